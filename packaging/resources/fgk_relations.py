@@ -20,7 +20,7 @@ from specstudio.engine.spectra.prepare import common_resolution, prepare_spectru
 from specstudio.engine.spectra.spectrum import SpectrumStack
 from specstudio.engine.spectra.velocity import measure_velocity
 from specstudio.io.relations import write_relations
-from specstudio.io.relations.native import SHIPPED
+from specstudio.io.relations.native import BUILT_IN
 from specstudio.io.spectra import open_spectra
 from specstudio.io.templates import shipped_templates
 
@@ -51,5 +51,5 @@ relations = replace(
         f"precision < {SETTINGS.max_precision} K; not vetted",
     },
 )
-write_relations(Path(__file__).parents[2] / "resources" / SHIPPED, relations)
+write_relations(Path(__file__).parents[2] / "resources" / BUILT_IN["fgk"], relations)
 print(len(relations), "relations; rms on unseen stars:", relations.cross_validated)

@@ -16,11 +16,17 @@ from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.settings import refuse_unknown, take_settings
-from specstudio.io.relations import ColumnMapping, read_relations, relations_from_table, shipped_relations
+from specstudio.io.relations import (
+    BUILT_IN,
+    ColumnMapping,
+    read_relations,
+    relations_from_table,
+    shipped_relations,
+)
 from specstudio.io.templates import read_templates
 from specstudio.project.store import PROJECT_SUFFIX, Project
 from specstudio.project.thermometer.rows import Measuring
-from specstudio.project.thermometer.sets import SHIPPED_KEY, load_set, search_is_stale, without_rejected
+from specstudio.project.thermometer.sets import load_set, search_is_stale, without_rejected
 from specstudio.project.velocities import velocity_setup
 
 
@@ -41,7 +47,7 @@ def apply_relations(
     Parameters
     ----------
     relations
-        A relation table (a file or an astropy table), a project, or "fgk" for the built-in set.
+        A relation table (a file or an astropy table), a project, or a built-in set: "fgk" or "athos2018".
     spectra
         Files, folders, stacks, Spectrum objects or a project. Files are streamed, and with `output`
         an interrupted run resumes.
@@ -86,8 +92,8 @@ def _relations(given: Any, key: str, mapping: ColumnMapping, progress: Progress)
         relations = relations_from_table(
             as_table(given), dict(getattr(given, "meta", {})), mapping, "the table"
         )
-    elif str(given) == SHIPPED_KEY and not Path(given).is_file():
-        relations = shipped_relations()
+    elif str(given) in BUILT_IN and not Path(given).is_file():
+        relations = shipped_relations(str(given))
     elif Path(given).suffix.lower() == PROJECT_SUFFIX:
         with Project.open(Path(given), snapshot=True) as project:
             if search_is_stale(project, key):

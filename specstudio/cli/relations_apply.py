@@ -32,7 +32,7 @@ from specstudio.project.catalogue import Selection
 def command(relations: str, spectra: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Measure temperatures with a table of relations.
 
-    RELATIONS is a table, a project, or 'fgk' for the built-in set for FGK dwarfs and giants. A table made
+    RELATIONS is a table, a project, or a built-in set: fgk or athos2018. A table made
     elsewhere needs --set-resolution, at which its relations hold; --resolution is the spectra's own.
 
     SPECTRA is any mix of files, folders and stacks, or a project. Run an interrupted command again to

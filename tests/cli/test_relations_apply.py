@@ -63,15 +63,9 @@ def test_the_api_takes_spectra_in_memory_and_gives_quantities(inputs):
     assert in_memory["teff"].to_value("K") == pytest.approx(from_files["teff"].to_value("K"), abs=0.01)
 
 
-def test_athos_table(cli, shared, tmp_path):
-    words = ["relations", "apply", shared / "relations/athos_2018_teff.csv"]
-    words += [shared / "formats/harps_s1d_sun_ganymede.fits", "-o", tmp_path / "t.csv"]
-    result = cli(*words, "--resolution", 115_000, "--rv", 0)
-    assert (result.exit_code, "in air, at R = 45,000" in result.stderr) == (0, True)
-    assert read_table(tmp_path / "t.csv")["teff"] == pytest.approx([5757], abs=1)
-
-    # Only the published table is known by its windows.
-    (tmp_path / "other.csv").write_text(words[2].read_text().replace("4860.279", "4860.3"))
-    words[2] = tmp_path / "other.csv"
-    assert "--set-resolution" in cli(*words).stderr
-    assert cli(*words, "--set-resolution", 45_000, "--set-medium", "air").exit_code == 0
+def test_the_built_in_athos_set_gives_what_its_table_gives(cli, shared, tmp_path):
+    sun = shared / "formats/harps_s1d_sun_ganymede.fits", "--rv", 0, "-o", tmp_path / "t.csv"
+    table = shared / "relations/athos_2018_teff.csv", "--set-resolution", 45_000, "--set-medium", "air"
+    for relations in (["athos2018"], table):
+        assert cli("relations", "apply", *relations, *sun).exit_code == 0
+        assert read_table(tmp_path / "t.csv")["teff"] == pytest.approx([5757], abs=1)

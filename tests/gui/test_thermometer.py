@@ -51,7 +51,7 @@ def test_a_foreign_table_is_imported_through_its_mapping(app, shared):
     app.will_pick(shared / "relations" / "athos_2018_teff.csv")
     app.click("Import a table…")
     assert panel.importer.form.fields["coefficients"].text() == "intercept, slope"
-    assert float(panel.importer.form.fields["set_resolution"].text()) == 45000
+    app.type(panel.importer.form.fields["set_resolution"], 45000)
     app.choose(panel.importer.form.fields["set_medium"], "vacuum")
     app.type(panel.importer.form.fields["set_fwhm"], 0.1)
     app.click("Import")

@@ -2,6 +2,7 @@
 
 from specstudio.io.relations.foreign import ColumnMapping, import_relations, propose_mapping
 from specstudio.io.relations.native import (
+    BUILT_IN,
     is_relation_table,
     read_relations,
     relation_meta,
@@ -12,6 +13,7 @@ from specstudio.io.relations.native import (
 )
 
 __all__ = [
+    "BUILT_IN",
     "ColumnMapping",
     "import_relations",
     "is_relation_table",

@@ -24,7 +24,8 @@ from specstudio.io.tables.read import read_raw
 
 FORMAT = "specstudio flux-ratio relations"
 FORMAT_VERSION = 1
-SHIPPED = "fgk_relations.fits"
+BUILT_IN = {"fgk": "fgk_relations.fits", "athos2018": "athos2018_relations.ecsv"}
+"""The sets that come with the program: the name that a user gives, and its table."""
 
 _NUMBERS = {
     "ratio_min": "Lowest ratio for which the relation is valid",
@@ -170,9 +171,8 @@ def relations_from_table(
 
 
 @cache
-def shipped_relations() -> RelationSet:
-    """Teff of FGK dwarfs and giants, from the Indo-US library. It is not a calibration for Cepheids."""
-    return read_relations(resource(SHIPPED))
+def shipped_relations(name: str = "fgk") -> RelationSet:
+    return read_relations(resource(BUILT_IN[name]))
 
 
 def _native(table: DataTable, meta: dict[str, Any]) -> RelationSet:

@@ -11,6 +11,7 @@ from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.table import DataTable
+from specstudio.io.relations import BUILT_IN
 from specstudio.io.tables import write_results
 from specstudio.project.batch import run_on_rows
 from specstudio.project.catalogue import Selection, positions, select
@@ -22,7 +23,6 @@ from specstudio.project.store import Project, Shelf
 from specstudio.project.thermometer.rows import Measuring
 from specstudio.project.thermometer.sets import (
     IMPORTED,
-    SHIPPED_KEY,
     load_set,
     search_is_stale,
     set_fingerprint,
@@ -159,8 +159,8 @@ def export_results(project: Project, path: Path) -> str:
 def apply_recipe(project: Project) -> Recipe:
     setup = _measured(project).setup
     options = changed_settings(setup.selection, setup.settings)
-    relations: Path | str | None = SHIPPED_KEY
-    if setup.relation_set != SHIPPED_KEY:
+    relations: Path | str | None = setup.relation_set
+    if setup.relation_set not in BUILT_IN:
         relations, options = project.path, {"relation_set": setup.relation_set, **options}
     return Recipe(
         "relations apply", "apply_relations", (relations, project.path), "temperatures.ecsv", options

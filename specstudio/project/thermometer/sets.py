@@ -9,7 +9,7 @@ from specstudio.engine.label_text import label_title
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.combine import Combination, chosen_combination
 from specstudio.engine.ratios.relations import RelationSet, Verdict
-from specstudio.io.relations import is_relation_table, propose_mapping, shipped_relations
+from specstudio.io.relations import BUILT_IN, is_relation_table, propose_mapping, shipped_relations
 from specstudio.io.tables import read_table
 from specstudio.project.codec import fingerprint
 from specstudio.project.relations.exporting import vetted_set
@@ -17,7 +17,6 @@ from specstudio.project.relations.searching import SEARCHES, why_stale
 from specstudio.project.relations.vetting import vetting_of
 from specstudio.project.store import Project, Shelf
 
-SHIPPED_KEY = "fgk"
 IMPORTED = Shelf("imported_relations", RelationSet)
 """By file name. The key of one of the project's own sets is its label."""
 
@@ -34,14 +33,14 @@ def sets_on_offer(project: Project) -> dict[str, str]:
     return {
         **{f"This project's relations for {label_title(label)}": label for label in own},
         **{name: name for name in project.keys(IMPORTED)},
-        "FGK stars (built in)": SHIPPED_KEY,
+        **{f"{name} (built in)": name for name in BUILT_IN},
     }
 
 
 def load_set(project: Project, key: str, progress: Progress = SILENT) -> RelationSet:
     if key in project.keys(SEARCHES):
         return vetted_set(project, key, progress)
-    relations = shipped_relations() if key == SHIPPED_KEY else project.get(IMPORTED, key)
+    relations = shipped_relations(key) if key in BUILT_IN else project.get(IMPORTED, key)
     if relations is None:
         keys = ", ".join(sets_on_offer(project).values())
         raise InputError(f"The project has no relation set '{key}'. It has: {keys}.")
@@ -52,7 +51,7 @@ def set_fingerprint(project: Project, key: str) -> str:
     """Changes with the set, and is far quicker than making it."""
     found = project.get(SEARCHES, key)
     if found is None:
-        return fingerprint(shipped_relations() if key == SHIPPED_KEY else project.get(IMPORTED, key))
+        return fingerprint(shipped_relations(key) if key in BUILT_IN else project.get(IMPORTED, key))
     listed = vetting_of(project, found).listed
     verdicts = listed.relations.verdict
     kept = verdicts == Verdict.ACCEPTED if listed.count(Verdict.ACCEPTED) else verdicts != Verdict.REJECTED
