@@ -1,4 +1,4 @@
-"""Loading the files that are dropped on a panel: the spectra at once, and any tables by the panel."""
+"""Loading the files that are dropped on a panel: the spectra at once, and any tables by the view."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from specstudio.engine.arrays import Ints
 from specstudio.engine.progress import Progress
-from specstudio.gui.panel import Panel
+from specstudio.gui.widgets.view import View
 from specstudio.project.catalogue import catalogue
 from specstudio.project.loading import LoadReport, load_files
 
@@ -21,17 +21,17 @@ class Dropped:
     new_ids: Ints
     tables: list[Path]
 
-    def tell_of_failures(self, panel: Panel) -> None:
+    def tell_of_failures(self, view: View) -> None:
         failed = self.report is not None and self.report.failed
-        panel.messages.warning(
-            "load", str(self.report) if failed else "", ("Show", panel.workspace.readings_wanted.emit)
+        view.messages.warning(
+            "load", str(self.report) if failed else "", ("Show", view.workspace.readings_wanted.emit)
         )
 
 
 def load_dropped(
-    panel: Panel, paths: Sequence[Path], is_table: Callable[[Path], bool], done: Callable[[Dropped], object]
+    view: View, paths: Sequence[Path], is_table: Callable[[Path], bool], done: Callable[[Dropped], object]
 ) -> None:
-    project = panel.project
+    project = view.project
 
     def work(progress: Progress) -> Dropped:
         tables = [path for path in paths if len(paths) <= _FEW_FILES and is_table(path)]
@@ -40,4 +40,4 @@ def load_dropped(
         return Dropped(report, catalogue(project)["id"][before:], tables)
 
     # Named by its files, so that a second drop does not cancel the first.
-    panel.run(f"load {hash(tuple(paths))}", "Loading spectra", work, done)
+    view.run(f"load {hash(tuple(paths))}", "Loading spectra", work, done)

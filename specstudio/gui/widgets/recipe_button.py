@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from specstudio.gui.panel import panel_of
 from specstudio.gui.widgets.text import tooltip
+from specstudio.gui.widgets.view import view_of
 from specstudio.project.home import is_unnamed
 from specstudio.project.recipe import Recipe
 
@@ -26,6 +26,6 @@ class RecipeButton(QPushButton):
 
     def _copy(self, text: str, what: str) -> None:
         QGuiApplication.clipboard().setText(text)
-        panel = panel_of(self)
+        view = view_of(self)
         caveat = " It names this project's file, so copy it again once you have named the project."
-        panel.messages.info("saved", f"Copied the {what}.{caveat if is_unnamed(panel.project.path) else ''}")
+        view.messages.info("saved", f"Copied the {what}.{caveat if is_unnamed(view.project.path) else ''}")

@@ -1,0 +1,90 @@
+"""Tabs that are built and drawn only when on view. State comes down to them, and wishes go up as signals."""
+
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+from PySide6.QtWidgets import QTabWidget
+
+from specstudio.gui.plots import Plot
+from specstudio.gui.widgets.view import Context, View
+
+State = TypeVar("State")
+
+
+class Tab(View, Generic[State]):
+    state: State
+    """What `redraw` is to show. It does not change while the tab is hidden, so it matches the widgets."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.previous: State | None = None
+        """During `redraw`, the state that the widgets still show: to keep a zoom, or to skip work."""
+        self._built = False
+        self._due: tuple[State | None, str] | None = None
+        self.shown.connect(self._on_appearing)
+        self.workspace.selection.changed.connect(self._follow_if_drawn)
+
+    def build(self) -> None:
+        """Make the widgets."""
+
+    def redraw(self) -> None:
+        """Show `state`."""
+
+    def blank(self, why: str) -> None:
+        """Show that there is no state."""
+        self.setEnabled(False)
+        for plot in self.findChildren(Plot):
+            plot.say(why)
+
+    def follow_selection(self) -> None:
+        """Mark the selected spectra. Called only on view and with a state, and after each `redraw`."""
+
+    def enter(self) -> None:
+        """The user has turned to this tab, and it is drawn."""
+
+    def present(self, state: State | None, why_none: str = "") -> None:
+        """Show a state: now if the tab is on view, and otherwise when it next is."""
+        self._due = state, why_none
+        if self.isVisible():
+            self._draw()
+            self._follow_if_drawn()
+
+    def ensure_built(self) -> None:
+        if not self._built:
+            self._built = True
+            self.build()
+
+    def _draw(self) -> None:
+        if self._due is None:
+            return
+        (state, why_none), self._due = self._due, None
+        self.ensure_built()
+        if state is None:
+            self.blank(why_none)
+        else:
+            self.state = state
+            self.setEnabled(True)
+            self.redraw()
+        self.previous = state
+
+    def _on_appearing(self) -> None:
+        self._draw()
+        self._follow_if_drawn()
+        if self.previous is not None:
+            self.enter()
+
+    def _follow_if_drawn(self) -> None:
+        if self.isVisible() and self.previous is not None:
+            self.follow_selection()
+
+
+class Tabs(QTabWidget, Generic[State]):
+    def __init__(self, pages: Mapping[str, Tab[State]]) -> None:
+        super().__init__(documentMode=True)
+        self.pages = pages
+        for title, page in pages.items():
+            self.addTab(page, title)
+
+    def present(self, state: State | None, why_none: str = "") -> None:
+        for page in self.pages.values():
+            page.present(state, why_none)

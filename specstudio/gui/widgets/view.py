@@ -1,0 +1,99 @@
+"""What a panel and each of its parts can do: read the project, run jobs, give messages and export."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from specstudio.engine.progress import Progress
+from specstudio.gui import dialogs
+from specstudio.gui.jobs import Job, ignore
+from specstudio.gui.widgets.messages import Messages
+from specstudio.gui.workspace import Workspace
+from specstudio.io.atomic import check_output
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """All that a part of a panel is given of it. Those who share one share their messages and job names."""
+
+    workspace: Workspace
+    messages: Messages = field(default_factory=Messages)
+
+
+class View(QWidget):
+    """An InputError raised by any click is shown in `messages`, under "error"."""
+
+    shown = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context, self.messages = context, context.messages
+        self.workspace, self.project = context.workspace, context.workspace.project
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # Through a signal, because an exception that escapes an override can crash PySide.
+        self.shown.emit()
+
+    def run(
+        self,
+        name: str,
+        title: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object] = ignore,
+        *,
+        partial: Callable[[Any], object] = ignore,
+        ended: Callable[[], object] = ignore,
+        optional: bool = True,
+    ) -> None:
+        """Start a job in place of this panel's earlier one of that name. A failure shows under the name."""
+        self.messages.clear(name, "error")
+        job = Job(title, work, done, partial, lambda text: self.messages.error(name, text), ended, optional)
+        self.workspace.jobs.start((self.context, name), job)
+
+    def is_running(self, name: str) -> bool:
+        return (self.context, name) in self.workspace.jobs.running
+
+    def cancel(self, name: str) -> None:
+        self.workspace.jobs.cancel((self.context, name))
+
+    def ask_output(
+        self, title: str, stem: str, formats: dialogs.Formats, inputs: Iterable[Path] = ()
+    ) -> Path | None:
+        from specstudio.project.sources import input_paths
+
+        path = dialogs.ask_save_path(self, title, stem, formats)
+        if path is not None:
+            check_output(path, [*inputs, *input_paths(self.project)] if path.exists() else ())
+        return path
+
+    def export(
+        self, title: str, stem: str, formats: dialogs.Formats, write: Callable[[Path], str | None]
+    ) -> None:
+        """Ask for a file name, and `write`."""
+        if path := self.ask_output(title, stem, formats):
+            self.write(path, write)
+
+    def write(self, path: Path, write: Callable[[Path], str | None]) -> None:
+        """Write in a job, and say so, adding any remark that `write` returns."""
+        self.run(
+            f"export {path}",
+            f"Writing {path.name}",
+            lambda _: write(path),
+            lambda remark: self.messages.info("saved", f"Saved {path}. {remark or ''}".strip()),
+        )
+
+
+def view_of(widget: QWidget) -> View:
+    """The nearest view that holds a widget."""
+    parent: QWidget | None = widget
+    while parent is not None and not isinstance(parent, View):
+        parent = parent.parentWidget()
+    assert parent is not None
+    return parent
