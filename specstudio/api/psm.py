@@ -27,6 +27,7 @@ from specstudio.engine.psm.build import BuildSettings
 from specstudio.engine.psm.fit_settings import FitSettings
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.plan import PlanSettings
+from specstudio.engine.ranges import parse_intervals
 from specstudio.engine.settings import refuse_unknown, take_settings
 from specstudio.engine.table import DataTable
 from specstudio.io.models import check_model_path, read_model, write_model
@@ -34,7 +35,7 @@ from specstudio.io.spectra import ReadOptions
 from specstudio.io.tables import find_column, write_results
 from specstudio.project.catalogue import Selection, select
 from specstudio.project.psm import models
-from specstudio.project.psm.fit_options import Named, parse_intervals, parse_limits, read_windows
+from specstudio.project.psm.fit_options import Named, parse_limits, read_windows
 from specstudio.project.psm.fitting import FitWork
 from specstudio.project.psm.planning import make_plan, plan_meta, write_plan
 from specstudio.project.sources import open_source

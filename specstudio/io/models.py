@@ -9,9 +9,9 @@ from specstudio import __version__
 from specstudio.engine.arrays import Column
 from specstudio.engine.errors import InputError
 from specstudio.engine.psm.model import Method, ModelError, SpectralModel
-from specstudio.engine.psm.terms import check_size
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Medium, SpectrumInfo
+from specstudio.engine.terms import check_size
 from specstudio.io.atomic import whole_file
 from specstudio.io.fits import FitsFile
 from specstudio.io.source import Source, reading

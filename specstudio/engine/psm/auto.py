@@ -17,8 +17,8 @@ from specstudio.engine.psm.regression import (
     trusted_flux,
 )
 from specstudio.engine.psm.relevance import adapt_prior, choose_terms, pixel_groups
-from specstudio.engine.psm.terms import Monomials
 from specstudio.engine.spectra.spectrum import SpectrumStack
+from specstudio.engine.terms import Monomials
 
 MAX_THREADS = 4
 """Each fold at work holds a copy of its spectra."""

@@ -22,10 +22,10 @@ from specstudio.engine.psm.regression import (
     plain_spread,
     spectrum_weights,
 )
-from specstudio.engine.psm.terms import MAX_TERMS, Monomials, all_terms, check_size, count_terms
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.spectra.spectrum import SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable
+from specstudio.engine.terms import MAX_TERMS, Monomials, all_terms, check_size, count_terms
 
 MAX_LABELS = 100
 GRID_POINTS = 3

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Floats
+from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.psm.model import Method, SpectralModel
+from specstudio.engine.ranges import Intervals
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT
 
@@ -19,7 +20,6 @@ VELOCITY_LIMIT = 3000.0
 """km/s: the default bound on the velocity, and the widest that may be asked for."""
 FARTHEST = 50.0
 """No label goes further from the centre than this many times its spread in training."""
-Intervals = tuple[tuple[float, float], ...]
 
 
 class Nuisance(StrEnum):
@@ -136,9 +136,3 @@ def nuisance_bounds(
         settings.limit(VELOCITY).within(-MAX_VELOCITY, MAX_VELOCITY),
         settings.limit(BROADENING).within(0.0, float(round(max(60.0, 10 * pixel)))),
     )
-
-
-def inside(wave: Floats, intervals: Intervals) -> Bools:
-    """Which wavelengths lie in any of the intervals."""
-    blue, red = np.sort(np.sort(np.reshape(intervals, (-1, 2)), axis=1), axis=0).T
-    return np.searchsorted(blue, wave, "right") > np.searchsorted(red, wave)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
-from specstudio.engine.psm.fit_settings import ErrorUse, FitSettings, inside, label_bounds
+from specstudio.engine.psm.fit_settings import ErrorUse, FitSettings, label_bounds
 from specstudio.engine.psm.minimise import minimise
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.results import ESTIMATED_NOISE, StarFit, TrainingRegion, fit_score, flags_of
@@ -18,6 +18,7 @@ from specstudio.engine.psm.weighting import (
     inliers,
     residual_variance,
 )
+from specstudio.engine.ranges import inside
 
 JACOBIAN_VALUES = 1_200_000
 STALE_CURVATURE = 0.2

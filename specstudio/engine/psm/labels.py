@@ -7,8 +7,8 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.errors import InputError
-from specstudio.engine.psm.terms import term_name
 from specstudio.engine.table import DataTable
+from specstudio.engine.terms import term_name
 
 _BOOKKEEPING = re.compile(
     r"e_.*|(.*_)?(err|error|sigma|unc|id|index|idx|row|flags?|fraction|snr|sn|chi2|mjd|jd|seed)(_.*)?"

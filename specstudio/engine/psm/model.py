@@ -8,9 +8,9 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.errors import InputError
-from specstudio.engine.psm.terms import Derivatives, Monomials
 from specstudio.engine.spectra.spectrum import SpectrumInfo
 from specstudio.engine.table import DataTable
+from specstudio.engine.terms import Derivatives, Monomials
 
 
 class Method(StrEnum):

@@ -8,10 +8,10 @@ import numpy as np
 from specstudio.engine.arrays import Bools, Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.psm.continuum import chips, flatten
-from specstudio.engine.psm.fit_settings import Intervals, inside
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.renderer import Renderer
 from specstudio.engine.psm.results import Flag
+from specstudio.engine.ranges import Intervals, inside
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.resample import FWHM_PER_SIGMA, resampler
 from specstudio.engine.spectra.resolution import Resolution

@@ -13,9 +13,9 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.labels import check_labels, chosen_labels
 from specstudio.engine.psm.model import SpectralModel
-from specstudio.engine.psm.terms import Monomials, all_terms, count_terms
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.table import DataTable
+from specstudio.engine.terms import Monomials, all_terms, count_terms
 
 MAX_POINTS = 20_000
 CANDIDATES = 4000

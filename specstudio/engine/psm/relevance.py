@@ -13,7 +13,7 @@ import numpy as np
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.regression import posterior_spread
-from specstudio.engine.psm.terms import Monomials, all_terms, count_terms
+from specstudio.engine.terms import Monomials, all_terms, count_terms
 
 UPDATES = 3
 OFFERED = 600

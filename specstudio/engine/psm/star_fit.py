@@ -14,7 +14,6 @@ from specstudio.engine.psm.fit_settings import (
     FitSettings,
     Nuisance,
     default_bounds,
-    inside,
     label_bounds,
     nuisance_bounds,
 )
@@ -44,6 +43,7 @@ from specstudio.engine.psm.weighting import (
     inliers,
     residual_variance,
 )
+from specstudio.engine.ranges import inside
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Spectrum
 
 Watch = Callable[[StarFit], None]

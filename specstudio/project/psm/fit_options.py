@@ -8,40 +8,13 @@ from typing import Any
 import numpy as np
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.psm.fit_settings import FitSettings, Intervals, Limit
-from specstudio.engine.settings import in_unit
+from specstudio.engine.psm.fit_settings import FitSettings, Limit
+from specstudio.engine.ranges import Intervals, parse_bounds, parse_number, parse_range
 from specstudio.io.spectra.units import ANGSTROMS_IN, wavelength_unit
 from specstudio.io.tables import find_column, read_table
 
 Named = Mapping[str, Any] | Iterable[str] | str
 """{"teff": (4000, 5000)}, or the same as text: "teff=4000:5000"."""
-
-
-def number(text: Any, what: str, unit: str = "") -> float | None:
-    """None for an empty field. An astropy quantity is converted to `unit`."""
-    text = in_unit(text, unit, what)
-    if text is None or not str(text).strip():
-        return None
-    try:
-        if np.isfinite(value := float(str(text).replace("−", "-"))):
-            return value
-    except ValueError:
-        pass
-    raise InputError(f"{what} must be a number, with a point for decimals, not '{text}'.")
-
-
-def _ends(given: Any, what: str, unit: str) -> tuple[float | None, float | None]:
-    parts = given.split(":") if isinstance(given, str) else list(given) if np.iterable(given) else []
-    if len(parts) != 2:
-        raise InputError(f"Write {what} as LOW:HIGH, not '{given}'.")
-    return number(parts[0], f"The start of {what}", unit), number(parts[1], f"The end of {what}", unit)
-
-
-def _both_ends(given: Any, what: str, unit: str = "") -> tuple[float, float]:
-    low, high = _ends(given, what, unit)
-    if low is None or high is None:
-        raise InputError(f"Give both ends of {what}, as LOW:HIGH.")
-    return low, high
 
 
 def _by_name(given: Named, example: str) -> dict[str, Any]:
@@ -60,11 +33,7 @@ def _by_name(given: Named, example: str) -> dict[str, Any]:
 
 def parse_ranges(given: Named) -> dict[str, tuple[float, float]]:
     named = _by_name(given, "teff=4000:5500")
-    return {name: _both_ends(ends, f"the range of {name}") for name, ends in named.items()}
-
-
-def parse_intervals(given: Iterable[Any] | str, what: str) -> Intervals:
-    return tuple(_both_ends(ends, what, "Å") for ends in ([given] if isinstance(given, str) else given))
+    return {name: parse_range(ends, f"the range of {name}") for name, ends in named.items()}
 
 
 def parse_limits(fix: Named, bound: Named, parameters: Mapping[str, str]) -> tuple[Limit, ...]:
@@ -79,13 +48,17 @@ def parse_limits(fix: Named, bound: Named, parameters: Mapping[str, str]) -> tup
     values = _by_name(fix, "teff=4800").items()
     return (
         *(
-            Limit(known(name), *_ends(ends, f"the bounds on {name}", parameters[known(name)]))
+            Limit(known(name), *parse_bounds(ends, f"the bounds on {name}", parameters[known(name)]))
             for name, ends in bounds
         ),
         *(
             Limit(
                 known(name),
-                *[number("nothing" if str(value) in ("", "None") else value, name, parameters[known(name)])]
+                *[
+                    parse_number(
+                        "nothing" if str(value) in ("", "None") else value, name, parameters[known(name)]
+                    )
+                ]
                 * 2,
             )
             for name, value in values

@@ -7,9 +7,10 @@ from scipy.optimize import least_squares
 from specstudio.engine.errors import InputError
 from specstudio.engine.psm.build import BuildSettings, build_model
 from specstudio.engine.psm.fit import Fitter, best_of
-from specstudio.engine.psm.fit_settings import FitSettings, Limit, inside
+from specstudio.engine.psm.fit_settings import FitSettings, Limit
 from specstudio.engine.psm.information import cramer_rao, label_limits
 from specstudio.engine.psm.results import Flag
+from specstudio.engine.ranges import inside
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Medium, Spectrum, SpectrumStack

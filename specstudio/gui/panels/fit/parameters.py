@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 from specstudio.engine.label_text import label_title, usual_unit, with_unit
 from specstudio.engine.psm.fit_settings import FitSettings, Limit
 from specstudio.engine.psm.results import StarFit
+from specstudio.engine.ranges import parse_number
 from specstudio.gui.widgets.text import tooltip
-from specstudio.project.psm.fit_options import number
 from specstudio.project.psm.fitting import Parameter
 
 NAME, VALUE, ERROR, FIXED, LOW, HIGH = range(6)
@@ -114,11 +114,13 @@ class ParameterTable(QTableWidget):
         name = list(self._parameters)[item.row()]
         try:
             if item.column() in (LOW, HIGH):
-                limit = Limit(name, *(number(self.cell(name, end).text(), "A bound") for end in (LOW, HIGH)))
+                limit = Limit(
+                    name, *(parse_number(self.cell(name, end).text(), "A bound") for end in (LOW, HIGH))
+                )
             elif item.column() == FIXED and item.checkState() == Qt.CheckState.Unchecked:
                 limit = Limit(name)
             else:
-                value = number(self.cell(name, VALUE).text(), "A fixed value")
+                value = parse_number(self.cell(name, VALUE).text(), "A fixed value")
                 if value is None and item.column() == FIXED:
                     value = self._parameters[name].start
                 limit = Limit(name, value, value)

@@ -4,8 +4,9 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.label_text import label_title
-from specstudio.engine.psm.fit_settings import BROADENING, Intervals
+from specstudio.engine.psm.fit_settings import BROADENING
 from specstudio.engine.psm.results import FLAG_MEANINGS, Flag, StarFit
+from specstudio.engine.ranges import Intervals
 from specstudio.gui.panels.fit.parameters import ParameterTable
 from specstudio.gui.panels.model.tab import short_title
 from specstudio.gui.plots import (

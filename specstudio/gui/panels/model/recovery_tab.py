@@ -8,9 +8,9 @@ import numpy as np
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title
-from specstudio.engine.psm.fit_settings import Intervals, inside
 from specstudio.engine.psm.information import label_limits, strongest_pixels
 from specstudio.engine.psm.validate import label_rms
+from specstudio.engine.ranges import Intervals, inside
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.table import DataTable
 from specstudio.gui import dialogs

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.psm.terms import Derivatives, Monomials, all_terms, check_size, count_terms, term_name
+from specstudio.engine.terms import Derivatives, Monomials, all_terms, check_size, count_terms, term_name
 
 
 def test_counts_are_the_papers():
