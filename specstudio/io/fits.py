@@ -16,7 +16,7 @@ import numpy as np
 from specstudio.engine.arrays import Column
 from specstudio.engine.errors import InputError
 from specstudio.io.limits import MAX_HEADER_BYTES, MAX_PIXELS, MAX_UNPACKED_BYTES, check_limit
-from specstudio.io.source import Source
+from specstudio.io.source import InputFile
 
 _CARD, _BLOCK = 80, 2880
 _MAX_HDUS = 2000
@@ -93,7 +93,7 @@ class Header:
 class Hdu:
     """One header and the place of its data. `shape` is in NumPy's order, without axes of length one."""
 
-    def __init__(self, source: Source, header: Header, data_start: int) -> None:
+    def __init__(self, source: InputFile, header: Header, data_start: int) -> None:
         self._source, self.header, self._start = source, header, data_start
         self.name = header.text("EXTNAME").upper()
         self.is_table = header.text("XTENSION") in ("BINTABLE", "TABLE")
@@ -220,7 +220,7 @@ class Hdu:
 
 
 class FitsFile:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self.hdus = list(_hdus(source))
         self.header = self.hdus[0].header
 
@@ -229,7 +229,7 @@ class FitsFile:
         return next((hdu for name in names for hdu in self.hdus if hdu.name == name), None)
 
 
-def _hdus(source: Source) -> Iterator[Hdu]:
+def _hdus(source: InputFile) -> Iterator[Hdu]:
     start = 0
     for _ in range(_MAX_HDUS):
         raw = _header_bytes(source, start)
@@ -241,7 +241,7 @@ def _hdus(source: Source) -> Iterator[Hdu]:
     raise InputError(f"It holds over {_MAX_HDUS} extensions, which is the limit.")
 
 
-def _header_bytes(source: Source, start: int) -> bytes:
+def _header_bytes(source: InputFile, start: int) -> bytes:
     available = (source.size - start) // _BLOCK * _BLOCK
     for wanted in (8 * _BLOCK, 128 * _BLOCK, MAX_HEADER_BYTES // _BLOCK * _BLOCK):
         raw = source.read(start, min(wanted, available))

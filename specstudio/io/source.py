@@ -16,7 +16,7 @@ _CHUNK_BYTES = 1 << 22
 _BEST_COMPRESSION = 1032
 
 
-class Source:
+class InputFile:
     """Reads parts of a file on demand. It keeps nothing open, so threads can share it."""
 
     def __init__(self, path: Path) -> None:
@@ -24,7 +24,7 @@ class Source:
             raise InputError("It is a folder, not a file." if path.is_dir() else "There is no such file.")
         self.path = path
         self._unpacked: bytes | None = None
-        self._stamp = self._current_stamp()
+        self._stamp = file_stamp(path)
         self.size = self._stamp[0]
         if not self.size:
             raise InputError("The file is empty.")
@@ -47,7 +47,7 @@ class Source:
         """A file of the caller's own, at an offset from which `count` bytes can be read."""
         if offset + count > self.size:
             raise InputError("The file is cut short. Download or copy it again.")
-        if self._unpacked is None and self._current_stamp() != self._stamp:
+        if self._unpacked is None and file_stamp(self.path) != self._stamp:
             raise InputError("The file has changed since it was opened. Open it again.")
         file = self.path.open("rb") if self._unpacked is None else io.BytesIO(self._unpacked)
         file.seek(offset)
@@ -64,9 +64,8 @@ class Source:
         except UnicodeDecodeError as error:
             raise InputError("It is neither FITS nor UTF-8 text. If it is text, save it as UTF-8.") from error
 
-    def _current_stamp(self) -> tuple[int, int]:
-        status = self.path.stat()
-        return status.st_size, status.st_mtime_ns
+
+Source = InputFile
 
 
 def _gunzip(path: Path, packed_size: int, stated_size: int) -> bytes:

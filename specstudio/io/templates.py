@@ -35,12 +35,12 @@ def shipped_templates() -> tuple[Template, ...]:
 def read_templates(path: Path, options: ReadOptions = ReadOptions()) -> tuple[Template, ...]:
     """Every spectrum in a file. A stack's `teff` labels say which star each is for."""
     file = open_spectra(path, options)
-    if len(file.spectra) > MOST_TEMPLATES:
-        raise InputError(f"{path.name} holds {len(file.spectra):,} spectra; give {MOST_TEMPLATES} at most.")
+    if len(file) > MOST_TEMPLATES:
+        raise InputError(f"{path.name} holds {len(file):,} spectra; give {MOST_TEMPLATES} at most.")
     labels = file.labels
-    teffs = labels.numbers("teff") if labels and "teff" in labels else np.full(len(file.spectra), np.nan)
+    teffs = labels.numbers("teff") if labels and "teff" in labels else np.full(len(file), np.nan)
     templates = []
-    for spectrum, teff in zip(file.spectra, teffs.tolist(), strict=True):
+    for spectrum, teff in zip(file, teffs.tolist(), strict=True):
         if spectrum.info.medium is None:
             raise InputError(f"{path.name} does not say whether it is in air or vacuum. Give its medium.")
         if spectrum.info.frame not in (None, Frame.REST):

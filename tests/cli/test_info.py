@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from specstudio.cli.main import main
-from specstudio.io.source import Source
+from specstudio.io.source import InputFile
 from specstudio.io.spectra import ReadOptions
 from specstudio.io.spectra.readers import read_contents
 from tests.io.spectra.expected import assert_matches, expected_rows, row_in_file
@@ -27,7 +27,7 @@ def test_every_real_file_is_understood(shared):
 
 def test_the_stored_pixels_of_every_real_file_are_the_right_ones(shared):
     for row in expected_rows(shared):
-        segments = read_contents(Source(shared / "formats" / row["file"]), ReadOptions()).segments
+        segments = read_contents(InputFile(shared / "formats" / row["file"]), ReadOptions()).segments
         flux = np.concatenate([segment.flux(row_in_file(row), 1)[0] for segment in segments])
         counts = (len(segments), np.sum(~np.isfinite(flux)), np.sum(flux == 0))
         assert counts == tuple(int(row[key]) for key in ("n_segments", "n_nonfinite_flux", "n_zero_flux")), (

@@ -3,7 +3,7 @@ import pytest
 from astropy.io import fits
 
 from specstudio.io.fits import FitsFile
-from specstudio.io.source import Source
+from specstudio.io.source import InputFile
 
 
 def test_cards_are_read_as_astropy_reads_them(tmp_path):
@@ -13,7 +13,7 @@ def test_cards_are_read_as_astropy_reads_them(tmp_path):
     header["COMMENT"] = "HIERARCH ESO DRS BERV = 1"
     header["HIERARCH TNG DRS BERVMX"], header["HIERARCH TNG DRS BERV"] = 30.0, -4.5
     fits.PrimaryHDU(header=header).writeto(tmp_path / "a.fits")
-    ours = FitsFile(Source(tmp_path / "a.fits")).header
+    ours = FitsFile(InputFile(tmp_path / "a.fits")).header
     assert (ours.text("ABSENT", "EMPTY", "OBJECT"), ours.comment("OBJECT")) == ("it's a/b", "a / comment")
     assert (ours.number("OBJECT", "BIG"), ours.flag("FLAG"), ours.number("DRS BERV")) == (
         1.5e-30,
@@ -32,7 +32,7 @@ def test_images_are_read_as_astropy_reads_them(tmp_path, dtype):
         hdu.scale("int16", bscale=0.01, bzero=100)
         hdu.header["BLANK"] = int(hdu.data[1, 5])
     hdu.writeto(tmp_path / "a.fits")
-    rows = FitsFile(Source(tmp_path / "a.fits")).hdus[0].rows(1, 2)
+    rows = FitsFile(InputFile(tmp_path / "a.fits")).hdus[0].rows(1, 2)
     np.testing.assert_allclose(rows, fits.getdata(tmp_path / "a.fits")[1:], rtol=1e-5)
 
 
@@ -49,6 +49,6 @@ def test_columns_are_read_as_astropy_reads_them(tmp_path, n_rows):
         fits.Column("short", "I", array=-np.arange(n_rows)),
     ]
     fits.BinTableHDU.from_columns(columns).writeto(tmp_path / "a.fits")
-    hdu, theirs = FitsFile(Source(tmp_path / "a.fits")).hdus[1], fits.getdata(tmp_path / "a.fits")
+    hdu, theirs = FitsFile(InputFile(tmp_path / "a.fits")).hdus[1], fits.getdata(tmp_path / "a.fits")
     for name in theirs.names:
         np.testing.assert_array_equal(hdu.column(name.upper())[-1], theirs[name][-1])

@@ -1,6 +1,6 @@
 """Spectra in the formats that astronomers have. docs/formats.md lists them."""
 
-from specstudio.io.spectra.file import SpectrumFile, open_spectra
+from specstudio.io.spectra.file import SpectrumFile, open_spectra, spectra_in_memory
 from specstudio.io.spectra.finding import SPECTRUM_SUFFIXES, find_spectrum_files
 from specstudio.io.spectra.options import ReadOptions, WaveUnit
 from specstudio.io.spectra.readers import column_choices
@@ -14,6 +14,7 @@ __all__ = [
     "column_choices",
     "find_spectrum_files",
     "open_spectra",
+    "spectra_in_memory",
     "write_spectrum",
     "write_stack",
 ]

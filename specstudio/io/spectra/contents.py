@@ -85,7 +85,7 @@ def one_row(hdu: Hdu, row: int) -> Rows:
 
 def held(values: Column) -> Rows:
     """Rows of an array that is in memory."""
-    if values.dtype.kind not in "biuf":
-        raise InputError("A column that should hold the flux or its errors holds text.")
     rows = np.atleast_2d(values)
+    if rows.dtype.kind not in "biuf":
+        raise InputError("A column that should hold the flux or its errors holds text.")
     return lambda first, count: rows[first : first + count].astype(np.promote_types(rows.dtype, "f4"))

@@ -15,13 +15,14 @@ from specstudio.engine.spectra.merge import merge_segments
 from specstudio.engine.spectra.spectrum import Medium, Spectrum, SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable, as_text, is_missing, is_text
 from specstudio.io.limits import MAX_PIXELS, MAX_SPECTRA, check_limit
-from specstudio.io.source import Source, reading
+from specstudio.io.source import InputFile, reading
 from specstudio.io.spectra.contents import Contents
 from specstudio.io.spectra.finding import SPECTRUM_SUFFIXES
 from specstudio.io.spectra.landmarks import read_landmarks
 from specstudio.io.spectra.options import ReadOptions
 from specstudio.io.spectra.pixels import find_orders, has_usable_errors, read_pixels
 from specstudio.io.spectra.readers import read_contents
+from specstudio.io.spectra.readers.memory import from_spectra
 from specstudio.io.spectra.units import ANGSTROMS_IN, wavelength_unit
 
 _BLOCK_PIXELS = 1 << 20
@@ -36,13 +37,22 @@ def open_spectra(path: Path | str, options: ReadOptions | None = None) -> "Spect
     """
     path, options = Path(path), options or ReadOptions()
     with reading(path), np.errstate(all="ignore"):
-        return SpectrumFile(path, read_contents(Source(path), options), options)
+        return SpectrumFile(path, read_contents(InputFile(path), options), options)
+
+
+def spectra_in_memory(
+    given: Spectrum | SpectrumStack, options: ReadOptions | None = None, name: str = "spectrum"
+) -> "SpectrumFile":
+    """As if they were a file's, under the same rules. `name` is for those that have none."""
+    name = given.info.name or name
+    with reading(Path(name)), np.errstate(all="ignore"):
+        return SpectrumFile(Path(name), from_spectra(given, "memory"), options or ReadOptions(), name)
 
 
 class SpectrumFile(Sequence[Spectrum]):
     """The spectra in one file. It holds no open handle, and threads may share it."""
 
-    def __init__(self, path: Path, contents: Contents, options: ReadOptions) -> None:
+    def __init__(self, path: Path, contents: Contents, options: ReadOptions, name: str = "") -> None:
         self.path, self._contents = path, contents
         self.format, self.labels, self.spellings = contents.format, contents.labels, contents.spellings
         self.columns = tuple(contents.columns)
@@ -59,7 +69,7 @@ class SpectrumFile(Sequence[Spectrum]):
         """A lone spectrum that had to be read on opening waits here for its first caller."""
         self._settle_wavelengths(options)
         self._settle_errors()
-        self._settle_facts(options)
+        self._settle_facts(options, name or _stem(path))
         self.assumptions = tuple(contents.assumptions.values())
 
     @property
@@ -198,7 +208,7 @@ class SpectrumFile(Sequence[Spectrum]):
             lack = "Its errors are all zero or missing" if stored else "It has no errors"
             contents.assumptions["errors"] = f"{lack}, so the noise is estimated from the spectrum."
 
-    def _settle_facts(self, options: ReadOptions) -> None:
+    def _settle_facts(self, options: ReadOptions, stem: str) -> None:
         contents = self._contents
         if contents.shifted:
             contents.info = replace(contents.info, frame=None)
@@ -210,7 +220,7 @@ class SpectrumFile(Sequence[Spectrum]):
             ra=options.ra,
             dec=options.dec,
         )
-        self._per_spectrum = _per_spectrum(self.path, contents, options)
+        self._per_spectrum = _per_spectrum(stem, contents, options)
         # In a stack, the first star's velocity says nothing about the others'.
         if len(self) == 1 and None in (contents.info.medium, contents.info.frame):
             spectrum = self[0]
@@ -218,9 +228,12 @@ class SpectrumFile(Sequence[Spectrum]):
             self._read_ahead.append(replace(spectrum, info=self.info()))
 
 
-def _per_spectrum(path: Path, contents: Contents, options: ReadOptions) -> dict[str, Column]:
+def _stem(path: Path) -> str:
     stem = path.name.removesuffix(".gz").removesuffix(".GZ")
-    stem = Path(stem).stem if stem.lower().endswith(SPECTRUM_SUFFIXES) else stem
+    return Path(stem).stem if stem.lower().endswith(SPECTRUM_SUFFIXES) else stem
+
+
+def _per_spectrum(stem: str, contents: Contents, options: ReadOptions) -> dict[str, Column]:
     labels = contents.labels or DataTable()
     facts: dict[str, Any] = {
         "name": as_text(labels["name"]) if "name" in labels else np.full(contents.count, "")

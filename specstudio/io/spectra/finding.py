@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from specstudio.io.spectra.readers.plugins import installed_readers
+
 SPECTRUM_SUFFIXES = (
     ".fits",
     ".fit",
@@ -31,10 +33,11 @@ def find_spectrum_files(paths: Iterable[Path | str]) -> list[Path]:
 
 
 def _in_folder(folder: Path) -> list[Path]:
+    suffixes = sum((own for _, own in installed_readers()[0].values()), SPECTRUM_SUFFIXES)
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.name.lower().removesuffix(".gz").endswith(SPECTRUM_SUFFIXES)
+        if path.name.lower().removesuffix(".gz").endswith(suffixes)
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not path.is_dir()
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from specstudio.engine.errors import InputError
 from specstudio.io.fits import FitsFile
-from specstudio.io.source import Source, reading
+from specstudio.io.source import InputFile, reading
 from specstudio.io.spectra.columns import numbered
 from specstudio.io.spectra.contents import Contents
 from specstudio.io.spectra.options import ReadOptions
@@ -24,6 +24,7 @@ from specstudio.io.spectra.readers import (
     table,
     text,
 )
+from specstudio.io.spectra.readers.plugins import read_with_plugin
 from specstudio.io.tables.read import read_raw
 
 _FITS_READERS = (apogee, desi, lamost, sdss, phase3, multispec, table, image)
@@ -33,7 +34,7 @@ _OTHER_READERS = (npz, text)
 def column_choices(path: Path) -> tuple[str, ...]:
     """What the user can choose from in a file that could not be read as it is. Empty if it is damaged."""
     with suppress(InputError), reading(path):
-        source = Source(path)
+        source = InputFile(path)
         if not source.is_fits:
             return tuple(
                 npz.read_arrays(source) if npz.identify(source) else numbered(read_raw(source).headings)
@@ -44,7 +45,15 @@ def column_choices(path: Path) -> tuple[str, ...]:
     return ()
 
 
-def read_contents(source: Source, options: ReadOptions) -> Contents:
+def read_contents(source: InputFile, options: ReadOptions) -> Contents:
+    """Plug-ins are asked first, or the general readers would claim their files."""
+    contents, faults = read_with_plugin(source.path)
+    contents = contents or _read_built_in(source, options)
+    contents.assumptions |= {fault: fault for fault in faults}
+    return contents
+
+
+def _read_built_in(source: InputFile, options: ReadOptions) -> Contents:
     if not source.is_fits:
         return next(reader for reader in _OTHER_READERS if reader.identify(source)).read(source, options)
     file = FitsFile(source)

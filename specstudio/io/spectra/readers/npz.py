@@ -8,7 +8,7 @@ import numpy as np
 from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.io.limits import MAX_UNPACKED_BYTES, check_limit
-from specstudio.io.source import Source
+from specstudio.io.source import InputFile
 from specstudio.io.spectra.columns import find_roles, listed, mask_note, medium_of_column, unit_in_heading
 from specstudio.io.spectra.contents import Contents, Segment, held
 from specstudio.io.spectra.observation import named_frame, named_medium
@@ -16,11 +16,11 @@ from specstudio.io.spectra.options import ReadOptions
 from specstudio.io.tables.raw import RawTable
 
 
-def identify(source: Source) -> bool:
+def identify(source: InputFile) -> bool:
     return source.start.startswith(b"PK\x03\x04") and b".npy" in source.start
 
 
-def read(source: Source, options: ReadOptions) -> Contents:
+def read(source: InputFile, options: ReadOptions) -> Contents:
     arrays = read_arrays(source)
     names = list(arrays)
     roles = find_roles(names, options)
@@ -60,7 +60,7 @@ def read(source: Source, options: ReadOptions) -> Contents:
     return contents
 
 
-def read_arrays(source: Source) -> dict[str, np.ndarray]:
+def read_arrays(source: InputFile) -> dict[str, np.ndarray]:
     arrays = {}
     with zipfile.ZipFile(io.BytesIO(source.whole())) as archive:
         check_limit(

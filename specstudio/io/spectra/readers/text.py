@@ -7,7 +7,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium
 from specstudio.engine.table import DataTable, as_text, is_text
-from specstudio.io.source import Source
+from specstudio.io.source import InputFile
 from specstudio.io.spectra.columns import (
     Roles,
     find_roles,
@@ -29,11 +29,11 @@ _MOST_UNKNOWN_COLUMNS = 5
 _IDENTIFIERS = ("source_id", "name", "star", "object")
 
 
-def identify(source: Source) -> bool:
+def identify(source: InputFile) -> bool:
     return True
 
 
-def read(source: Source, options: ReadOptions) -> Contents:
+def read(source: InputFile, options: ReadOptions) -> Contents:
     return from_columns(read_raw(source), options)
 
 
