@@ -8,9 +8,8 @@ import numpy as np
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable, is_text
+from specstudio.io.quantities import JD_OF_MJD_ZERO, date_as_mjd
 from specstudio.io.tables.cells import is_missing_cell
-
-JD_OF_MJD_ZERO = 2_400_000.5
 
 _MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
 _MODIFIED = re.compile(r"[hb]?mjd(?:_.*)?|.*_mjd|m[hb]jd|modified_julian.*")
@@ -19,7 +18,6 @@ _CALENDAR = re.compile(r"(?:obs_?|ut_?)?(?:date|time|datetime|timestamp)(?:_?obs
 _OFFSET = re.compile(r"24\d{5}(?:[._]\d+)?")
 _CLOCK = re.compile(r"\d{1,2}:\d\d(?::[\d.]+)?")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}")
-_FRACTIONAL_DAY = re.compile(r"(\d{4}[-/ ]\w+[-/ ]\d{1,2})(\.\d+)")
 
 
 def to_mjd(moment: datetime) -> float:
@@ -100,29 +98,8 @@ def _day_comes_first(column: str, cells: list[str]) -> bool:
 
 
 def _date(column: str, cell: str, day_first: bool) -> float:
-    from dateutil import parser
-
-    fractional = _FRACTIONAL_DAY.fullmatch(cell)
-    text, fraction = (fractional[1], float(fractional[2])) if fractional else (cell, 0.0)
-    day_first = day_first and bool(_DAY_OR_MONTH_FIRST.match(text))
-    try:
-        # Two defaults show up a date that lacks its year, month or day.
-        one, other = (
-            parser.parse(text, dayfirst=day_first, default=default, tzinfos=_utc_or_offset)
-            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
-        )
-        if one != other:
-            raise ValueError(text)
-    except (ValueError, OverflowError) as error:
+    if (mjd := date_as_mjd(cell, day_first)) is None:
         raise InputError(
             f"Column '{column}' holds '{cell[:40]}', which is not a date such as 2019-10-23T19:52."
-        ) from error
-    if one.year > datetime.now(UTC).year + 1 and str(one.year) not in text:
-        one = one.replace(year=one.year - 100)
-    return to_mjd(one) + fraction
-
-
-def _utc_or_offset(name: str | None, seconds: int | None) -> int:
-    if seconds is None and name not in (None, "UT"):
-        raise ValueError(name)
-    return seconds or 0
+        )
+    return mjd
