@@ -93,5 +93,5 @@ def _explain_velocities(table: DataTable) -> None:
         if missing.all():
             raise InputError(f"No velocity could be measured. {reason}")
         note(f"{count:,} spectra have no velocity. {reason}", skipped=True)
-    if doubtful := sum(not PEAK_FLAGS.keys().isdisjoint(flags.split()) for flags in table["flags"].tolist()):
+    if doubtful := sum(not PEAK_FLAGS.isdisjoint(flags.split()) for flags in table["flags"].tolist()):
         note(f"{doubtful:,} spectra have a bad peak: see their flags.")

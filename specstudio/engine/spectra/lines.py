@@ -6,7 +6,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.spectra.medium import convert
-from specstudio.engine.spectra.sampling import BLOCKS, beside_jumps, coarsen, pixel_size
+from specstudio.engine.spectra.sampling import BLOCKS, beside_gaps, coarsen, pixel_size
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Medium, Spectrum
 
 FINEST_STEP = 5.0
@@ -43,7 +43,7 @@ def correlation_step(spectrum: Spectrum) -> float:
 def extract_lines(spectrum: Spectrum, step: float) -> Lines:
     """Take out the continuum and the blaze. A spectrum of unknown medium is taken as it stands."""
     wave, flux = spectrum.wave, np.asarray(spectrum.flux, np.float32)
-    if len(bad := beside_jumps(wave)):
+    if len(bad := beside_gaps(wave)):
         flux = flux.copy()
         flux[bad] = np.nan
     middle = wave[[len(wave) // 2]]

@@ -8,7 +8,7 @@ from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.sampling import (
     BLOCKS,
-    beside_jumps,
+    beside_gaps,
     coarse_noise_correlation,
     coarsen,
     coarsening_variance,
@@ -127,7 +127,7 @@ def resampler(wave: Floats, blue: Floats, red: Floats, fwhm: Floats) -> Resample
         if factor > 1
         else np.ones(1)
     )
-    return Resampler(n_windows, inside[whole], pixels, weights, factor, beside_jumps(wave), scale)
+    return Resampler(n_windows, inside[whole], pixels, weights, factor, beside_gaps(wave), scale)
 
 
 def _weights(

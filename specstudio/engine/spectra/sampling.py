@@ -1,13 +1,14 @@
-"""Pixels: their edges, the jumps between chips, and fewer of them for an oversampled spectrum."""
+"""Pixels: their edges, the gaps between them, and fewer of them for an oversampled spectrum."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
 
 JUMP = 2.5
-"""A step this many times longer than those around it is a gap, not a wide pixel."""
+"""A step this many times longer than those around it is a gap: one dropped pixel makes 2, two make 3."""
 BLOCKS = 4
 """A coarse pixel draws on this many blocks of fine ones."""
 
@@ -26,18 +27,29 @@ def pixel_size(wave: Floats, at: Floats) -> Floats:
     return _usual_step(wave, np.searchsorted(wave, at))
 
 
-def beside_jumps(wave: Floats) -> Ints:
-    """The pixels on either side of each jump. Their outer edges are not known, so they count as bad."""
+def gaps(wave: Floats) -> Ints:
+    """The last pixel before each gap in rising wavelengths: a step over `JUMP` times those around it."""
     steps = np.diff(wave)
     if len(steps) < 2 or steps.max() < JUMP * steps.min():
         return np.empty(0, int)
     longer = np.flatnonzero(steps[1:] > JUMP * steps[:-1]) + 1
     suspects = np.union1d(longer, np.flatnonzero(steps[:-1] > JUMP * steps[1:]))
-    jumps = suspects[steps[suspects] > JUMP * _usual_step(wave, suspects)]
-    return np.concatenate([jumps, jumps + 1])
+    return suspects[steps[suspects] > JUMP * _usual_step(wave, suspects)]
+
+
+def between_gaps(wave: Floats) -> list[slice]:
+    """The unbroken stretches of a grid."""
+    return [slice(start, end) for start, end in pairwise([0, *(gaps(wave) + 1).tolist(), len(wave)])]
+
+
+def beside_gaps(wave: Floats) -> Ints:
+    """The pixels on either side of each gap. Their outer edges are not known, so they count as bad."""
+    before = gaps(wave)
+    return np.concatenate([before, before + 1])
 
 
 def _usual_step(wave: Floats, pixels: Ints) -> Floats:
+    """The median of the nine steps around each pixel."""
     around = np.clip(pixels, 4, max(4, len(wave) - 6))[:, None] + np.arange(-4, 5)
     around = np.minimum(around, len(wave) - 2)
     return np.sort(wave[around + 1] - wave[around], axis=1)[:, 4]

@@ -1,109 +1,32 @@
-"""Radial velocities by cross-correlation with templates."""
+"""Barycentric radial velocities: the correlation peak, and the correction that the file still lacks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Annotated
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from specstudio.engine.arrays import Floats
-from specstudio.engine.errors import InputError
-from specstudio.engine.settings import About, Settings
 from specstudio.engine.spectra.barycentric import add_velocities, remaining_correction
-from specstudio.engine.spectra.lines import Lines, correlation_step, extract_lines, running_mean
-from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Frame, Spectrum
-from specstudio.engine.spectra.tellurics import TELLURIC_BANDS, frame_margin
+from specstudio.engine.spectra.correlation import PEAK_FLAGS as PEAK_FLAGS
+from specstudio.engine.spectra.correlation import Peak, Template, VelocityFlag, VelocitySettings, find_peak
+from specstudio.engine.spectra.spectrum import Frame, Spectrum
 
-BALMER_LINES = (6562.80, 4861.33, 4340.47, 4101.74)
-BALMER_REACH = 150.0
-"""km/s"""
-FEWEST_PIXELS = 64
-LINE_VARIANCE = 0.05**2
-"""Parts of a spectrum that vary by more than this, through noise or blends, count for less."""
-ERROR_BLOCK = 16
-"""Pixels whose residuals may be correlated."""
-LEAST_SIGNIFICANCE = 5.0
-RIVAL_HEIGHT = 0.75
-MISPLACED = 0.1
-"""A spectrum said to be at rest is not, if it is off by this share of the peak's width and by 5 sigma."""
-_QUARTIC = np.linalg.inv(np.vander(np.arange(-2, 3), increasing=True))
-
-PEAK_FLAGS = {
-    "weak_peak": "The correlation peak is no higher than chance could make it.",
-    "rival_peak": "A second peak is nearly as high: a double-lined star, or too few lines.",
-    "peak_at_limit": "The peak lies at the end of the velocities searched.",
-}
-FLAGS = PEAK_FLAGS | {
-    "medium_unknown": "Air and vacuum differ by 83 km/s, and the file does not say which it uses.",
-    "frame_unknown": "The file does not say whether the barycentric correction has been applied.",
-    "no_barycentric_correction": "The barycentric correction needs the date and the star's coordinates.",
-    "already_at_rest": "The spectrum has been shifted to rest, so this is not the star's velocity.",
-}
-
-
-@dataclass(frozen=True)
-class VelocitySettings(Settings):
-    max_velocity: Annotated[
-        float, About("Search within ±", "The largest velocity that is tried.", "km/s", 50, 5000)
-    ] = 600.0
-    mask_tellurics: Annotated[bool, About("Mask tellurics", "Leave out the telluric bands.")] = True
-    mask_balmer: Annotated[
-        bool,
-        About(
-            "Mask Balmer lines",
-            "Leave out Hα to Hδ, which form high up and move differently in a pulsating star.",
-        ),
-    ] = True
+FLAGS = {str(flag): flag.meaning for flag in VelocityFlag}
 
 
 @dataclass(frozen=True, eq=False)
-class Template:
-    """A spectrum at rest, in a known medium. It need not be normalised."""
-
-    name: str
-    spectrum: Spectrum
-    teff: float | None = None
-    teff_range: tuple[float, float] | None = None
-    """The stars that it is meant for. Without it, the nearest `teff` decides."""
-    _lines: dict[float, Lines] = field(default_factory=dict, init=False, repr=False)
-
-    def lines(self, step: float) -> Lines:
-        if step not in self._lines:
-            self._lines[step] = extract_lines(self.spectrum, step)
-        return self._lines[step]
-
-
-@dataclass(frozen=True, eq=False)
-class Velocity:
-    """All in km/s. A velocity v stretches wavelengths by 1 + v/c."""
+class Velocity(Peak):
+    """`error` includes that of the barycentric correction."""
 
     rv: float
-    """Barycentric. NaN, with a flag that says why, if the medium or the correction is not known."""
-    error: float
-    shift: float
-    """In the spectrum's own frame: what preparation removes. It absorbs an unknown medium or frame."""
+    """Barycentric, in km/s. NaN, with a flag that says why, if the medium or the correction is not known."""
     correction: float
     """The barycentric correction that was added: zero if the file had it already, NaN if not known."""
-    template: str
-    height: float
-    """The correlation coefficient at the peak."""
-    width: float
-    """FWHM of the peak."""
-    lags: Floats
-    """The shifts tried, in the spectrum's own frame."""
-    correlation: Floats
-    flags: tuple[str, ...] = ()
-
-    @property
-    def good_peak(self) -> bool:
-        return not any(flag in PEAK_FLAGS for flag in self.flags)
 
     @property
     def rest_shift(self) -> float:
-        """The shift to remove. A spectrum said to be at rest is believed unless its lines say otherwise."""
         if "already_at_rest" not in self.flags or "medium_unknown" in self.flags:
             return self.shift
-        misplaced = self.good_peak and abs(self.shift) > max(5 * self.error, MISPLACED * self.width)
+        misplaced = self.good_peak and abs(self.shift) > max(5 * self.error, 0.1 * self.width)
         return self.shift if misplaced else 0.0
 
 
@@ -114,185 +37,16 @@ def measure_velocity(
     teff: float | None = None,
 ) -> Velocity:
     """Correlate with the template meant for `teff` or, without one, with the template that fits best."""
-    if len(spectrum.wave) < FEWEST_PIXELS:
-        raise InputError(f"A velocity needs at least {FEWEST_PIXELS} pixels; there are {len(spectrum.wave)}.")
-    step = correlation_step(spectrum)
-    lines = extract_lines(spectrum, step)
-    reach = int(np.ceil(settings.max_velocity / step)) + 2
-    weight = _weights(lines, spectrum, settings)
-    template, model, curve = _best_template(_templates_for(templates, teff), lines, weight, reach)
-    lag = int(np.argmax(curve))
-    if settings.mask_balmer:
-        # Where the lines lie is only known now, so the correlation is repeated.
-        weight = _without_balmer(weight, lines, (lag - reach) * step)
-        curve = _correlate(lines.depth, weight, model)
-        lag = _climb(curve, lag)
-
-    lags = SPEED_OF_LIGHT * np.expm1(np.arange(-reach, reach + 1) * step / SPEED_OF_LIGHT)
-    inner = int(np.clip(lag, 2, 2 * reach - 2))
-    offset, height, curvature = _vertex(curve[inner - 2 : inner + 3])
-    shift = float(np.interp(inner + offset, np.arange(len(lags)), lags))
-    error = step * _peak_error(lines.depth, weight, model, inner, offset, reach, height, curvature)
-    flags = _peak_flags(curve, lag, weight)
-
-    correction = remaining_correction(spectrum.info)
-    flags += _frame_flags(spectrum, correction is not None)
+    peak, info = find_peak(spectrum, templates, settings, teff), spectrum.info
+    correction = remaining_correction(info)
     berv, berv_error = correction or (np.nan, 0.0)
-    return Velocity(
-        rv=np.nan if spectrum.info.medium is None else add_velocities(shift, berv),
-        error=float(np.hypot(error, berv_error)),
-        shift=shift,
-        correction=berv,
-        template=template.name,
-        height=height,
-        width=step * _width(curve, lag),
-        lags=lags.astype(np.float32),
-        correlation=curve,
-        flags=flags,
-    )
-
-
-def _templates_for(templates: Sequence[Template], teff: float | None) -> Sequence[Template]:
-    if teff is None or not np.isfinite(teff):
-        return templates
-    meant = [t for t in templates if t.teff_range and t.teff_range[0] <= teff < t.teff_range[1]]
-    distances = {t: abs(t.teff - teff) for t in templates if t.teff is not None}
-    return meant or ([min(distances, key=distances.__getitem__)] if distances else templates)
-
-
-def _best_template(
-    templates: Sequence[Template], lines: Lines, weight: Floats, reach: int
-) -> tuple[Template, Floats, Floats]:
-    """The template that fits best at the peak that the middle one finds, aligned, and its curve."""
-    aligned = {template: _aligned(template.lines(lines.step), lines, reach) for template in templates}
-    used = weight > 0
-    covering = [
-        t for t in templates if np.count_nonzero(used & (aligned[t][reach:-reach] != 0)) >= FEWEST_PIXELS
-    ]
-    if not covering:
-        raise InputError(
-            "No template covers the usable part of this spectrum. Give a template that does, or the velocity."
-        )
-    middle = covering[len(covering) // 2]
-    curve = _correlate(lines.depth, weight, aligned[middle])
-    lag = int(np.argmax(curve))
-    best = max(covering, key=lambda t: _correlate(lines.depth, weight, _at(aligned[t], lag, reach))[0])
-    return best, aligned[best], curve if best is middle else _correlate(lines.depth, weight, aligned[best])
-
-
-def _weights(lines: Lines, spectrum: Spectrum, settings: VelocitySettings) -> Floats:
-    present = lines.present.copy()
-    if settings.mask_tellurics:
-        margin = frame_margin(spectrum.info.frame) / SPEED_OF_LIGHT
-        for band in TELLURIC_BANDS:
-            present[lines.pixels(band.blue * (1 - margin), band.red * (1 + margin))] = 0
-    return present / (running_mean(lines.depth**2, 128) + np.float32(LINE_VARIANCE))
-
-
-def _without_balmer(weight: Floats, lines: Lines, velocity: float) -> Floats:
-    weight = weight.copy()
-    blue, red = 1 + (velocity + np.array([-BALMER_REACH, BALMER_REACH])) / SPEED_OF_LIGHT
-    for line in BALMER_LINES:
-        weight[lines.pixels(line * blue, line * red)] = 0
-    return weight
-
-
-def _aligned(template: Lines, lines: Lines, reach: int) -> Floats:
-    """The template under the spectrum's pixels and `reach` more on each side, zero where it has none."""
-    model = np.zeros(len(lines.depth) + 2 * reach, np.float32)
-    offset = template.start - (lines.start - reach)
-    low, high = np.clip([offset, offset + len(template.depth)], 0, len(model))
-    if high > low:
-        model[low:high] = template.depth[low - offset : high - offset]
-    return model
-
-
-def _at(model: Floats, lag: int, reach: int) -> Floats:
-    """The aligned template as it lies under the spectrum at one point of the curve."""
-    return model[2 * reach - lag : len(model) - lag]
-
-
-def _correlate(depth: Floats, weight: Floats, model: Floats) -> Floats:
-    """The weighted correlation coefficient at every lag that `model` is long enough for."""
-    weighted = weight * depth
-    power = np.correlate(model * model, weight) * (weighted @ depth)
-    return (np.correlate(model, weighted) / np.sqrt(np.maximum(power, np.float32(1e-30))))[::-1]
-
-
-def _climb(curve: Floats, lag: int) -> int:
-    """The top of the peak on whose side `lag` lies."""
-    while True:
-        low = max(lag - 1, 0)
-        higher = low + int(np.argmax(curve[low : lag + 2]))
-        if curve[higher] <= curve[lag]:
-            return lag
-        lag = higher
-
-
-def _vertex(five: Floats) -> tuple[float, float, float]:
-    """Offset, height and downward curvature at the top of the quartic through five points of the curve."""
-    a, b, c, d, e = (_QUARTIC @ five).tolist()
-    offset = 0.0
-    for _ in range(3):
-        bend = -(2 * c + offset * (6 * d + offset * 12 * e))
-        if bend <= 0:
-            return 0.0, a, 0.0
-        offset = min(2, max(-2, offset + (b + offset * (2 * c + offset * (3 * d + offset * 4 * e))) / bend))
-    return offset, min(1.0, a + offset * (b + offset * (c + offset * (d + offset * e)))), bend
-
-
-def _peak_error(
-    depth: Floats,
-    weight: Floats,
-    model: Floats,
-    lag: int,
-    offset: float,
-    reach: int,
-    height: float,
-    curvature: float,
-) -> float:
-    """In pixels, from how much the parts of the spectrum disagree, so template mismatch counts too."""
-    if curvature <= 0:
-        return np.inf
-    before, here, after = (_at(model, lag + side, reach) for side in (-1, 0, 1))
-    slope = (after - before) / 2
-    fitted = here + offset * slope
-    data_power, model_power = (weight * depth) @ depth, (weight * fitted) @ fitted
-    pulls = weight * slope * (depth - height * np.sqrt(data_power / model_power) * fitted)
-    blocks = pulls[: len(pulls) // ERROR_BLOCK * ERROR_BLOCK].reshape(-1, ERROR_BLOCK)
-    sums = blocks @ np.ones(ERROR_BLOCK, np.float32)
-    return float(np.sqrt(sums @ sums / data_power / model_power) / curvature)
-
-
-def _width(curve: Floats, lag: int) -> float:
-    """FWHM of the peak in pixels."""
-    half, width = curve[lag] / 2, 0.0
-    for side in (curve[lag::-1], curve[lag:]):
-        end = int(np.argmax(side < half))
-        if end == 0:
-            return np.inf
-        width += end - float((half - side[end]) / (side[end - 1] - side[end]))
-    return width
-
-
-def _peak_flags(curve: Floats, lag: int, weight: Floats) -> tuple[str, ...]:
-    peaks = np.flatnonzero((curve[1:-1] > curve[:-2]) & (curve[1:-1] >= curve[2:])) + 1
-    rival = np.max(curve[peaks[peaks != lag]], initial=0)
-    independent = weight.sum() ** 2 / max(weight @ weight, 1e-30) / 3
     found = {
-        "weak_peak": curve[lag] * np.sqrt(independent) < LEAST_SIGNIFICANCE,
-        "rival_peak": rival > RIVAL_HEIGHT * curve[lag],
-        "peak_at_limit": lag in (0, len(curve) - 1),
+        VelocityFlag.MEDIUM_UNKNOWN: info.medium is None,
+        VelocityFlag.FRAME_UNKNOWN: info.frame is None,
+        VelocityFlag.NO_BARYCENTRIC_CORRECTION: info.frame is not None and correction is None,
+        VelocityFlag.ALREADY_AT_REST: info.frame == Frame.REST,
     }
-    return tuple(flag for flag, raised in found.items() if raised)
-
-
-def _frame_flags(spectrum: Spectrum, corrected: bool) -> tuple[str, ...]:
-    info = spectrum.info
-    found = {
-        "medium_unknown": info.medium is None,
-        "frame_unknown": info.frame is None,
-        "no_barycentric_correction": info.frame is not None and not corrected,
-        "already_at_rest": info.frame == Frame.REST,
-    }
-    return tuple(flag for flag, raised in found.items() if raised)
+    flags = (*peak.flags, *(flag for flag, raised in found.items() if raised))
+    peak = replace(peak, error=float(np.hypot(peak.error, berv_error)), flags=flags)
+    rv = np.nan if info.medium is None else add_velocities(peak.shift, berv)
+    return Velocity(**vars(peak), rv=rv, correction=berv)

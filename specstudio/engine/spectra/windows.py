@@ -8,13 +8,12 @@ from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.resample import Resampler, resampler
-from specstudio.engine.spectra.resolution import Resolution
+from specstudio.engine.spectra.resolution import Resolution, width_ratios
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Medium, Spectrum
 from specstudio.engine.spectra.tellurics import frame_margin, touches
 
-COARSER_TOLERANCE = 1.05
-"""Stated resolutions are seldom better than 5%, so a profile that much wider still counts as equal."""
 FASTEST = 0.1 * SPEED_OF_LIGHT
+"""No star moves so fast: a larger number is in other units."""
 
 
 @dataclass(eq=False)
@@ -57,7 +56,7 @@ class Windows:
             convert(edge, self.medium, info.medium or Medium.AIR) * stretch for edge in (self.blue, self.red)
         )
         wanted, own = self.resolution.fwhm_at(self.blue) * stretch, info.resolution.fwhm_at(blue)
-        usable = own <= COARSER_TOLERANCE * wanted
+        usable = width_ratios(info.resolution, self.resolution, blue) <= 1
         inside = (blue > wave[0]) & (red < wave[-1])
         if np.count_nonzero(inside & ~usable) > np.count_nonzero(inside & usable):
             raise InputError(
