@@ -8,6 +8,14 @@ __version__ = "0.1.0"
 # Each name's module, imported on first use so that `import specstudio` costs nothing.
 _PUBLIC = {
     "InputError": "engine.errors",
+    "Spectrum": "engine.spectra.spectrum",
+    "SpectrumInfo": "engine.spectra.spectrum",
+    "SpectrumStack": "engine.spectra.spectrum",
+    "Resolution": "engine.spectra.resolution",
+    "SpectralModel": "engine.psm.model",
+    "RelationSet": "engine.ratios.relations",
+    "read_model": "api.psm",
+    "read_relations": "api.thermometer",
     "read_spectra": "api.spectra",
     "to_specutils": "api.spectra",
     "plan_models": "api.psm",

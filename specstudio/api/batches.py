@@ -16,13 +16,21 @@ from specstudio.project.catalogue import Selection, select
 
 
 class Batch:
-    """Takes the settings that every batch has out of `settings`."""
-
-    def __init__(self, spectra: Spectra, settings: dict[str, Any], processes: bool) -> None:
-        self._spectra, self._processes = spectra, processes
-        self._read = take_settings(ReadOptions, settings)
-        self._selection = take_settings(Selection, settings)
-        self._sharing = take_settings(BatchSettings, settings)
+    def __init__(
+        self,
+        spectra: Spectra,
+        labels: Any,
+        read: Any,
+        selection: Selection = Selection(),
+        sharing: BatchSettings = BatchSettings(),
+        processes: bool = False,
+    ) -> None:
+        if isinstance(read, bool):
+            settings, labels, processes = labels, None, read
+            read, selection = take_settings(ReadOptions, settings), take_settings(Selection, settings)
+            sharing = take_settings(BatchSettings, settings)
+        self._spectra, self._labels, self._processes = spectra, labels, processes
+        self._read, self._selection, self._sharing = read, selection, sharing
         self.project_path = project_among(spectra)
         if self.project_path and self._sharing != BatchSettings():
             raise InputError("Workers and a scheduler are for files of spectra. Give those, not the project.")
@@ -37,9 +45,9 @@ class Batch:
         progress: Progress,
         chunk_size: int = 64,
     ) -> Result:
-        if self.project_path:
+        if self.project_path or self._labels is not None:
             checked_output(output, self.project_path)
-            with opened(self.project_path, options=self._read) as project:
+            with opened(self._spectra, self._labels, self._read) as project:
                 rows = select(project, self._selection)
                 table = run_on_rows(work, project, rows, progress, chunk_size=chunk_size).without("id")
             if output is not None:

@@ -2,17 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from specstudio.engine.errors import InputError, note
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.spectra.spectrum import SpectrumStack
+from specstudio.engine.spectra.spectrum import Spectrum, SpectrumStack
 from specstudio.engine.table import DataTable
 from specstudio.io.interop import as_spectrum, from_astropy
 from specstudio.io.spectra import ReadOptions, write_spectrum, write_stack
@@ -24,8 +24,21 @@ from specstudio.project.sources import SOURCES, open_source
 from specstudio.project.store import PROJECT_SUFFIX, Project
 
 PathLike = str | os.PathLike[str]
-Spectra = Any
-"""A file, folder or project; a Spectrum, ours or specutils'; a table of one; or a list of them."""
+
+
+class AstropyTable(Protocol):
+    @property
+    def colnames(self) -> list[str]: ...
+
+
+class SpecutilsSpectrum(Protocol):
+    @property
+    def spectral_axis(self) -> Any: ...
+
+
+OneInput = PathLike | Spectrum | SpectrumStack | SpecutilsSpectrum | AstropyTable | tuple[np.ndarray, ...]
+Spectra = OneInput | Sequence[OneInput]
+"""A file, folder or project; a spectrum, a table of one or its (wave, flux, error); or a list of them."""
 TableLike = Any
 """A file, an astropy table, or what makes one: a dict of columns, or a structured array."""
 
@@ -60,7 +73,7 @@ def _astropy_table(given: Any) -> Any:
         raise InputError(f"These columns do not make a table: {error}") from error
 
 
-def spellings_in(table: TableLike) -> dict[str, str]:
+def spellings_in(table: TableLike | None) -> dict[str, str]:
     """How the table writes the names that `as_table` makes canonical."""
     if isinstance(table, str | os.PathLike):
         return read_spellings(Path(table))
@@ -68,7 +81,7 @@ def spellings_in(table: TableLike) -> dict[str, str]:
     return column_spellings(_astropy_table(table).colnames) if is_named else {}
 
 
-def project_among(spectra: Spectra) -> Path | None:
+def project_among(spectra: object) -> Path | None:
     projects = [path for path in paths_among(spectra) if path.suffix.lower() == PROJECT_SUFFIX]
     if projects and len(listed(spectra)) > 1:
         raise InputError("Give a project or files of spectra, not both.")
@@ -80,7 +93,7 @@ def spectrum_paths(spectra: Spectra) -> Iterator[list[Path]]:
     """Spectra in memory go to scratch files, so that they take the same road as any others."""
     # A tuple of arrays is one spectrum: wavelength, flux and perhaps error.
     is_arrays = isinstance(spectra, tuple) and all(isinstance(item, np.ndarray) for item in spectra)
-    items = [spectra] if is_arrays else listed(spectra)
+    items: list[Any] = [spectra] if is_arrays else listed(spectra)
     with TemporaryDirectory() if len(paths_among(items)) < len(items) else nullcontext("") as folder:
         yield [
             Path(item) if paths_among([item]) else _written(item, Path(folder, str(number)))
@@ -106,9 +119,10 @@ def _written(given: Any, folder: Path) -> Path:
 @contextmanager
 def opened(
     spectra: Spectra,
-    labels: TableLike = None,
+    labels: TableLike | None = None,
     options: ReadOptions = ReadOptions(),
     progress: Progress = SILENT,
+    output: Path | None = None,
 ) -> Iterator[Project]:
     """A scratch project that holds these spectra and labels, or a scratch copy of the project given."""
     saved = project_among(spectra)

@@ -38,7 +38,7 @@ def returns_table(function: Callable[Arguments, Result]) -> "Callable[Arguments,
 
 def plain(function: "Callable[Arguments, QTable]") -> Callable[Arguments, Result]:
     """A `returns_table` function without the conversion, for which a command would wait half a second."""
-    return inspect.unwrap(function)
+    return vars(function).get("plain") or inspect.unwrap(function)
 
 
 def checked_output(output: PathLike | None, *inputs: Any) -> Path | None:

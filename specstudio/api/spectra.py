@@ -1,10 +1,8 @@
 """Reading spectra in a script or a notebook."""
 
-from typing import Any
-
-from specstudio.api.inputs import Spectra, opened
+from specstudio.api.inputs import Spectra, TableLike, opened
+from specstudio.api.signatures import public
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.settings import refuse_unknown, take_settings
 from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.io.interop import to_specutils
 from specstudio.io.spectra import ReadOptions
@@ -14,7 +12,10 @@ from specstudio.project.sources import spectra_of
 __all__ = ["read_spectra", "to_specutils"]
 
 
-def read_spectra(spectra: Spectra, *, progress: Progress = SILENT, **settings: Any) -> list[Spectrum]:
+@public
+def read_spectra(
+    spectra: Spectra, *, labels: TableLike | None = None, progress: Progress = SILENT, read: ReadOptions
+) -> list[Spectrum]:
     """Read spectra of any known format into memory. A bad file among good ones gives a warning.
 
     Parameters
@@ -30,7 +31,5 @@ def read_spectra(spectra: Spectra, *, progress: Progress = SILENT, **settings: A
     list of Spectrum
         Each has `wave` (Angstrom, rising), `flux` (NaN at bad pixels), `error` (sigma or None) and `info`.
     """
-    options = take_settings(ReadOptions, settings)
-    refuse_unknown(settings)
-    with opened(spectra, None, options, progress) as project:
+    with opened(spectra, labels, read, progress) as project:
         return list(spectra_of(project, catalogue(project)))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from specstudio.api.signatures import settings_of
 from specstudio.engine.settings import Setting, Settings, described_settings, parse_setting
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -38,8 +39,8 @@ class _SettingOption(click.Option):
         return result
 
 
-def _option(setting: Setting, prefix: str) -> Callable[[Command], Command]:
-    about, name = setting.about, prefix + setting.name
+def _option(name: str, setting: Setting) -> Callable[[Command], Command]:
+    about = setting.about
     flag = "--" + name.replace("_", "-")
     default = about.unset if setting.default is None else setting.default
     text = f"{about.label}{f' ({about.unit})' if about.unit else ''}. {about.help}"
@@ -66,7 +67,18 @@ def settings_options(
     def decorate(command: Command) -> Command:
         for setting in reversed([setting for kind in classes for setting in described_settings(kind)]):
             if setting.name not in without:
-                command = _option(setting, prefix)(command)
+                command = _option(prefix + setting.name, setting)(command)
+        return command
+
+    return decorate
+
+
+def options_of(function: Callable[..., Any]) -> Callable[[Command], Command]:
+    """An option for each setting of a public function. The command receives those that were given."""
+
+    def decorate(command: Command) -> Command:
+        for name, setting in reversed(settings_of(function).items()):
+            command = _option(name, setting)(command)
         return command
 
     return decorate

@@ -67,12 +67,14 @@ def entries(project: Project) -> DataTable:
 
 def catalogue(project: Project) -> DataTable:
     """A row for each spectrum: `id`, `name`, what its file says, and every label."""
-    return project.derived(_merge_labels, ENTRIES, LABELS)
+    return project.derived(merge_labels, ENTRIES, LABELS)
 
 
-def _merge_labels(project: Project) -> DataTable:
+def merge_labels(project: Project, without: str | None = None) -> DataTable:
+    """The catalogue, worked out afresh, and perhaps without one layer of labels."""
     table = entries(project)
-    for layer in sorted(project.items(LABELS).values(), key=lambda layer: layer.rank):
+    layers = [layer for name, layer in project.items(LABELS).items() if name != without]
+    for layer in sorted(layers, key=lambda layer: layer.rank):
         table = overlay(
             table, layer.table.without("id"), positions(table["id"], layer.table["id"]), blanks=layer.blanks
         )
