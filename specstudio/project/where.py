@@ -4,11 +4,14 @@ import math
 import operator
 import re
 from contextlib import suppress
+from difflib import get_close_matches
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools
+from specstudio.engine.arrays import Bools, Column
 from specstudio.engine.errors import InputError
+from specstudio.engine.star_names import star_key
+from specstudio.engine.stars import star_keys, stated_names
 from specstudio.engine.table import DataTable, is_missing, is_text
 from specstudio.io.tables import find_column
 
@@ -26,7 +29,12 @@ _COMPARISON = re.compile(
     r"""(?:"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?P<bare>[^<>=!"']+?))\s*(?:$|\sand\s(?=\s*\S))""",
     re.IGNORECASE,
 )
-_TYPOGRAPHY = str.maketrans({"−": "-", "≤": "<=", "≥": ">=", "≠": "!="})
+_TYPOGRAPHY = str.maketrans({"−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "‘": "'", "’": "'", "‚": "'"})
+_TYPOGRAPHY |= str.maketrans(dict.fromkeys("“”„«»", '"'))
+_EQUALITIES = ("=", "==", "!=")
+_MOST_GUESSES = 2000
+"""Texts among which a likely spelling is sought, so that it can be done while the user types."""
+_STAR_COLUMNS = ("star", "object", "name")
 
 
 def comparisons(condition: str) -> list[tuple[str, str, str]]:
@@ -51,11 +59,39 @@ def rows_where(table: DataTable, condition: str) -> Bools:
     """The rows that pass every comparison. A row whose value is missing passes none."""
     keep = np.ones(len(table), dtype=bool)
     for typed, sign, text in comparisons(condition):
-        name = find_column(table.columns, typed) or typed
-        column = table[name]
-        keep &= _OPERATORS[sign](column, text if is_text(column) else _number(text, name))
+        name, column = _column(table, typed)
+        if not is_text(column):
+            keep &= _OPERATORS[sign](column, _number(text, name))
+        elif sign in _EQUALITIES:
+            keep &= _says(name, column, text) != (sign == "!=")
+        else:
+            keep &= _OPERATORS[sign](column, text)
         keep &= ~is_missing(column)
     return keep
+
+
+def unmatched_text(table: DataTable, condition: str) -> str:
+    """A sentence on each text that the condition names and no row holds: most likely it is misspelt."""
+    sentences = []
+    for typed, sign, text in comparisons(condition):
+        name, column = _column(table, typed)
+        if text and is_text(column) and sign in _EQUALITIES and not _says(name, column, text).any():
+            guesses = get_close_matches(text, np.unique(column)[:_MOST_GUESSES].tolist(), 1)
+            sentences += [f"No row has {name} '{text}'.", *(f"Did you mean '{it}'?" for it in guesses)]
+    return " ".join(sentences)
+
+
+def _column(table: DataTable, typed: str) -> tuple[str, Column]:
+    name = find_column(table.columns, typed) or typed
+    is_star = name.lower() == "star" and "object" in table
+    return name, stated_names(table) if is_star else table[name]
+
+
+def _says(name: str, column: Column, text: str) -> Bools:
+    """A star's name holds in any spelling, and other text in any letter case."""
+    if name.lower() in _STAR_COLUMNS:
+        return star_keys(column) == star_key(text)
+    return np.strings.lower(column) == text.lower()
 
 
 def _number(text: str, column: str) -> float:
