@@ -1,7 +1,6 @@
 """Settings declared once, from which the forms, the command options and the scripts are all made."""
 
 import math
-import re
 from dataclasses import dataclass, fields, replace
 from enum import Enum
 from functools import cache
@@ -9,10 +8,10 @@ from numbers import Real
 from types import NoneType
 from typing import Any, TypeVar, get_args, get_type_hints
 
+from specstudio.engine.angles import sexagesimal_degrees
 from specstudio.engine.errors import InputError
 
 _ASTROPY_UNITS = {"Å": "Angstrom", "M☉": "solMass", "σ": "", "pixels": "pix"}
-_SEXAGESIMAL = re.compile(r"([-+]?)(\d+)[: ]+([0-5]?\d)(?:[: ]+([0-5]?\d(?:\.\d*)?))?")
 
 
 @dataclass(frozen=True)
@@ -114,10 +113,9 @@ def parse_setting(setting: Setting, text: str) -> Any:
     if issubclass(setting.kind, Enum):
         choices = {str(member.value).lower(): member for member in setting.kind}
         return choices.get(text.lower(), None if setting.optional and text.lower() == "none" else text)
-    if setting.about.unit == "deg" and (angle := _SEXAGESIMAL.fullmatch(text.replace("−", "-"))):
-        sign, whole, minutes, seconds = angle.groups()
-        size = int(whole) + int(minutes) / 60 + float(seconds or 0) / 3600
-        return round((-size if sign == "-" else size) * (15 if setting.name == "ra" else 1), 6)
+    angle = sexagesimal_degrees(text, in_hours=setting.name == "ra") if setting.about.unit == "deg" else None
+    if angle is not None:
+        return round(angle, 6)
     try:
         return (int if setting.kind is int else float)(text.replace("−", "-"))
     except ValueError:

@@ -91,7 +91,8 @@ def identify_stars(table: DataTable, labels: Sequence[str] = ()) -> Stars:
         *((Evidence.PERIOD, _equal(p[:, None], np.isfinite(p) & ~named)) for p in _periods(table)),
         *((Evidence.LABELS, pairs) for pairs in _repeats(values, named)),
     ]
-    group, evidence = np.arange(len(table)), []
+    group: Ints = np.arange(len(table))
+    evidence = []
     for kind, pairs in links:
         if np.any(group[pairs[:, 0]] != group[pairs[:, 1]]):
             group = _connected(group[pairs], len(table))[group]

@@ -19,6 +19,8 @@ class DataTable:
 
     columns: dict[str, Column] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
+    """What reading it changed or left out. They are not stored, and tables made from it have none."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

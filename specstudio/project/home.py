@@ -29,8 +29,12 @@ def home_folder(name: str = "") -> Path:
 
 def new_unnamed_project() -> Project:
     """A project on disk from its first edit, so that a crash before it is named loses nothing."""
+    return Project.create(_unnamed_path())
+
+
+def _unnamed_path() -> Path:
     name = f"{datetime.now():%Y-%m-%d %H.%M.%S} {uuid.uuid4().hex[:4]}{PROJECT_SUFFIX}"
-    return Project.create(home_folder("unnamed") / name)
+    return home_folder("unnamed") / name
 
 
 def is_unnamed(path: Path | None) -> bool:
@@ -43,7 +47,10 @@ def unnamed_projects() -> list[Path]:
 
 
 def close_project(project: Project) -> None:
-    """An unnamed project stays on offer unless it holds nothing."""
+    """An unnamed project stays on offer unless it holds nothing. So does one whose file has gone."""
+    if project.path and not project.is_stored():
+        with suppress(InputError):
+            project.continue_in(_unnamed_path())
     project.close()
     if project.path and is_unnamed(project.path) and project.is_empty():
         project.path.unlink(missing_ok=True)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
@@ -13,21 +15,60 @@ from weakref import WeakValueDictionary
 from specstudio.engine.arrays import Column
 from specstudio.engine.errors import InputError
 from specstudio.io.atomic import whole_file
-from specstudio.project.codec import decode, encode
-from specstudio.project.database import Database, LogRow, Records
+from specstudio.project.codec import decode, encode, fingerprint, layout_of, typed
+from specstudio.project.database import FORMAT_VERSION, Database, LogRow, Records
 
 T = TypeVar("T")
 
 PROJECT_SUFFIX = ".specstudio"
 UNDO_STEPS = 2000
+CACHE_MARK = "cache "
 
 
 @dataclass(frozen=True)
 class Shelf(Generic[T]):
-    """A named place for records of one dataclass. The name and the fields are part of the file format."""
+    """A named place for what the user gave and decided, and for models, relation sets and results.
+
+    Its name and its records are part of the file format. So they hold only records declared for the
+    purpose, settings (by the names of their options), and classes given a form by `codec.stored_as`.
+    """
 
     name: str
     kind: type[T]
+
+    @property
+    def stamp(self) -> str:
+        """Stands before the JSON of each of its records."""
+        return ""
+
+
+@dataclass(frozen=True)
+class Cache(Shelf[T]):
+    """A place for what can be computed again, in any classes. Once those change, it reads as empty."""
+
+    revision: int = 0
+    """Raise it when the same classes come to hold other numbers."""
+
+    @cached_property
+    def stamp(self) -> str:
+        return f"{CACHE_MARK}{fingerprint(self.revision, layout_of(self.kind))} "
+
+
+class OldRecords:
+    """A project of an earlier format as it was, in plain dicts, lists and arrays, while it is migrated."""
+
+    def __init__(self, project: "Project") -> None:
+        self._project = project
+        self._texts = {shelf: dict(texts) for shelf, texts in project._texts.items()}
+
+    def read(self, shelf: str) -> dict[str, Any]:
+        """A shelf's records by key, whatever has become of them since."""
+        return {key: decode(text, self._project._array) for key, text in self._texts.get(shelf, {}).items()}
+
+    def take(self, shelf: str) -> dict[str, Any]:
+        """Likewise, and take them out of the project."""
+        self._project._apply({(shelf, key): None for key in self._texts.get(shelf, {})}, {})
+        return self.read(shelf)
 
 
 @dataclass(frozen=True)
@@ -48,7 +89,8 @@ class Edit:
 
     def put(self, shelf: Shelf[T], value: T, key: str = "") -> None:
         """Store a value, which must not be changed afterwards. A shelf of one record needs no key."""
-        self.records[shelf.name, key], arrays = encode(value)
+        text, arrays = encode(value)
+        self.records[shelf.name, key] = shelf.stamp + text
         self.values[shelf.name, key] = value
         self.arrays.update(arrays)
 
@@ -77,6 +119,25 @@ class Project:
         self._done: deque[_Step] = deque(maxlen=UNDO_STEPS)
         self._undone: list[_Step] = []
         self.listeners: list[Callable[[frozenset[str]], None]] = []
+        if database.version != FORMAT_VERSION:
+            try:
+                self._migrate()
+            except BaseException:
+                database.close()
+                raise
+
+    def _migrate(self) -> None:
+        """The steps edit the project in memory. One transaction then changes the file, or leaves it whole."""
+        from specstudio.project.migration import migrate
+
+        before = {(shelf, key): None for shelf, texts in self._texts.items() for key in texts}
+        try:
+            migrate(OldRecords(self), self)
+        except (ExceptionGroup, JSONDecodeError) as error:
+            raise self._database.damaged() from error
+        after = {(shelf, key): text for shelf, texts in self._texts.items() for key, text in texts.items()}
+        self._database.write(before | after)
+        self.forget_history()
 
     @classmethod
     def create(cls, path: Path | None = None) -> "Project":
@@ -96,22 +157,28 @@ class Project:
     def path(self) -> Path | None:
         return self._database.path
 
+    def is_stored(self) -> bool:
+        """False if its file has been deleted, moved or replaced. `continue_in` then saves all of it."""
+        return self.path is not None and self._database.is_at(self.path)
+
     def is_empty(self) -> bool:
         return not any(self._texts.values())
 
     def keys(self, shelf: Shelf[Any]) -> list[str]:
-        return list(self._texts[shelf.name])
+        return [key for key, text in list(self._texts[shelf.name].items()) if text.startswith(shelf.stamp)]
 
     def get(self, shelf: Shelf[T], key: str = "") -> T | None:
         """The record, read from the file on first use. Ask for a large one in a job."""
         text = self._texts[shelf.name].get(key)
-        if text is None:
+        if text is None or not text.startswith(shelf.stamp):
             return None
         cached = self._decoded.get((shelf.name, key))
         if cached is None or cached[0] is not text:
             try:
-                cached = text, decode(text, shelf.kind, self._array)
-            except (ExceptionGroup, ValueError) as error:
+                cached = text, typed(decode(text.removeprefix(shelf.stamp), self._array), shelf.kind)
+            except (ExceptionGroup, ValueError, KeyError) as error:
+                if isinstance(shelf, Cache):
+                    return None
                 raise self._database.damaged() from error
             self._decoded[shelf.name, key] = cached
         return cached[1]
@@ -145,7 +212,8 @@ class Project:
         self._database.write_arrays(edit.arrays)
         with self._lock:
             before = {(shelf, key): self._texts[shelf].get(key) for shelf, key in edit.records}
-            self._database.write(edit.records, edit.log_rows)
+            if self._database.version == FORMAT_VERSION:
+                self._database.write(edit.records, edit.log_rows)
             self._arrays.update(edit.arrays)
             self._apply(edit.records, edit.values)
             if undoable and before != edit.records:
@@ -208,6 +276,10 @@ class Project:
 
     def continue_in(self, path: Path) -> None:
         """Copy the project to `path` and carry on there. The old file stays as it is now."""
+        if self._database.is_at(path):
+            return
+        if path.resolve() == self.path:
+            self._database.unlock()
         if path.exists():
             # Replacing a project that another window holds would lose that window's edits.
             Database(path).close()

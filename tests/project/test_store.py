@@ -2,7 +2,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 
 import numpy as np
 import pytest
@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
+from specstudio.engine.settings import Settings
 from specstudio.engine.spectra.spectrum import Medium
 from specstudio.project.codec import fingerprint
-from specstudio.project.staleness import stale_reason
-from specstudio.project.store import Project, Shelf
+from specstudio.project.results import StoredResult
+from specstudio.project.store import Cache, Project, Shelf
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,9 +171,78 @@ def test_arrays_that_nothing_uses_go_on_closing(path):
         assert connection.execute("SELECT count(*) FROM arrays").fetchone() == (1,)
 
 
-def test_staleness_names_what_changed():
-    made_from = {"the labels": fingerprint(np.arange(3.0)), "the spectra": fingerprint("x")}
-    assert stale_reason(made_from, made_from | {"the labels": fingerprint(np.arange(3.0))}) is None
-    assert "the labels." in stale_reason(
-        made_from, made_from | {"the labels": fingerprint(np.arange(1, 4.0))}
-    )
+@dataclass(frozen=True, eq=False)
+class Summary(StoredResult):
+    key: str
+    earlier: StoredResult | None = None
+
+    def present_inputs(self, project):
+        return {"the note": fingerprint(project.get(NOTES, self.key))}
+
+    def made_from(self, project):
+        return filter(None, [self.earlier])
+
+
+def test_a_result_is_stale_after_a_change_to_its_own_inputs_only(path):
+    with Project.open(path) as project:
+        put(project, "b", Note("other"))
+        result = Summary("a").stamped(project)
+        later = Summary("b", result).stamped(project)
+        put(project, "c", Note("unrelated"))
+        assert later.for_export(project) is later
+        put(project, "a", Note("changed"))
+        assert result.staleness(project).changed == ("the note",)
+        assert later.staleness(project).upstream is result
+        with pytest.raises(InputError, match="change to the note"):
+            result.for_export(project)
+        project.undo()
+        assert later.staleness(project) is None
+
+
+def opens_elsewhere(path):
+    script = "import sys, pathlib, specstudio.project.store as s; s.Project.open(pathlib.Path(sys.argv[1]))"
+    return subprocess.run([sys.executable, "-c", script, path], capture_output=True).returncode == 0
+
+
+def test_a_look_at_the_open_file_lets_no_other_process_in(path):
+    with Project.open(path):
+        path.read_bytes()
+        assert not opens_elsewhere(path)
+    assert opens_elsewhere(path)
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted there")
+def test_a_deleted_project_can_be_saved_under_its_own_name(path):
+    with Project.open(path) as project:
+        path.unlink()
+        assert not project.is_stored()
+        with pytest.raises(InputError, match="moved or deleted"):
+            put(project, "b", Note("refused"))
+        project.continue_in(path)
+        assert project.is_stored()
+        put(project, "c", Note("later"))
+        with pytest.raises(InputError, match="another window"):
+            Project.open(path)
+    with Project.open(path) as project:
+        assert texts(project) == {"a": "kept", "c": "later"}
+        assert project.get(NOTES, "a").values[-1] == 999
+
+
+def test_a_cache_reads_as_empty_once_its_class_or_method_changes(path):
+    @dataclass(frozen=True)
+    class Other:
+        text: int = 0
+
+    with Project.open(path) as project, project.edit("Compute") as edit:
+        edit.put(Cache("work", Note), Note("computed"))
+    with Project.open(path) as project:
+        for changed in (Cache("work", Other), Cache("work", Note, revision=1)):
+            assert project.get(changed) is None and project.keys(changed) == []
+        assert project.get(Cache("work", Note)).text == "computed"
+
+
+def test_a_new_setting_changes_no_fingerprint():
+    before = make_dataclass("Cuts", [("low", float, 1.0)], bases=(Settings,), frozen=True)
+    after = make_dataclass("Cuts", [("new", int, 5), ("low", float, 1.0)], bases=(Settings,), frozen=True)
+    assert fingerprint(before(low=2.0)) == fingerprint(after(low=2.0)) != fingerprint(after(4, 2.0))

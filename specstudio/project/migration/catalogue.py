@@ -1,0 +1,7 @@
+"""Format 1's spectra, files and labels."""
+
+from specstudio.project.store import OldRecords, Project
+
+
+def migrate(old: OldRecords, project: Project) -> None:
+    """Their records are the same in both formats."""
