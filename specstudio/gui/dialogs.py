@@ -14,15 +14,16 @@ def _filters(formats: Formats) -> dict[str, Sequence[str]]:
     return {f"{name} ({' '.join(f'*{s}' for s in suffixes)})": suffixes for name, suffixes in formats.items()}
 
 
+def _for_opening(formats: Formats | None) -> str:
+    return ";;".join([*_filters(formats or {}), "All files (*)"])
+
+
 def ask_files(parent: QWidget, title: str, formats: Formats | None = None) -> list[Path]:
-    filters = ";;".join([*_filters(formats or {}), "All files (*)"])
-    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", filters)[0]]
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", _for_opening(formats))[0]]
 
 
 def ask_file(parent: QWidget, title: str, formats: Formats | None = None) -> Path | None:
-    name = QFileDialog.getOpenFileName(
-        parent, title, "", ";;".join([*_filters(formats or {}), "All files (*)"])
-    )[0]
+    name = QFileDialog.getOpenFileName(parent, title, "", _for_opening(formats))[0]
     return Path(name) if name else None
 
 

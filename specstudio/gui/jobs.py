@@ -12,8 +12,11 @@ from PySide6.QtCore import QObject, Qt, Signal, Slot
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Cancelled, Progress
 
+Callback = Callable[[], object]
 _REPORT_INTERVAL = 0.05
+"""Seconds between two redraws of the progress bar."""
 _EXIT_PATIENCE = 5.0
+"""Seconds to wait for jobs to store their work before a project closes."""
 
 
 def ignore(*_: object) -> None:
@@ -39,7 +42,7 @@ class Job:
     done: Callable[[Any], object] = ignore
     partial: Callable[[Any], object] = ignore
     failed: Callable[[str], object] = ignore
-    ended: Callable[[], object] = ignore
+    ended: Callback = ignore
     """Called last, whether the job finished, failed or was cancelled."""
     optional: bool = True
     """Whether the user may cancel it. Not so for one that only brings the window up to date."""
@@ -49,9 +52,7 @@ class Job:
 
 
 class _Reporter(Progress):
-    def __init__(
-        self, job: Job, post: Callable[[Callable[[], object]], None], moved: Callable[[], None]
-    ) -> None:
+    def __init__(self, job: Job, post: Callable[[Callback], None], moved: Callback) -> None:
         self._job, self._post, self._moved = job, post, moved
         self._last_shown = 0.0
 
@@ -89,12 +90,12 @@ class JobRunner(QObject):
         self.changed.emit()
 
     def _work(self, key: Hashable, job: Job) -> None:
-        def post(callback: Callable[[], object]) -> None:
+        def post(callback: Callback) -> None:
             if not job.cancelled.is_set():
                 self._posted.emit(job, callback)
 
         try:
-            result = job.work(_Reporter(job, post, self._announce))
+            result = job.work(_Reporter(job, post, self.changed.emit))
         except Exception as error:  # noqa: BLE001 - every failure must reach the panel
             if not job.cancelled.is_set():
                 message = explain(error)
@@ -102,15 +103,12 @@ class JobRunner(QObject):
         else:
             post(lambda: self._finish(key, lambda: job.done(result)))
 
-    def _announce(self) -> None:
-        self.changed.emit()
-
     @Slot(object, object)
-    def _deliver(self, job: Job, callback: Callable[[], object]) -> None:
+    def _deliver(self, job: Job, callback: Callback) -> None:
         if not job.cancelled.is_set():
             callback()
 
-    def _finish(self, key: Hashable, outcome: Callable[[], object]) -> None:
+    def _finish(self, key: Hashable, outcome: Callback) -> None:
         job = self.running.pop(key)
         try:
             outcome()

@@ -1,11 +1,10 @@
 """The first screen: files, recent projects, work to recover, and the demos."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QSize
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QPushButton, QVBoxLayout, QWidget
 
@@ -17,18 +16,20 @@ from specstudio.gui.widgets.text import Text, heading, menu_text
 from specstudio.io.shipped import resource
 from specstudio.project.home import discard_unnamed, recent_projects, unnamed_projects
 
-if TYPE_CHECKING:
-    from specstudio.gui.window import MainWindow
-
 _MOST_UNNAMED = 4
 _COLUMN_WIDTH = 400
 
 
 class StartScreen(QWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(
+        self,
+        openers: Mapping[str, Callable[[], object]],
+        open_demo: Callable[[str], object],
+        open_project: Callable[[Path], object],
+    ) -> None:
+        """`openers` are the first buttons, by their texts."""
         super().__init__()
-        self._window = window
-        self.messages = Messages()
+        self.messages, self._open_project = Messages(), open_project
         icon, title = QLabel(), Text("specstudio", bold=True, wrap=False)
         icon.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(QSize(64, 64)))
         font = title.font()
@@ -38,40 +39,28 @@ class StartScreen(QWidget):
         begin = boxed(
             column(
                 heading("Begin"),
-                self._button("Open spectra…", window.ask_for_spectra, primary=True),
-                self._button("Open a folder of spectra…", window.ask_for_folder),
-                self._button("Open a project…", window.ask_for_project),
+                *(_button(*opener, primary=not place) for place, opener in enumerate(openers.items())),
                 Text("Or drop files and folders anywhere on this window.", quiet=True),
                 heading("Try a demo"),
-                *(self._button(text, partial(window.open_demo, name)) for name, text in DEMOS.items()),
+                *(_button(text, partial(open_demo, name)) for name, text in DEMOS.items()),
                 STRETCH,
             )
         )
         begin.setMinimumWidth(_COLUMN_WIDTH)
-        self._projects = QWidget()
-        self._holder = QVBoxLayout()
+        self._projects, self._holder = QWidget(), QVBoxLayout()
         masthead = row(STRETCH, icon, column(STRETCH, title, motto, STRETCH, spacing=0), STRETCH, spacing=14)
         body = row(STRETCH, begin, self._holder, STRETCH, spacing=48)
         self.setLayout(column(self.messages, STRETCH, masthead, body, STRETCH, STRETCH, spacing=28, margin=6))
 
-    def _button(
-        self, text: str, action: Callable[[], object], tip: str = "", *, primary: bool = False
-    ) -> QPushButton:
-        widget = button(menu_text(text), action, tip, primary=primary)
-        widget.setMinimumHeight(30)
-        return widget
-
-    def showEvent(self, event: QEvent) -> None:
-        self.refresh()
-
-    def refresh(self) -> None:
-        window = self._window
+    def list_projects(self, *, but: Path | None) -> None:
+        """`but` is the open project, which needs no recovering."""
         parts: list[Part] = []
-        if unnamed := [path for path in unnamed_projects() if path != window.project.path]:
-            parts += [heading("Work without a name yet"), *map(self._recovery_row, unnamed[:_MOST_UNNAMED])]
+        if unnamed := [path for path in unnamed_projects() if path != but]:
+            parts.append(heading("Work without a name yet"))
+            parts += [self._recovery_row(path, but) for path in unnamed[:_MOST_UNNAMED]]
         parts.append(heading("Recent projects"))
         for path in recent_projects():
-            parts.append(self._button(path.stem, partial(window.open_project, path), str(path)))
+            parts.append(_button(path.stem, partial(self._open_project, path), str(path)))
         if not recent_projects():
             parts.append(Text("None yet. Every edit is stored as you make it.", quiet=True))
         self._projects.hide()
@@ -80,14 +69,19 @@ class StartScreen(QWidget):
         self._projects.setFixedWidth(_COLUMN_WIDTH)
         self._holder.addWidget(self._projects)
 
-    def _recovery_row(self, path: Path) -> Part:
+    def _recovery_row(self, path: Path, but: Path | None) -> Part:
         begun = path.stem[:16].replace(".", ":")
-        recover = self._button(f"Recover the work begun {begun}", partial(self._window.open_project, path))
-        return row((recover, 1), self._button("Discard", partial(self._discard, path)))
+        recover = _button(f"Recover the work begun {begun}", partial(self._open_project, path))
+        return row((recover, 1), _button("Discard", partial(self._discard, path, but)))
 
-    def _discard(self, path: Path) -> None:
-        if dialogs.confirm(
-            self, "Discard this unnamed project for good? Its raw files are not touched.", "Discard"
-        ):
+    def _discard(self, path: Path, but: Path | None) -> None:
+        question = "Discard this unnamed project for good? Its raw files are not touched."
+        if dialogs.confirm(self, question, "Discard"):
             discard_unnamed(path)
-            self.refresh()
+            self.list_projects(but=but)
+
+
+def _button(text: str, action: Callable[[], object], tip: str = "", *, primary: bool = False) -> QPushButton:
+    widget = button(menu_text(text), action, tip, primary=primary)
+    widget.setMinimumHeight(30)
+    return widget

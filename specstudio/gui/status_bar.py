@@ -25,7 +25,7 @@ class StatusBar(QStatusBar):
         self.cancel = button("Cancel", jobs.cancel_optional, "Stop what is running (Esc).")
         self.notice, self.place = Text(bold=True, wrap=False), Text(quiet=True, wrap=False)
         self.notice.setObjectName("notice")
-        self.name_project = button("Name this project…", name_project, "Choose where the project is kept.")
+        self.name_project = button("", name_project, "Choose where the project is kept.")
         self.addWidget(self.activity, 1)
         for widget in (self.progress, self.cancel, self.notice, self.place, self.name_project):
             self.addPermanentWidget(widget)
@@ -57,9 +57,10 @@ class StatusBar(QStatusBar):
         self.activity.set_text(text)
 
     def show_project(self, project: Project) -> None:
-        guide, unnamed = project.get(GUIDE), is_unnamed(project.path)
-        self.notice.setText(guide.notice if guide else "")
-        self.notice.setVisible(guide is not None)
-        self.place.setText("" if project.is_empty() else "All edits are stored")
+        guide, gone = project.get(GUIDE), not project.is_stored()
+        self.notice.setText("The project's file is gone" if gone else guide.notice if guide else "")
+        self.notice.setVisible(gone or guide is not None)
+        self.place.setText("" if gone or project.is_empty() else "All edits are stored")
         self.place.setToolTip(tooltip(str(project.path)))
-        self.name_project.setVisible(unnamed and not project.is_empty())
+        self.name_project.setText("Save it again…" if gone else "Name this project…")
+        self.name_project.setVisible(gone or (is_unnamed(project.path) and not project.is_empty()))

@@ -7,19 +7,19 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QFileSystemWatcher, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMainWindow, QMenu, QStackedWidget
 
-from specstudio.demo import create_demo
+from specstudio.demo import DEMOS, create_demo
 from specstudio.engine.progress import Progress
 from specstudio.gui import dialogs
+from specstudio.gui.help_window import HelpWindow
 from specstudio.gui.jobs import Job, JobRunner, explain
-from specstudio.gui.keyboard import FocusRing, pass_focus
-from specstudio.gui.menus import build_menus
+from specstudio.gui.keyboard import FocusRing, pass_focus, turn_tab
+from specstudio.gui.menus import Menus, build_menus
 from specstudio.gui.panel import Panel
 from specstudio.gui.panels import PANELS, panel_module
-from specstudio.gui.reading_room import ReadingRoom
 from specstudio.gui.start_screen import StartScreen
 from specstudio.gui.status_bar import StatusBar
 from specstudio.gui.style import apply_style
@@ -29,7 +29,13 @@ from specstudio.gui.widgets.text import menu_text, tooltip
 from specstudio.gui.workspace import Workspace
 from specstudio.io.shipped import resource
 from specstudio.project.guide import GUIDE
-from specstudio.project.home import close_project, is_unnamed, new_unnamed_project, remember_project
+from specstudio.project.home import (
+    close_project,
+    is_unnamed,
+    new_unnamed_project,
+    recent_projects,
+    remember_project,
+)
 from specstudio.project.store import PROJECT_SUFFIX, Project
 
 _PROJECT_FORMAT = {"specstudio project": (PROJECT_SUFFIX,)}
@@ -66,21 +72,87 @@ class MainWindow(QMainWindow):
             item.setToolTip(tooltip(question))
             item.setSizeHint(QSize(0, self.fontMetrics().height() + 22))
         self.rail.currentTextChanged.connect(self._raise_page)
-        self.start = StartScreen(self)
+        begin = {"Open spectra…": self.ask_for_spectra, "Open a folder of spectra…": self.ask_for_folder}
+        self.start = StartScreen(
+            begin | {"Open a project…": self.ask_for_project}, self.open_demo, self.open_project
+        )
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start)
         self.setCentralWidget(boxed(row(self.rail, (self._pages, 1), spacing=0)))
         self.status = StatusBar(self.jobs, self.ask_to_save_as)
         self.setStatusBar(self.status)
-        self.reading_room = ReadingRoom(self)
-        self.commands = build_menus(self)
+        self._file_watcher = QFileSystemWatcher(self)
+        self._file_watcher.fileChanged.connect(self._show_project_state)
+        self.help = HelpWindow(self)
+        self.commands = build_menus(self.menuBar(), self._menus())
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
         self.setAcceptDrops(True)
-        self._dropped.connect(self._take_drop)
+        self._dropped.connect(lambda paths: self.open_paths(paths, self.panels.get(self.current_name())))
         self.resize(1280, 720)
         self.focus_ring = FocusRing(self)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self._enter(new_unnamed_project())
+
+    def _menus(self) -> Menus:
+        return {
+            "&File": [
+                ("&New project", "Ctrl+N", self.new_project),
+                ("&Open project…", "Ctrl+Shift+O", self.ask_for_project),
+                ("Open &recent", self._fill_recent),
+                ("&Save project as…", "Ctrl+S", self.ask_to_save_as),
+                None,
+                ("&Add spectra…", "Ctrl+O", self.ask_for_spectra),
+                ("Add a &folder of spectra…", "", self.ask_for_folder),
+                None,
+                ("Save a &plot", self._fill_plots),
+                None,
+                ("&Quit", "Ctrl+Q", self.close),
+            ],
+            "&Edit": [
+                ("&Undo", "Ctrl+Z", lambda: self.project.undo()),
+                ("&Redo", "Ctrl+Shift+Z Ctrl+Y", lambda: self.project.redo()),
+                None,
+                ("&Cancel the running job", "Esc", self.jobs.cancel_optional),
+            ],
+            "&View": [
+                ("&Start", "Ctrl+0", partial(self.show_panel, "Start")),
+                *((name, f"Ctrl+{i}", partial(self.show_panel, name)) for i, name in enumerate(PANELS, 1)),
+                None,
+                ("&Next tab", "Ctrl+Tab Ctrl+PgDown", partial(turn_tab, self, 1)),
+                ("&Previous tab", "Ctrl+Shift+Tab Ctrl+PgUp", partial(turn_tab, self, -1)),
+                None,
+                ("Project &log", "Ctrl+L", lambda: self.help.show_log(self.project)),
+                None,
+                ("Colours follow the system", "", partial(self.set_dark, None)),
+                ("Light colours", "", partial(self.set_dark, False)),
+                ("Dark colours", "", partial(self.set_dark, True)),
+            ],
+            "&Help": [
+                ("This &panel", "F1", self._show_panel_help),
+                ("&Manual", "", self.help.show_page),
+                None,
+                *((f"Demo, {text}", "", partial(self.open_demo, name)) for name, text in DEMOS.items()),
+                None,
+                ("&About and citations", "", self.help.show_citations),
+                ("&Error log", "", self.help.show_errors),
+            ],
+        }
+
+    def _fill_recent(self, menu: QMenu) -> None:
+        for path in recent_projects():
+            menu.addAction(menu_text(str(path)), partial(self.open_project, path))
+
+    def _fill_plots(self, menu: QMenu) -> None:
+        from specstudio.gui.plots import Plot
+
+        for plot in filter(Plot.isVisible, self.findChildren(Plot)):
+            content = plot.figure.content
+            title = content.title or f"{content.y.label} against {content.x.label}"
+            plot.add_save_actions(menu.addMenu(menu_text(title)))
+
+    def _show_panel_help(self) -> None:
+        name = self.current_name()
+        self.help.show_page(f"panel-{name.lower()}.md" if name in PANELS else "index.md")
 
     @property
     def project(self) -> Project:
@@ -108,11 +180,10 @@ class MainWindow(QMainWindow):
 
     def _raise_page(self, name: str) -> Any:
         page = self.panel(name) if name in PANELS else self.start
+        if page is self.start:
+            self.start.list_projects(but=self.project.path)
         self._pages.setCurrentWidget(page)
         return page
-
-    def _show_readings(self) -> None:
-        self.show_panel("Data").show_readings()
 
     def _give_hint(self, name: str) -> None:
         if (guide := self.project.get(GUIDE)) and name in guide.hints:
@@ -136,7 +207,7 @@ class MainWindow(QMainWindow):
         self.workspace.edited.connect(self._show_project_state)
         self.workspace.panel_wanted.connect(self.show_panel)
         self.workspace.files_wanted.connect(self.open_paths)
-        self.workspace.readings_wanted.connect(self._show_readings)
+        self.workspace.readings_wanted.connect(lambda: self.show_panel("Data").show_readings())
         self.workspace.demo_wanted.connect(self.open_demo)
         self._show_project_state()
         self.show_panel("Start")
@@ -156,7 +227,6 @@ class MainWindow(QMainWindow):
         self._leave()
         self._enter(project)
         self._remember()
-        self.start.refresh()
 
     def _remember(self) -> None:
         if self.project.path is not None:
@@ -167,15 +237,14 @@ class MainWindow(QMainWindow):
         name = project.path.stem if project.path and not is_unnamed(project.path) else "Unnamed project"
         self.setWindowTitle(f"{name} – specstudio")
         self.status.show_project(project)
+        self._file_watcher.addPath(str(project.path))
         for verb, description in (("Undo", project.undo_description), ("Redo", project.redo_description)):
             self.commands[verb].setText(f"&{verb}: {menu_text(description)}" if description else f"&{verb}")
             self.commands[verb].setEnabled(description is not None)
 
     def _run(self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
         self.messages.clear("error")
-        self.jobs.start(
-            self, Job(title, work, done, failed=lambda message: self.messages.error("error", message))
-        )
+        self.jobs.start(self, Job(title, work, done, failed=lambda text: self.messages.error("error", text)))
 
     def _switch_to(self, title: str, make: Callable[[Progress], Project], files: Sequence[Path] = ()) -> None:
         def work(progress: Progress) -> Project:
@@ -188,23 +257,22 @@ class MainWindow(QMainWindow):
             return project
 
         def done(project: Project) -> None:
-            self.set_project(project)
             guide = project.get(GUIDE)
             first = next(iter(guide.hints if guide else PANELS))
-            steps = [partial(self.panel, first), partial(self.show_panel, first)]
+            steps = [
+                partial(self.set_project, project),
+                partial(self.panel, first),
+                partial(self.show_panel, first),
+            ]
             self._in_turns(*steps, *([partial(self.open_paths, files)] if files else []))
 
         self._run(title, work, done)
 
-    def _in_turns(self, *steps: Callable[[], object]) -> None:
+    def _in_turns(self, step: Callable[[], object], *later: Callable[[], object]) -> None:
         """Each in its own turn of the event loop, since together they would stall the window."""
-
-        def take_turn() -> None:
-            steps[0]()
-            self._in_turns(*steps[1:])
-
-        if steps:
-            QTimer.singleShot(0, self.workspace, take_turn)
+        step()
+        if later:
+            QTimer.singleShot(0, self.workspace, lambda: self._in_turns(*later))
 
     def new_project(self) -> None:
         self.set_project(new_unnamed_project())
@@ -218,13 +286,12 @@ class MainWindow(QMainWindow):
     def open_demo(self, name: str) -> None:
         self._switch_to("Making the demo", partial(create_demo, name))
 
-    def open_paths(self, paths: Sequence[Path]) -> None:
+    def open_paths(self, paths: Sequence[Path], onto: Panel | None = None) -> None:
         """A project, spectra, or both. With none, ask for spectra."""
-        projects = [path for path in paths if path.suffix.lower() == PROJECT_SUFFIX]
-        if projects:
+        if projects := [path for path in paths if path.suffix.lower() == PROJECT_SUFFIX]:
             self.open_project(projects[0], [path for path in paths if path not in projects])
         elif paths:
-            self.show_panel("Data").accept_files(paths)
+            (onto or self.show_panel("Data")).accept_files(paths)
         else:
             self.ask_for_spectra()
 
@@ -244,7 +311,8 @@ class MainWindow(QMainWindow):
         from specstudio.project.relinking import save_as
 
         project = self.project
-        if path := dialogs.ask_save_path(self, "Save the project as", "project", _PROJECT_FORMAT):
+        stem = str(project.path) if project.path and not is_unnamed(project.path) else "project"
+        if path := dialogs.ask_save_path(self, "Save the project as", stem, _PROJECT_FORMAT):
             self._run(f"Saving {path.name}", lambda _: save_as(project, path), lambda _: self._remember())
 
     def focusNextPrevChild(self, forward: bool) -> bool:
@@ -258,15 +326,9 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self._dropped.emit([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
-    def _take_drop(self, paths: Sequence[Path]) -> None:
-        panel = self.panels.get(self.current_name())
-        if panel is None or any(path.suffix.lower() == PROJECT_SUFFIX for path in paths):
-            self.open_paths(paths)
-        else:
-            panel.accept_files(paths)
-
     def closeEvent(self, event: QCloseEvent) -> None:
         self.hide()
+        self._file_watcher.blockSignals(True)
         self.jobs.stop_all(wait_for_all=True)
         self.workspace.blockSignals(True)
         close_project(self.project)

@@ -14,6 +14,13 @@ from specstudio.gui.window import MainWindow
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
+def pixel_at(plot, x, y):
+    """Where a data point is in the plot's viewport."""
+    view = plot.figure.view()
+    pixel = QPointF(float(view.x.to_pixels(x)), float(view.y.to_pixels(y)))
+    return plot.canvas.mapFromScene(plot.mouse.mapToScene(pixel))
+
+
 class Driver:
     def __init__(self, window, qtbot, monkeypatch):
         self.window, self.qtbot, self._monkeypatch = window, qtbot, monkeypatch
@@ -64,8 +71,11 @@ class Driver:
                     return tabs.widget(index)
         raise LookupError(f"no tab '{title}' is on view")
 
+    def buttons(self):
+        return [button for button in self.window.findChildren(QAbstractButton) if button.isVisible()]
+
     def button(self, text):
-        found = [b for b in self.window.findChildren(QAbstractButton) if b.text() == text and b.isVisible()]
+        found = [button for button in self.buttons() if button.text() == text]
         assert found, f"no button '{text}' is on view"
         return found[0]
 
@@ -122,13 +132,13 @@ class Driver:
         action(self.window.windowHandle(), *arguments, plot.canvas.viewport().mapTo(self.window, pixel))
 
     def click_plot(self, plot, x, y, modifier=PLAIN):
-        self._mouse(QTest.mouseMove, plot, plot.pixel_at(x, y))
-        self._mouse(QTest.mouseClick, plot, plot.pixel_at(x, y), LEFT, modifier)
+        self._mouse(QTest.mouseMove, plot, pixel_at(plot, x, y))
+        self._mouse(QTest.mouseClick, plot, pixel_at(plot, x, y), LEFT, modifier)
         self.settle()
 
     def drag_plot(self, plot, start, end, modifier=PLAIN):
         """From one data point to another. Shift draws a box."""
-        first, last = plot.pixel_at(*start), plot.pixel_at(*end)
+        first, last = pixel_at(plot, *start), pixel_at(plot, *end)
         viewport = plot.canvas.viewport()
         self._mouse(QTest.mouseMove, plot, first)
         self._mouse(QTest.mousePress, plot, first, LEFT, modifier)

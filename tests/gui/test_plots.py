@@ -20,8 +20,9 @@ from specstudio.gui.plots import (
     PooledImage,
 )
 from specstudio.gui.plots.decimate import break_at_gaps, column_spans, visible_curve
-from specstudio.gui.plots.export import figure_numbers, write_figure
+from specstudio.gui.plots.export import draw_figure, figure_numbers, write_figure
 from specstudio.gui.plots.viewport import Scale
+from tests.gui.driver import pixel_at
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def plot(app):
 
 
 def colour_at(plot, x, y):
-    return plot.canvas.viewport().grab().toImage().pixelColor(plot.pixel_at(x, y)).name()
+    return plot.canvas.viewport().grab().toImage().pixelColor(pixel_at(plot, x, y)).name()
 
 
 @given(st.integers(0, 2**32), st.integers(5, 3000), st.integers(1, 60))
@@ -85,6 +86,13 @@ def test_an_image_is_drawn_where_its_values_are(plot):
     assert colour_at(plot, 20, 0) == "#ffffff"
 
 
+def test_each_point_is_stamped_at_its_place_in_its_colour(plot):
+    values, scale = np.arange(5.0), ColourScale("teff", 0, 4)
+    plot.draw({"stars": Points(values, values**2, values, scale=scale, size=10)})
+    expected = [f"#{colour & 0xFFFFFF:06x}" for colour in scale.colours[[0, 32, 64, 96, 127]]]
+    assert [colour_at(plot, x, x**2) for x in values] == expected
+
+
 def test_overplotted_curves_take_their_colours(plot):
     x, scale = np.linspace(0, 1, 5000), ColourScale("teff", 0, 19)
     zigzag = 0.3 * (-1) ** np.arange(5000)
@@ -126,7 +134,9 @@ def test_exports_are_white_vector_and_keep_text_as_text(app, plot, tmp_path):
     app.window.set_dark(True)
     plot.draw({"line": Curve(np.arange(3.0), np.array([1.0, 3, 2]), name="a & b")})
     for suffix in ("png", "pdf", "svg"):
-        write_figure(tmp_path / f"plot.{suffix}", plot.drawn_as(f".{suffix}"))
+        write_figure(
+            tmp_path / f"plot.{suffix}", draw_figure(f".{suffix}", plot.standing_alone(), plot.size())
+        )
     app.window.set_dark(None)
     assert QImage(str(tmp_path / "plot.png")).pixelColor(0, 0).name() == "#ffffff"
     assert b"/Font" in (pdf := (tmp_path / "plot.pdf").read_bytes()) and b"/Subtype /Image" not in pdf

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QMenu, QTabWidget
 from specstudio.gui.plots import Axis, ColourScale, Curve, FigureContent, Plot, Points
 from specstudio.gui.plots.axis_item import PlainAxis
 from specstudio.gui.plots.export import draw_figure, figure_numbers
-from specstudio.gui.plots.saving import add_save_actions
 from specstudio.io.tables import read_meta, read_table
 from tests.small_spectra import labelled_stack
 
@@ -23,7 +22,7 @@ FIGURE, NUMBERS = 0, 1
 
 def save(app, plot, what, path):
     menu = QMenu()
-    add_save_actions(menu, plot)
+    plot.add_save_actions(menu)
     app.will_pick(path)
     menu.actions()[what].trigger()
     app.settle()

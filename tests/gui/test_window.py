@@ -2,7 +2,6 @@ import ctypes
 
 import pytest
 from PySide6.QtCore import QPoint, QUrl
-from PySide6.QtWidgets import QPushButton
 
 from specstudio.engine.errors import InputError
 from specstudio.gui.panels import PANELS
@@ -15,8 +14,7 @@ from tests.small_spectra import labelled_stack
 
 
 def recovery_buttons(app):
-    buttons = app.window.start.findChildren(QPushButton)
-    return [button for button in buttons if button.isVisible() and button.text().startswith("Recover")]
+    return [button for button in app.buttons() if button.text().startswith("Recover")]
 
 
 def test_unnamed_work_is_offered_again_and_empty_projects_are_not(app, tmp_path):
@@ -43,7 +41,7 @@ def test_the_log_lists_what_was_run_with_its_settings(app, tmp_path):
     app.drop(labelled_stack(tmp_path / "stack.fits"))
     app.click("Prepare")
     app.keys("Ctrl+L")
-    text = app.window.reading_room.browser.toPlainText()
+    text = app.window.help.browser.toPlainText()
     assert "Prepare 10 spectra" in text and "resolving_power = 5000" in text
 
 
@@ -53,7 +51,7 @@ def test_every_panel_opens_empty_with_a_way_forward_and_a_manual_page(app, name)
     assert any(state.isVisible() and state.buttons for state in panel.findChildren(EmptyState))
     assert app.window.size().toTuple() == (1280, 720)
     app.keys("F1")
-    assert name in app.window.reading_room.browser.toPlainText().splitlines()[0]
+    assert name in app.window.help.browser.toPlainText().splitlines()[0]
 
 
 def test_a_missing_system_library_is_named_with_its_package(monkeypatch):
@@ -70,7 +68,7 @@ def test_a_missing_system_library_is_named_with_its_package(monkeypatch):
 
 def test_a_link_in_the_manual_leads_to_its_heading(app):
     app.keys("F1")
-    browser = app.window.reading_room.browser
+    browser = app.window.help.browser
     browser.anchorClicked.emit(QUrl("panel-phase.md#tabs"))
     app.settle()
     assert browser.cursorForPosition(QPoint(20, 8)).block().text() == "Tabs"

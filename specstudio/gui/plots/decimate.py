@@ -5,19 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from specstudio.engine.arrays import Floats
+from specstudio.engine.spectra.sampling import gaps
 
-_GAP_STEPS = 10
 _FEW_SAMPLES = 4
 """In a column. Up to here a loop over them is quicker than `reduceat`."""
 
 
 def break_at_gaps(wave: Floats, flux: Floats) -> tuple[Floats, Floats]:
     """Put a NaN wherever the wavelengths jump, so that no line is drawn between two chips."""
-    steps = np.diff(wave)
-    if len(steps) < 3:
-        return wave, flux
-    neighbours = np.maximum(np.r_[steps[1], steps[:-1]], np.r_[steps[1:], steps[-2]])
-    jumps = np.flatnonzero(steps > _GAP_STEPS * neighbours) + 1
+    jumps = gaps(wave) + 1
     if not len(jumps):
         return wave, flux
     return np.insert(wave, jumps, (wave[jumps - 1] + wave[jumps]) / 2), np.insert(flux, jumps, np.nan, axis=0)

@@ -18,6 +18,10 @@ FIGURE_FORMATS = {"PDF": (".pdf",), "SVG": (".svg",), "PNG": (".png",)}
 LAYOUT_DPI = 96
 """Figures are laid out in pixels of this size."""
 _PNG_SCALE = 4
+_WIDTH = 680
+"""Layout pixels: the text width of a journal page, 18 cm."""
+_FLATTEST, _TALLEST = 0.42, 0.8
+"""Height over width. Between these, a saved figure keeps the shape that it has on screen."""
 
 
 def paint_figure(painter: QPainter, target: QRectF, content: FigureContent, *, type_size: int = 13) -> None:
@@ -64,8 +68,10 @@ def _device(suffix: str, size: QSize, buffer: QBuffer) -> QPaintDevice:
     return image
 
 
-def draw_figure(suffix: str, content: FigureContent, size: QSize) -> bytes | QImage:
+def draw_figure(suffix: str, content: FigureContent, on_screen: QSize) -> bytes | QImage:
     """On the GUI thread. Compressing a PNG is slow, and is left to `write_figure`."""
+    aspect = np.clip(on_screen.height() / max(on_screen.width(), 1), _FLATTEST, _TALLEST)
+    size = QSize(_WIDTH, int(_WIDTH * aspect))
     page, buffer = QRectF(0, 0, size.width(), size.height()), QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     device = _device(suffix.lower(), size, buffer)

@@ -98,21 +98,14 @@ class Figure(pg.GraphicsWidget):
         """Both are drawn on top, and left out of exports."""
         self._for_export, self._font = for_export, font
         self._canvas = _Canvas(self)
-        self.x_axis, self.y_axis, self._bar = (
-            PlainAxis("bottom", font),
-            PlainAxis("left", font),
-            _ColourBar(font),
-        )
+        self.x_axis, self.y_axis = PlainAxis("bottom", font), PlainAxis("left", font)
+        self._bar = _ColourBar(font)
         self._grid = QGraphicsGridLayout(self)
         self._set_right_margin(OVERHANG)
         self._grid.setSpacing(0)
-        for item, place in {
-            self.y_axis: (0, 0),
-            self.vb: (0, 1),
-            self._bar: (0, 2),
-            self.x_axis: (1, 1),
-        }.items():
-            self._grid.addItem(item, *place)
+        for place, item in enumerate((self.y_axis, self.vb, self._bar)):
+            self._grid.addItem(item, 0, place)
+        self._grid.addItem(self.x_axis, 1, 1)
         self._grid.setRowStretchFactor(0, 1)
         self._grid.setColumnStretchFactor(1, 1)
         for axis in (self.x_axis, self.y_axis):
@@ -155,12 +148,9 @@ class Figure(pg.GraphicsWidget):
         self.redraw()
 
     def set_content(self, content: FigureContent, *, keep_view: bool = False) -> None:
-        was_blank, blank = self.content.is_blank, content.is_blank
-        for item, axis, old in (
-            (self.x_axis, content.x, self.content.x),
-            (self.y_axis, content.y, self.content.y),
-        ):
-            if axis != old or blank != was_blank:
+        old, blank = self.content, content.is_blank
+        for item, axis, before in ((self.x_axis, content.x, old.x), (self.y_axis, content.y, old.y)):
+            if axis != before or blank != old.is_blank:
                 item.setLogMode(axis.log)
                 item.setTicks([] if blank else [list(enumerate(axis.names))] if axis.names else None)
                 item.setLabel(html.escape(axis.label))

@@ -1,21 +1,20 @@
 """A crosshair that does by keys what the mouse does in a plot."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QWidget
 
 from specstudio.gui.plots.layers import GRAB_PIXELS, Curve, Layer, Marker
 from specstudio.gui.plots.mouse import PlotMouse
 from specstudio.gui.theme import Colour
 
-if TYPE_CHECKING:
-    from specstudio.gui.plots.plot import Plot
-
 Key = Qt.Key
 _ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
 _ZOOMS = {Key.Key_Plus: 0.5, Key.Key_Equal: 0.5, Key.Key_Minus: 2.0}
+_OUTSIDE = QPointF(-1, -1)
 _CLICKS = (Key.Key_Return, Key.Key_Enter, Key.Key_Space)
 _KEYS = {*_ARROWS, *_ZOOMS, *_CLICKS, Key.Key_Home}
 
@@ -25,9 +24,9 @@ class PlotKeys(QObject):
 
     _pressed = Signal(object, object)
 
-    def __init__(self, plot: "Plot", mouse: PlotMouse) -> None:
+    def __init__(self, plot: QWidget, mouse: PlotMouse, moved: Callable[[QPointF], object]) -> None:
         super().__init__(plot)
-        self._plot, self._mouse = plot, mouse
+        self._plot, self._mouse, self._moved = plot, mouse, moved
         self._pixel: QPointF = mouse.rect().center()
         self._corner: QPointF | None = None
         self._pressed.connect(self._press)
@@ -39,9 +38,7 @@ class PlotKeys(QObject):
         if event.type() == QEvent.Type.FocusOut:
             self._plot.removeEventFilter(self)
             self._mouse.sigRangeChanged.disconnect(self._draw)
-            self._plot.figure.pointer = ()
-            self._plot.figure.redraw()
-            self._plot.readout.hide()
+            self._point(_OUTSIDE, [])
             self.deleteLater()
         if not (isinstance(event, QKeyEvent) and event.key() in _KEYS):
             return False
@@ -62,7 +59,7 @@ class PlotKeys(QObject):
         elif key in _ZOOMS:
             self._mouse.zoom_at(pixel, _ZOOMS[key])
         elif key == Key.Key_Home:
-            self._plot.reset_view()
+            self._mouse.reset_wanted.emit()
         elif corner is None:
             self._mouse.click_at(pixel, modifiers)
         else:
@@ -80,6 +77,9 @@ class PlotKeys(QObject):
             layers.append(
                 Curve(np.array([x, far.x(), far.x()]), np.array([far.y(), far.y(), y]), colour=Colour.PURPLE)
             )
-        self._plot.figure.pointer = layers
-        self._plot.figure.redraw()
-        self._plot.show_readout(self._pixel)
+        self._point(self._pixel, layers)
+
+    def _point(self, pixel: QPointF, layers: list[Layer]) -> None:
+        self._mouse.figure.pointer = layers
+        self._mouse.figure.redraw()
+        self._moved(pixel)

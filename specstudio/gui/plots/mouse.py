@@ -1,35 +1,50 @@
 """What the mouse does in a plot, beyond panning and zooming."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QFont
 
+from specstudio.gui.plots.figure import Figure
 from specstudio.gui.plots.layers import Marker
 from specstudio.gui.plots.points import Points
-
-if TYPE_CHECKING:
-    from specstudio.gui.plots.plot import Plot
+from specstudio.gui.theme import Theme
 
 
 class PlotMouse(pg.ViewBox):
-    def __init__(self, plot: "Plot", *, zoom_x_only: bool) -> None:
+    """The area of a figure that holds the data. It turns gestures into signals, in data values."""
+
+    clicked = Signal(float, float)
+    """x and y of a click that hit no point."""
+    point_clicked = Signal(str, int)
+    """The layer's key and the point's index."""
+    point_dragged = Signal(str, int, float, float, bool)
+    """Key, index, the distance in x and y from where the drag began, and whether it has ended."""
+    marker_dragged = Signal(str, float, bool)
+    """Key, the new position, and whether the drag has ended."""
+    box_drawn = Signal(QRectF)
+    reset_wanted = Signal()
+
+    def __init__(self, font: QFont, drawing_boxes: Callable[[], bool], *, zoom_x_only: bool) -> None:
         super().__init__(enableMenu=False)
-        self._plot, self._zoom_x_only = plot, zoom_x_only
+        self.figure = Figure(self, Theme.current(), font)
+        self.adding = False
+        """Whether Ctrl was held at the last click."""
+        self._drawing_boxes, self._zoom_x_only, self._boxing = drawing_boxes, zoom_x_only, False
         self._held: tuple[str, int] | None = None
-        self._boxing = False
 
     def data_at(self, pixel: QPointF) -> QPointF:
-        view = self._plot.figure.view()
+        view = self.figure.view()
         return QPointF(float(view.x.to_data(pixel.x())), float(view.y.to_data(pixel.y())))
 
     def point_under(self, pixel: QPointF, *, draggable: bool = False) -> tuple[str, int] | None:
         """The layer and index of the nearest point; of two as near, the one on top."""
-        view = self._plot.figure.view()
+        view = self.figure.view()
         hits = [
             (hit[0], -depth, key, hit[1])
-            for depth, (key, layer) in enumerate(self._plot.layers.items())
+            for depth, (key, layer) in enumerate(self.figure.content.layers.items())
             if isinstance(layer, Points)
             and layer.draggable >= draggable
             and (hit := layer.nearest(pixel, view))
@@ -37,12 +52,8 @@ class PlotMouse(pg.ViewBox):
         return min(hits)[2:] if hits else None
 
     def handle_under(self, pixel: QPointF) -> tuple[str, int] | None:
-        for key, layer in self._plot.layers.items():
-            if (
-                isinstance(layer, Marker)
-                and layer.draggable
-                and layer.is_under(pixel, self._plot.figure.view())
-            ):
+        for key, layer in self.figure.content.layers.items():
+            if isinstance(layer, Marker) and layer.draggable and layer.is_under(pixel, self.figure.view()):
                 return key, 0
         return self.point_under(pixel, draggable=True)
 
@@ -54,19 +65,20 @@ class PlotMouse(pg.ViewBox):
             return
         event.accept()
         if event.double():
-            self._plot.reset_view()
+            self.reset_wanted.emit()
         else:
             self.click_at(event.pos(), event.modifiers())
 
     def click_at(self, pixel: QPointF, modifiers: Qt.KeyboardModifier) -> None:
+        self.adding = bool(modifiers & Qt.KeyboardModifier.ControlModifier)
         if hit := self.point_under(pixel):
-            self._plot.pick(*hit, add=bool(modifiers & Qt.KeyboardModifier.ControlModifier))
+            self.point_clicked.emit(*hit)
         else:
             point = self.data_at(pixel)
-            self._plot.clicked.emit(point.x(), point.y())
+            self.clicked.emit(point.x(), point.y())
 
     def box_between(self, corner: QPointF, opposite: QPointF) -> None:
-        self._plot.take_box(QRectF(self.data_at(corner), self.data_at(opposite)).normalized())
+        self.box_drawn.emit(QRectF(self.data_at(corner), self.data_at(opposite)).normalized())
 
     def zoom_at(self, pixel: QPointF, factor: float) -> None:
         self.scaleBy(x=factor, y=1 if self._zoom_x_only else factor, center=self.mapToView(pixel))
@@ -76,7 +88,7 @@ class PlotMouse(pg.ViewBox):
         if event.isStart():
             inside = axis is None and event.button() == Qt.MouseButton.LeftButton
             shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-            self._boxing = inside and (shift or self._plot.drawing_boxes)
+            self._boxing = inside and (shift or self._drawing_boxes())
             self._held = self.handle_under(event.buttonDownPos()) if inside and not self._boxing else None
         if self._boxing:
             self._drag_box(event)
@@ -93,11 +105,9 @@ class PlotMouse(pg.ViewBox):
             self.box_between(event.buttonDownPos(), event.pos())
 
     def _drag_handle(self, event: Any, key: str, index: int) -> None:
-        layer, point = self._plot.layers.get(key), self.data_at(event.pos())
+        layer, point = self.figure.content.layers.get(key), self.data_at(event.pos())
         if isinstance(layer, Marker):
-            vertical = layer.x is not None
-            self._plot.put(key, replace(layer, x=point.x()) if vertical else replace(layer, y=point.y()))
-            self._plot.marker_dragged.emit(key, point.x() if vertical else point.y(), event.isFinish())
+            self.marker_dragged.emit(key, point.y() if layer.x is None else point.x(), event.isFinish())
         else:
             shift = point - self.data_at(event.buttonDownPos())
-            self._plot.point_dragged.emit(key, index, shift.x(), shift.y(), event.isFinish())
+            self.point_dragged.emit(key, index, shift.x(), shift.y(), event.isFinish())

@@ -5,38 +5,30 @@ from dataclasses import replace
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QFont, QImage, QShowEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QFocusEvent, QFont, QShowEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
-from specstudio.gui.plots.figure import Axis, Figure, FigureContent, Range
+from specstudio.gui.plots.figure import Axis, FigureContent, Range
 from specstudio.gui.plots.image import Image
 from specstudio.gui.plots.keys import PlotKeys
-from specstudio.gui.plots.layers import Layer, Note
+from specstudio.gui.plots.layers import Layer, Marker, Note
 from specstudio.gui.plots.mouse import PlotMouse
 from specstudio.gui.plots.points import Points
+from specstudio.gui.plots.saving import add_save_actions
 from specstudio.gui.theme import Colour, Theme
 from specstudio.gui.widgets.layout import column, row
 from specstudio.gui.widgets.text import ElidedLabel
 from specstudio.gui.workspace import SharedSelection
 
-_EXPORT_WIDTH = 680
-"""Layout pixels: the text width of a journal page, 18 cm."""
 _TYPE_SIZE = 11
 
 
 class Plot(QWidget):
-    """Drag to pan, wheel to zoom, double-click to see everything, Shift-drag to draw a box."""
+    """Drag to pan, wheel to zoom, double-click to see everything, Shift-drag to draw a box.
 
-    clicked = Signal(float, float)
-    """x and y of a click that hit no point."""
-    point_clicked = Signal(str, int)
-    """The layer's key and the point's index."""
-    point_dragged = Signal(str, int, float, float, bool)
-    """Key, index, the distance in x and y from where the drag began, and whether it has ended."""
-    marker_dragged = Signal(str, float, bool)
-    """Key, the new position, and whether the drag has ended."""
-    box_drawn = Signal(QRectF)
+    Its signals are those of `PlotMouse`.
+    """
 
     def __init__(
         self,
@@ -54,8 +46,10 @@ class Plot(QWidget):
         self._linked: list[Plot] = [self]
         font = QFont(self.font())
         font.setPixelSize(_TYPE_SIZE)
-        self._mouse = PlotMouse(self, zoom_x_only=zoom_x_only)
-        self.figure = Figure(self._mouse, Theme.current(), font)
+        self.mouse = mouse = PlotMouse(font, lambda: self.drawing_boxes, zoom_x_only=zoom_x_only)
+        self.figure, self.clicked, self.box_drawn = mouse.figure, mouse.clicked, mouse.box_drawn
+        self.point_clicked, self.point_dragged = mouse.point_clicked, mouse.point_dragged
+        self.marker_dragged = mouse.marker_dragged
         self.canvas = pg.GraphicsView(background=self.figure.theme.background)
         self.canvas.setCentralItem(self.figure)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -80,10 +74,14 @@ class Plot(QWidget):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._show_menu)
         self.canvas.scene().sigMouseMoved.connect(self._hover)
-        self._mouse.sigRangeChangedManually.connect(self._note_user_move)
-        self._mouse.sigXRangeChanged.connect(self._share_x_range)
-        self._mouse.sigResized.connect(self._refit)
+        mouse.sigRangeChangedManually.connect(self._note_user_move)
+        mouse.sigXRangeChanged.connect(self._share_x_range)
+        mouse.sigResized.connect(self._refit)
+        mouse.reset_wanted.connect(self.reset_view)
+        mouse.marker_dragged.connect(self._move_marker)
         if selection is not None:
+            mouse.point_clicked.connect(self._select_point)
+            mouse.box_drawn.connect(self._select_box)
             selection.changed.connect(self._ring_selection)
         self.set_labels(title=title, x=x, y=y)
 
@@ -98,14 +96,11 @@ class Plot(QWidget):
         self, *, title: str | None = None, x: Axis | str | None = None, y: Axis | str | None = None
     ) -> None:
         content = self.figure.content
-        if title is not None:
-            self.title.set_text(title)
-            self.setAccessibleName(title)
-            content = replace(content, title=title)
-        if x is not None:
-            content = replace(content, x=Axis(x) if isinstance(x, str) else x)
-        if y is not None:
-            content = replace(content, y=Axis(y) if isinstance(y, str) else y)
+        title = content.title if title is None else title
+        x_axis, y_axis = (Axis(axis) if isinstance(axis, str) else axis for axis in (x, y))
+        self.title.set_text(title)
+        self.setAccessibleName(title)
+        content = replace(content, title=title, x=x_axis or content.x, y=y_axis or content.y)
         self.figure.set_content(content, keep_view=True)
 
     def draw(
@@ -159,10 +154,10 @@ class Plot(QWidget):
             plot._user_moved = True
 
     def _share_x_range(self) -> None:
-        shown = self._mouse.viewRange()[0]
+        shown = self.mouse.viewRange()[0]
         for plot in self._linked:
-            if plot._mouse.viewRange()[0] != shown:
-                plot._mouse.setXRange(*shown, padding=0)
+            if plot.mouse.viewRange()[0] != shown:
+                plot.mouse.setXRange(*shown, padding=0)
 
     def _refit(self) -> None:
         """The room that the legend takes depends on the size."""
@@ -185,48 +180,44 @@ class Plot(QWidget):
         self.figure.highlight = rings
         self.figure.redraw()
 
-    def pick(self, key: str, index: int, *, add: bool = False) -> None:
+    def _select_point(self, key: str, index: int) -> None:
         layer = self.layers[key]
         if self._selection is not None and isinstance(layer, Points) and layer.ids is not None:
             picked = layer.ids[[index]]
-            self._selection.set(np.setxor1d(self._selection.ids, picked) if add else picked)
-        self.point_clicked.emit(key, index)
+            self._selection.set(np.setxor1d(self._selection.ids, picked) if self.mouse.adding else picked)
 
-    def take_box(self, box: QRectF) -> None:
+    def _select_box(self, box: QRectF) -> None:
         inside = [
             ids[(box.left() <= it.x) & (it.x <= box.right()) & (box.top() <= it.y) & (it.y <= box.bottom())]
             for it, ids in self._points_with_ids()
         ]
         if self._selection is not None and inside:
             self._selection.set(np.unique(np.concatenate(inside)))
-        self.box_drawn.emit(box)
 
-    def pixel_at(self, x: float, y: float) -> QPoint:
-        """Where a data point is in `canvas.viewport()`."""
-        view = self.figure.view()
-        pixel = QPointF(float(view.x.to_pixels(x)), float(view.y.to_pixels(y)))
-        return self.canvas.mapFromScene(self._mouse.mapToScene(pixel))
+    def _move_marker(self, key: str, position: float) -> None:
+        if isinstance(marker := self.layers[key], Marker):
+            self.put(key, replace(marker, y=position) if marker.x is None else replace(marker, x=position))
 
-    def show_readout(self, pixel: QPointF) -> None:
-        point = self._mouse.data_at(pixel)
+    def _show_readout(self, pixel: QPointF) -> None:
+        point = self.mouse.data_at(pixel)
         text = f"{point.x():.6g}, {point.y():.5g}"
         for layer in self.layers.values():
             if isinstance(layer, Image) and (cell := layer.pooled.cell_at(point.x(), point.y())):
                 text += f": {layer.pooled.values[cell]:.3g}"
         self.readout.set_text(text)
         self.readout.setFixedWidth(self.readout.fontMetrics().horizontalAdvance(text) + 4)
-        self.readout.setVisible(self._mouse.rect().contains(pixel))
+        self.readout.setVisible(self.mouse.rect().contains(pixel))
 
     def _hover(self, scene_position: QPointF) -> None:
-        pixel = self._mouse.mapFromScene(scene_position)
-        self.show_readout(pixel)
+        pixel = self.mouse.mapFromScene(scene_position)
+        self._show_readout(pixel)
         cursor = (
-            Qt.CursorShape.SizeAllCursor if self._mouse.handle_under(pixel) else Qt.CursorShape.CrossCursor
+            Qt.CursorShape.SizeAllCursor if self.mouse.handle_under(pixel) else Qt.CursorShape.CrossCursor
         )
         self.canvas.viewport().setCursor(cursor)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        PlotKeys(self, self._mouse)
+        PlotKeys(self, self.mouse, self._show_readout)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.readout.hide()
@@ -239,12 +230,13 @@ class Plot(QWidget):
             self.figure.set_theme(Theme.current())
             self.canvas.setBackground(self.figure.theme.background)
 
-    def _show_menu(self, position: QPoint) -> None:
-        from specstudio.gui.plots.saving import add_save_actions
+    def add_save_actions(self, menu: QMenu) -> None:
+        add_save_actions(menu, self.canvas, self.standing_alone())
 
+    def _show_menu(self, position: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        add_save_actions(menu, self)
+        self.add_save_actions(menu)
         menu.addSeparator()
         menu.addAction("Show everything\tDouble-click", self.reset_view)
         menu.popup(self.mapToGlobal(position))
@@ -262,11 +254,3 @@ class Plot(QWidget):
         content = self.as_shown()
         label = next(filter(None, (plot.figure.content.x.label for plot in (self, *self._linked))), "")
         return replace(content, x=replace(content.x, label=label))
-
-    def drawn_as(self, suffix: str, caution: str = "") -> bytes | QImage:
-        """For `write_figure`. The title gives way to the caption in a paper, but a `caution` stays."""
-        from specstudio.gui.plots.export import draw_figure
-
-        aspect = min(max(self.canvas.height() / max(self.canvas.width(), 1), 0.42), 0.8)
-        size = QSize(_EXPORT_WIDTH, int(_EXPORT_WIDTH * aspect))
-        return draw_figure(suffix, replace(self.standing_alone(), title=caution), size)

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 import pyqtgraph as pg
-from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPen, QPixmap
+from shiboken6 import wrapInstance
 
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.table import DataTable
@@ -17,7 +17,9 @@ from specstudio.gui.plots.viewport import Viewport
 
 Symbol = Literal["dot", "ring", "square", "cross"]
 _CROWD = 3000
+"""From this many points in view, those that others would cover are not drawn."""
 _MANY = 50
+"""From this many dots, a saved figure holds them as one path."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +61,8 @@ class Points(Layer):
             for left, top, shade in zip(x[shown], y[shown], shades, strict=True):
                 _draw_symbol(painter, QPointF(left, top), self.symbol, self.size, QColor(colours[shade]))
         elif len(shown):
-            _stamp(
-                painter,
-                _stamps(self.symbol, self.size, colours, painter.device().devicePixelRatioF()),
-                x[shown],
-                y[shown],
-                shades,
-            )
+            stamps = _stamps(self.symbol, self.size, colours, painter.device().devicePixelRatioF())
+            _stamp(painter, stamps, x[shown], y[shown], shades)
 
     def _worth_drawing(self, x: Floats, y: Floats, view: Viewport) -> Ints:
         """The points in view, less those of a crowd that a later one would cover."""
@@ -138,10 +135,10 @@ def _stamps(symbol: Symbol, size: float, colours: tuple[int, ...], pixel_ratio: 
 
 def _stamp(painter: QPainter, stamps: QPixmap, x: Floats, y: Floats, shades: Ints) -> None:
     cell, shrink = stamps.height(), 1 / painter.device().devicePixelRatioF()
-    fragments = PrimitiveArray(QPainter.PixmapFragment, 10)
-    fragments.resize(len(x))
-    table = fragments.ndarray()
+    # A row is laid out as a QPainter.PixmapFragment: centre, source rectangle, scales, rotation, opacity.
+    table = np.empty((len(x), 10))
     table[:, 0], table[:, 1], table[:, 2] = x, y, shades * cell
     table[:, 3:] = 0, cell, cell, shrink, shrink, 0, 1
+    first: Any = wrapInstance(table.ctypes.data, QPainter.PixmapFragment)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.drawPixmapFragments(*fragments.drawargs(), stamps)  # type: ignore[call-arg]
+    painter.drawPixmapFragments(first, len(table), stamps)

@@ -1,44 +1,42 @@
 """The menu entries that save a plot."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
-from specstudio.gui.plots.export import FIGURE_FORMATS, column_meanings, figure_numbers, write_figure
-from specstudio.gui.plots.plot import Plot
-from specstudio.gui.widgets.view import View, view_of
+from specstudio.gui.plots.export import (
+    FIGURE_FORMATS,
+    column_meanings,
+    draw_figure,
+    figure_numbers,
+    write_figure,
+)
+from specstudio.gui.plots.figure import FigureContent
+from specstudio.gui.widgets.view import view_of
 from specstudio.io.tables import TABLE_FORMATS, write_table
 from specstudio.project.guide import GUIDE
 
 
-def _caution(view: View) -> str:
-    """What the window says beside a plot, and a file of it must say too."""
+def add_save_actions(menu: QMenu, canvas: QWidget, content: FigureContent) -> None:
+    view = view_of(canvas)
+    stem = re.sub(r"\W+", "_", content.title.lower()).strip("_")[:60] or "plot"
+    # What the window says beside a plot, a file of it must say too. The title gives way to a caption.
     guide = view.project.get(GUIDE)
-    return ". ".join(filter(None, (guide.notice if guide else "", view.messages.text("stale"))))
-
-
-def add_save_actions(menu: QMenu, plot: Plot) -> None:
-    view = view_of(plot)
-    stem = re.sub(r"\W+", "_", plot.figure.content.title.lower()).strip("_")[:60] or "plot"
+    caution = ". ".join(filter(None, (guide.notice if guide else "", view.messages.text("stale"))))
 
     def save_figure() -> None:
         if path := view.ask_output("Save figure", stem, FIGURE_FORMATS):
-            drawn = plot.drawn_as(path.suffix, _caution(view))
+            drawn = draw_figure(path.suffix, replace(content, title=caution), canvas.size())
             view.write(path, lambda path: write_figure(path, drawn))
 
-    def save_numbers() -> None:
-        content, caution = plot.standing_alone(), _caution(view)
-
-        def write(path: Path) -> None:
-            write_table(
-                path,
-                figure_numbers(content),
-                {"warning": caution} if caution else None,
-                column_meanings(content),
-            )
-
-        view.export("Save the plot's numbers", stem, TABLE_FORMATS, write)
+    def write_numbers(path: Path) -> None:
+        about = {"warning": caution} if caution else None
+        write_table(path, figure_numbers(content), about, column_meanings(content))
 
     menu.addAction("Save figure (PDF, SVG, PNG)…", save_figure)
-    menu.addAction("Save numbers as a table…", save_numbers)
+    menu.addAction(
+        "Save numbers as a table…",
+        lambda: view.export("Save the plot's numbers", stem, TABLE_FORMATS, write_numbers),
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox
 
@@ -19,17 +19,12 @@ class Choice(QComboBox):
     ) -> None:
         super().__init__()
         self._options: dict[str, Any] = {}
-        self._quiet = False
         self.setToolTip(tooltip(tip))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(letters)
         self.set_options(options)
-        self.currentIndexChanged.connect(self._announce)
-
-    def _announce(self) -> None:
-        if not self._quiet:
-            self.chosen.emit()
+        self.currentIndexChanged.connect(self.chosen)
 
     def set_options(self, options: Mapping[str, Any] | Iterable[str], *preferred: Any) -> None:
         """Texts, or values by their texts. The old choice stays, or else the first of `preferred`."""
@@ -37,10 +32,10 @@ class Choice(QComboBox):
         if list(new.items()) == list(self._options.items()):
             return
         wishes = [self.value(), *preferred] if self._options else preferred
-        self._options, self._quiet = new, True
-        self.clear()
-        self.addItems(list(new))
-        self._quiet = False
+        self._options = new
+        with QSignalBlocker(self):
+            self.clear()
+            self.addItems(list(new))
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 600))
         for wish in reversed(wishes):
             self.set_value(wish)
@@ -51,9 +46,8 @@ class Choice(QComboBox):
     def set_value(self, value: Any) -> None:
         """Does nothing if the value is not on offer."""
         if value in (values := list(self._options.values())):
-            self._quiet = True
-            self.setCurrentIndex(values.index(value))
-            self._quiet = False
+            with QSignalBlocker(self):
+                self.setCurrentIndex(values.index(value))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling down the settings column must not change a setting."""

@@ -1,6 +1,6 @@
 """A form made from a settings class."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from enum import Enum
 from typing import Any, Generic, TypeVar
@@ -58,14 +58,14 @@ class SettingsForm(QWidget, Generic[S]):
                 self._add_row(setting)
             self._show_advanced(False)
         self._grid.addWidget(self.problems, self._grid.rowCount(), 0, 1, 2)
-        self._show_values()
+        self._show_values(*self.fields)
 
     def _add_row(self, setting: Setting) -> None:
         about, line = setting.about, self._grid.rowCount()
         field: QWidget
         if setting.kind is bool and not setting.optional:
             field = box = QCheckBox(about.label)
-            box.clicked.connect(lambda checked: self._take(setting, checked))
+            box.clicked.connect(lambda: self._take(setting, box.isChecked))
             self._grid.addWidget(field, line, 0, 1, 2)
             self._rows[setting.name] = [field]
         else:
@@ -85,7 +85,7 @@ class SettingsForm(QWidget, Generic[S]):
         kind = setting.kind
         options = {_shown(value): value for value in (kind if issubclass(kind, Enum) else (True, False))}
         choice = Choice({setting.about.unset: None, **options} if setting.optional else options)
-        choice.chosen.connect(lambda: self._take(setting, choice.value()))
+        choice.chosen.connect(lambda: self._take(setting, choice.value))
         return choice
 
     def _entry(self, setting: Setting) -> QLineEdit:
@@ -98,21 +98,18 @@ class SettingsForm(QWidget, Generic[S]):
         text = self.fields[setting.name].text()
         if text == _shown(getattr(self._value, setting.name)):
             self.problems.clear(setting.name)
-            return
-        try:
-            self._take(setting, parse_setting(setting, text))
-        except InputError as error:
-            self.problems.error(setting.name, str(error))
+        else:
+            self._take(setting, lambda: parse_setting(setting, text))
 
-    def _take(self, setting: Setting, value: object) -> None:
+    def _take(self, setting: Setting, read: Callable[[], object]) -> None:
         try:
-            new = replace(self._value, **{setting.name: value})
+            new = replace(self._value, **{setting.name: read()})
         except InputError as error:
             self.problems.error(setting.name, str(error))
             return
         self.problems.clear(setting.name)
         old, self._value = self._value, new
-        self._show_value(setting.name)
+        self._show_values(setting.name)
         if new != old:
             self.changed.emit()
 
@@ -132,18 +129,15 @@ class SettingsForm(QWidget, Generic[S]):
         for widget in self._rows[name]:
             widget.setVisible(shown)
 
-    def _show_value(self, name: str) -> None:
-        field, value = self.fields[name], getattr(self._value, name)
-        if isinstance(field, QCheckBox):
-            field.setChecked(value)
-        elif isinstance(field, Choice):
-            field.set_value(value)
-        else:
-            field.setText(_shown(value))
-
-    def _show_values(self) -> None:
-        for name in self.fields:
-            self._show_value(name)
+    def _show_values(self, *names: str) -> None:
+        for name in names:
+            field, value = self.fields[name], getattr(self._value, name)
+            if isinstance(field, QCheckBox):
+                field.setChecked(value)
+            elif isinstance(field, Choice):
+                field.set_value(value)
+            else:
+                field.setText(_shown(value))
 
     def value(self) -> S:
         """Raises InputError while a field holds what cannot be used, so no job runs on other values."""
@@ -162,7 +156,7 @@ class SettingsForm(QWidget, Generic[S]):
         if value != self._value:
             self._value = value
             self.problems.clear(*self.fields)
-            self._show_values()
+            self._show_values(*self.fields)
 
 
 def _shown(value: object) -> str:

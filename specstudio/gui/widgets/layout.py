@@ -80,8 +80,7 @@ def menu_button(text: str, menu: QMenu, tip: str = "") -> QPushButton:
 
 def settings_column(*parts: Part) -> QScrollArea:
     """The narrow column at a panel's left, which scrolls when the window is short."""
-    area = QScrollArea()
-    area.setWidgetResizable(True)
+    area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -1,12 +1,14 @@
 """A panel's messages, each under a name, so that it can be replaced, cleared and tested."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from specstudio.gui.widgets.layout import button, column, row
 from specstudio.gui.widgets.text import Text
+from specstudio.project.results import Staleness
 
 Remedy = tuple[str, Callable[[], object]]
 """The text of a button, and what it does."""
@@ -16,7 +18,7 @@ _SIGNS = {"info": "ℹ", "warning": "⚠", "error": "✖"}
 
 class _Message(QFrame):
     def __init__(
-        self, level: str, text: str, remedies: tuple[Remedy, ...], close: Callable[[], None] | None
+        self, level: str, text: str, remedies: Sequence[Remedy], close: Callable[[], None] | None
     ) -> None:
         super().__init__()
         self.setProperty("level", level)
@@ -28,11 +30,10 @@ class _Message(QFrame):
         parts = row(Text(_SIGNS[level], wrap=False), (label, 1), *self.buttons.values(), margin=3)
         parts.setContentsMargins(8, 2, 3, 2)
         if close is not None:
-            dismiss = QToolButton()
+            dismiss = QToolButton(autoRaise=True)
             dismiss.setText("×")
-            dismiss.setAutoRaise(True)
             dismiss.setToolTip("Dismiss")
-            dismiss.clicked.connect(close)
+            dismiss.clicked.connect(lambda: close())
             parts.addWidget(dismiss)
         self.setLayout(parts)
 
@@ -54,9 +55,9 @@ class Messages(QWidget):
     def error(self, name: str, text: str, *remedies: Remedy) -> None:
         self._show(name, "error", text, remedies)
 
-    def stale(self, reason: str | None, recompute: Remedy) -> None:
-        """Mark the panel's result as out of date, or with None as current. It cannot be dismissed."""
-        self._show("stale", "warning", reason or "", (recompute,), closable=False)
+    def stale(self, reason: Staleness | str | None, recompute: Remedy) -> None:
+        """Show a result's `staleness`, or with None that it is current. It cannot be dismissed."""
+        self._show("stale", "warning", str(reason or ""), (recompute,), closable=False)
 
     def text(self, name: str) -> str:
         return self.shown[name].content[1] if name in self.shown else ""
@@ -69,7 +70,7 @@ class Messages(QWidget):
         self.setVisible(bool(self.shown))
 
     def _show(
-        self, name: str, level: str, text: str, remedies: tuple[Remedy, ...], *, closable: bool = True
+        self, name: str, level: str, text: str, remedies: Sequence[Remedy], closable: bool = True
     ) -> None:
         """Empty text clears the message."""
         if name in self.shown and self.shown[name].content == (level, text, [label for label, _ in remedies]):
@@ -78,7 +79,7 @@ class Messages(QWidget):
         self.clear(name)
         if text:
             self.shown[name] = _Message(
-                level, text, remedies, (lambda: self.clear(name)) if closable else None
+                level, text, remedies, partial(self.clear, name) if closable else None
             )
             self._column.addWidget(self.shown[name])
             self.show()

@@ -9,6 +9,7 @@ from specstudio.gui.widgets.layout import column
 from specstudio.gui.widgets.text import Text, tooltip
 from specstudio.gui.workspace import Workspace
 from specstudio.project.catalogue import CATALOGUE_SHELVES, SUBSETS, Selection, catalogue, select
+from specstudio.project.where import unmatched_text
 
 
 class SelectionBox(QWidget):
@@ -58,4 +59,6 @@ class SelectionBox(QWidget):
         except InputError as error:
             self.count.setText(str(error))
         else:
-            self.count.setText(f"{chosen:,} of {len(catalogue(self._project)):,} spectra")
+            table = catalogue(self._project)
+            unmatched = unmatched_text(table, self.value().where)
+            self.count.setText(f"{chosen:,} of {len(table):,} spectra{unmatched and '. '}{unmatched}")

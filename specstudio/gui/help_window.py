@@ -6,20 +6,17 @@ import re
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QTextBlock, QTextBlockFormat, QTextCursor, QTextDocument
-from PySide6.QtWidgets import QDialog, QTextBrowser
+from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from specstudio import __version__
 from specstudio.engine.citations import CREDITS
-from specstudio.gui.panels import PANELS
 from specstudio.gui.widgets.layout import STRETCH, button, column, row
 from specstudio.project.home import error_log
-
-if TYPE_CHECKING:
-    from specstudio.gui.window import MainWindow
+from specstudio.project.store import Project
 
 MANUAL = Path(str(files("specstudio.manual") / "index.md")).parent
 _PICTURE_WIDTH = 840
@@ -62,21 +59,16 @@ class _Browser(QTextBrowser):
         return picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
 
 
-class ReadingRoom(QDialog):
-    def __init__(self, window: "MainWindow") -> None:
-        super().__init__(window)
-        self._window = window
+class HelpWindow(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
         self.browser = _Browser()
         self.browser.setOpenLinks(False)
         self.browser.document().setDocumentMargin(16)
         self.browser.anchorClicked.connect(self._follow_link)
-        controls = (
-            button("Back", self.browser.backward),
-            button("Contents", lambda: self.show_page("index.md")),
-        )
-        self.setLayout(
-            column((self.browser, 1), row(*controls, STRETCH, button("Close", self.close)), margin=6)
-        )
+        back, contents = button("Back", self.browser.backward), button("Contents", self.show_page)
+        controls = row(back, contents, STRETCH, button("Close", self.close))
+        self.setLayout(column((self.browser, 1), controls, margin=6))
         self.resize(_PICTURE_WIDTH + 70, 660)
 
     def _follow_link(self, link: QUrl) -> None:
@@ -91,15 +83,11 @@ class ReadingRoom(QDialog):
         self.show()
         self.raise_()
 
-    def show_page(self, name: str) -> None:
+    def show_page(self, name: str = "index.md") -> None:
         self.browser.setSource(QUrl.fromLocalFile(MANUAL / name), QTextDocument.ResourceType.MarkdownResource)
         # The same address is not loaded again, even after a log has taken its place.
         self.browser.reload()
         self._present("Manual")
-
-    def show_panel_page(self) -> None:
-        name = self._window.current_name()
-        self.show_page(f"panel-{name.lower()}.md" if name in PANELS else "index.md")
 
     def _show_entries(self, title: str, introduction: str, entries: list[tuple[str, str]]) -> None:
         body = "".join(f"<p><b>{html.escape(head)}</b><br>{html.escape(text)}</p>" for head, text in entries)
@@ -110,10 +98,10 @@ class ReadingRoom(QDialog):
         introduction = f"specstudio {__version__}, under the BSD 3-Clause licence. Please cite what you use."
         self._show_entries("About and citations", introduction, list(CREDITS.items()))
 
-    def show_log(self) -> None:
+    def show_log(self, project: Project) -> None:
         entries = [
             (f"{time[:19]}  {action}", "; ".join(map(_settings_text, json.loads(settings))))
-            for time, action, settings in reversed(self._window.project.log())
+            for time, action, settings in reversed(project.log())
         ]
         self._show_entries(
             "Project log", "What was run and with which settings, newest first. Times are UTC.", entries
