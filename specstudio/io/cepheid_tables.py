@@ -6,7 +6,8 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
-from specstudio.engine.table import DataTable, as_text, is_text
+from specstudio.engine.table import DataTable, as_text
+from specstudio.io.quantities import angle_in_degrees
 from specstudio.io.series import STAR_COLUMNS, first_column
 from specstudio.io.tables import time_column, times_as_mjd
 
@@ -72,15 +73,12 @@ def _epochs(table: DataTable, name: str) -> Floats:
 
 
 def _degrees(table: DataTable, name: str) -> Floats:
-    if not is_text(table[name]):
-        return table.numbers(name) * (15 if table.units.get(name, "") in ("h", "hourangle", "hours") else 1)
-    from astropy.coordinates import Angle
-
-    try:
-        unit = "hourangle" if name == "ra" else "deg"
-        return np.array([Angle(text, unit=unit).degree if text else np.nan for text in table[name].tolist()])
-    except ValueError as error:
-        raise InputError(f"Column '{name}' must hold degrees, or coordinates such as 22:29:10.3.") from error
+    unit, what = table.units.get(name, ""), f"Column '{name}'"
+    cells = as_text(table[name]).tolist()
+    angles = [angle_in_degrees(cell, unit, what, name == "ra") if cell else np.nan for cell in cells]
+    if None in angles:
+        raise InputError(f"{what} must hold degrees, or coordinates such as 22:29:10.3.")
+    return np.array(angles)
 
 
 def as_teff_curves(table: DataTable) -> dict[str, DataTable]:

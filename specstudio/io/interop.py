@@ -11,6 +11,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.merge import merge_segments
 from specstudio.engine.spectra.spectrum import Spectrum, SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable
+from specstudio.io.quantities import parse_unit
 from specstudio.io.source import reading
 from specstudio.io.spectra.contents import Segment, held
 from specstudio.io.spectra.file import SpectrumFile
@@ -18,7 +19,6 @@ from specstudio.io.spectra.options import ReadOptions
 from specstudio.io.spectra.pixels import find_orders, has_usable_errors, read_pixels
 from specstudio.io.spectra.readers.text import from_columns
 from specstudio.io.tables.declared import read_astropy
-from specstudio.io.tables.export import Export
 
 _OWN_UNITS = ("Angstrom", "km / s", "d", "K", "deg")
 _CORRECTIONS = ("medium", "frame", "resolving_power", "fwhm", "ra", "dec")
@@ -36,7 +36,7 @@ def from_astropy(table: Any) -> DataTable:
     tidy = read_astropy(table).tidy()
     columns, units = dict(tidy.columns), dict(tidy.units)
     for name in set(tidy.numeric_names()) & set(units):
-        unit = Export(tidy).unit(name)
+        unit = parse_unit(units[name])
         own = next((own for own in _OWN_UNITS if unit is not None and unit.is_equivalent(Unit(own))), None)
         is_distance = own == "Angstrom" and unit.to("mm") >= 1 and not name.startswith(("wave", "lambda"))
         is_small_angle = own == "deg" and name not in ("ra", "dec")
@@ -49,8 +49,7 @@ def to_astropy(table: DataTable, meta: Mapping[str, Any] | None = None) -> Any:
     """A QTable, in which each column with a unit that astropy knows is a Quantity."""
     from astropy.table import QTable
 
-    export = Export(table)
-    units = {name: unit for name in table.numeric_names() if (unit := export.unit(name)) is not None}
+    units = {name: parse_unit(table.units[name]) for name in table.numeric_names() if table.units.get(name)}
     return QTable(table.columns, units=units, meta=dict(meta or {}))
 
 

@@ -12,7 +12,6 @@ from specstudio.engine.table import DataTable
 from specstudio.io.atomic import whole_file
 from specstudio.io.spectra.observation import SPECSYS
 from specstudio.io.spectra.readers.image import RESOLUTION_EXTENSION
-from specstudio.io.tables.export import Export
 from specstudio.io.tables.raw import escape
 from specstudio.io.tables.write import fits_extensions
 
@@ -41,7 +40,7 @@ def _write(path: Path, spectra: Spectrum | SpectrumStack, labels: DataTable | No
     if spectra.info.resolution and spectra.info.resolution.table:
         hdus.append(fits.ImageHDU(np.array(spectra.info.resolution.table, float), name=RESOLUTION_EXTENSION))
     if labels is not None:
-        hdus += fits_extensions(Export(labels), "LABELS")
+        hdus += fits_extensions(labels, "LABELS")
     with whole_file(path) as scratch:
         fits.HDUList(hdus).writeto(scratch)
 

@@ -1,25 +1,40 @@
-"""The formats that declare their columns: FITS, ECSV, VOTable and machine-readable tables."""
+"""The formats that declare their columns, read by astropy: FITS, ECSV, VOTable, MRT and others."""
 
-import csv
 import io
 import re
-from contextlib import suppress
-from itertools import accumulate
-from operator import xor
 from typing import Any
 
 import numpy as np
 
 from specstudio.engine.errors import InputError
 from specstudio.io.fits import FitsFile, Hdu
-from specstudio.io.tables.cells import parse_column
-from specstudio.io.tables.raw import NOTES_NAME, RawTable, parse_notes
-from specstudio.io.tables.text import LONG_TABLE, split_columns
+from specstudio.io.tables.raw import NOTES_NAME, RawTable, parse_notes, quiet_astropy
 
 MRT_NOTE = f"Note ({NOTES_NAME}):"
 
-_MRT_COLUMN = re.compile(r"\s*(\d+)(?:\s*-\s*(\d+))?\s+([AIFE])[\d.]+\s+(\S+)\s+(\S+)\s*(.*)")
-_MRT_NULL = re.compile(r"\*?(?:[\[\]][^\[\]]*[\[\]])?\?=(\S+)")
+_NOT_PLAIN = re.compile(rb"TNULL|JDREF|SERIALIZED-COLUMNS")
+_MRT_COLUMN = re.compile(r"\s*(\d+)\s*-\s*(\d+)\s+(\d*)([AIFE][\d.]+\s+\S+\s+\S+)\s*\*?(.*)")
+
+
+def read_astropy(source: Any, notes: dict[str, Any] | None = None) -> RawTable:
+    """An astropy table, with or without quantities. A `Time` becomes an MJD."""
+    table = RawTable([], [], [], notes or {})
+    for name, column in source.columns.items():
+        is_time = hasattr(column, "mjd")
+        values = column.utc.mjd if is_time else column
+        unit = "MJD" if is_time else str(getattr(column, "unit", None) or "")
+        table.add(name, np.asarray(values), unit, getattr(values, "mask", False))
+    return table
+
+
+@quiet_astropy()
+def read_format(source: Any, kind: str, **options: Any) -> Any:
+    from astropy.table import Table
+
+    try:
+        return Table.read(source, format=kind, **options)
+    except ImportError as error:
+        raise InputError(f"This format needs a package that is not installed ({error}).") from error
 
 
 def read_fits(file: FitsFile, hdu: Hdu | None = None) -> RawTable:
@@ -27,48 +42,51 @@ def read_fits(file: FitsFile, hdu: Hdu | None = None) -> RawTable:
     hdu = hdu or file.named("LABELS") or next((hdu for hdu in file.hdus if hdu.is_table), None)
     if hdu is None:
         raise InputError("It is a FITS file with no table in it.")
-    notes = file.named(NOTES_NAME.upper())
-    table = RawTable([], [], [], parse_notes(notes.row().astype("u1").tobytes().decode()) if notes else {})
-    for number in hdu.column_numbers.values():
-        values, null = hdu.column_at(number), hdu.header.string(f"TNULL{number}")
-        missing = values == int(null) if null and values.dtype.kind in "iu" else False
-        table.add(hdu.header.text(f"TTYPE{number}"), values, hdu.header.text(f"TUNIT{number}"), missing)
+    stored, header = file.named(NOTES_NAME.upper()), hdu.header
+    notes = parse_notes(stored.row().astype("u1").tobytes().decode()) if stored else {}
+    if hdu.name != "LABELS" or _NOT_PLAIN.search(header.raw):
+        return read_astropy(_fits_table(hdu._table), notes)
+    # A stack must open at once, and astropy's tables take half a second to import.
+    table = RawTable([], [], [], notes)
+    for number in range(1, int(header.number("TFIELDS") or 0) + 1):
+        table.add(header.text(f"TTYPE{number}"), hdu.column_at(number), header.text(f"TUNIT{number}"))
+    return table
+
+
+def _fits_table(hdu: Any) -> Any:
+    from astropy.table import MaskedColumn
+
+    # With no reference date, astropy would count any column called TIME from MJD 0.
+    table = read_format(hdu, "fits", astropy_native="JDREF" in hdu.header or "MJDREF" in hdu.header)
+    stored = hdu.data.view(np.ndarray)
+    for column, field in zip(hdu.columns, stored.dtype.names, strict=True):
+        if column.null is not None and column.name in table.colnames:
+            # TNULL is a value as stored, and astropy compares it with the scaled or parsed one.
+            is_null = np.strings.strip(stored[field].astype(str)) == str(column.null).strip()
+            table[column.name] = MaskedColumn(table[column.name], mask=is_null, copy=False)
     return table
 
 
 def read_ecsv(lines: list[str]) -> RawTable:
     from astropy.table.meta import get_header_from_yaml
 
-    n_header = next((n for n, line in enumerate(lines) if line.strip() and line[0] != "#"), len(lines))
-    header = get_header_from_yaml(line[2:] for line in lines[1:n_header] if not line.startswith("##"))
-    meta = dict(header.get("meta") or {})
+    # astropy would take a line inside a quoted cell for a comment, or drop it if it is empty.
+    records, is_quoted = [""], False
+    for line in lines:
+        records.append(f"{records.pop()}\n{line}" if is_quoted else line)
+        is_quoted ^= (is_quoted or line[:1] != "#") and line.count('"') % 2 == 1
+    try:
+        table = read_format(records, "ascii.ecsv")
+    except ValueError:  # The Gaia archive writes "null" for a missing number.
+        table = read_format(records, "ascii.ecsv", fill_values=[("", "0"), ("null", "0")])
+    meta = dict(table.meta)
+    if "# " in lines:  # A line break in the metadata, which the table's own copy has lost.
+        meta |= get_header_from_yaml(line[2:] for line in records if line[:2] == "# ").get("meta", {})
     notes = parse_notes(meta.pop(NOTES_NAME, "{}"))
-    table = RawTable([], [], [], {**notes, "meta": {**meta, **notes.get("meta", {})}})
-    for column, cells in zip(header["datatype"], _ecsv_columns(lines[n_header:], header), strict=True):
-        table.headings.append(column["name"])
-        table.columns.append(
-            _typed(column["name"], cells, column["datatype"][:1]) if isinstance(cells, list) else cells
-        )
-        table.units.append(str(column.get("unit") or ""))
-    return table
+    return read_astropy(table, {**notes, "meta": {**meta, **notes.get("meta", {})}})
 
 
-def _ecsv_columns(lines: list[str], header: dict[str, Any]) -> list[Any]:
-    separator, width = header.get("delimiter", " "), len(header["datatype"])
-    body = [line for line in lines[1:] if line]
-    if len(body) > LONG_TABLE and not any(line[0] == "#" or line.count('"') % 2 for line in body):
-        with suppress(ValueError):
-            return split_columns(
-                body, separator, [c["datatype"].startswith("float") for c in header["datatype"]]
-            )
-    is_quoted = accumulate((line.count('"') % 2 for line in lines), xor, initial=0)
-    kept = (f"{line}\n" for line, quoted in zip(lines, is_quoted, strict=False) if quoted or line[:1] != "#")
-    rows = [row for row in csv.reader(kept, delimiter=separator, skipinitialspace=True) if row][1:]
-    if short := next((row for row in rows if len(row) < width or any(row[width:])), None):
-        raise InputError(f"The row that starts with '{short[0][:40]}' has {len(short)} cells, not {width}.")
-    return [[row[index] for row in rows] for index in range(width)]
-
-
+@quiet_astropy()
 def read_votable(content: bytes) -> RawTable:
     from astropy.io.votable import parse
 
@@ -77,56 +95,31 @@ def read_votable(content: bytes) -> RawTable:
     if not tables:
         raise InputError("It is a VOTable file with no table in it.")
     first = next((table for table in tables if len(table.array)), tables[0])
-    notes = "".join(info.value[1:-1] for info in document.iter_info() if info.name == NOTES_NAME) or "{}"
-    table = RawTable([], [], [], parse_notes(notes))
-    for field, key in zip(first.fields, first.array.dtype.names or (), strict=False):
-        values = first.array[key]
-        table.add(field.name, np.asarray(values), str(field.unit or ""), np.ma.getmaskarray(values))
-    return table
+    notes = "".join(info.value[1:-1] for info in document.iter_info() if info.name == NOTES_NAME)
+    return read_astropy(first.to_table(use_names_over_ids=True), parse_notes(notes or "{}"))
 
 
 def read_mrt(lines: list[str]) -> RawTable:
     """The byte-by-byte layout of the AAS journals and of CDS."""
-    start = next(n for n, line in enumerate(lines) if line.lower().startswith("byte-by-byte description"))
-    rules = [n for n, line in enumerate(lines) if n > start and re.fullmatch(r"(-{20,}|={20,})\s*", line)]
-    if len(rules) < 3:
-        raise InputError("Its byte-by-byte description is incomplete.")
-    body = [line for line in lines[rules[-1] + 1 :] if line.strip()]
-    notes = [line.strip()[1:-1] for line in lines[rules[2] : rules[-1]] if line.lstrip().startswith("|")]
-    ours = any(line.startswith(MRT_NOTE) for line in lines[rules[2] : rules[-1]])
-    table = RawTable([], [], [], parse_notes("".join(notes)) if ours else {})
-    for match in filter(None, map(_MRT_COLUMN.fullmatch, lines[rules[1] + 1 : rules[2]])):
-        first, last, kind, unit, label, explanation = match.groups()
-        null = _MRT_NULL.match(explanation)
-        cells = [line[int(first) - 1 : int(last or first)].strip() for line in body]
-        cells = ["" if null and cell == null[1] else cell for cell in cells]
-        kind = "b" if label in table.notes.get("boolean", ()) else "s" if kind == "A" else kind.lower()
-        table.headings.append(label)
-        table.columns.append(_typed(label, cells, kind))
-        table.units.append("" if unit == "---" else unit)
-    return table
+    end = max(number for number, line in enumerate(lines) if re.fullmatch(r"(-{20,}|={20,})\s*", line))
+    header = [plain for line in lines[:end] for plain in _one_column_each(line)]
+    ours = any(line.startswith(MRT_NOTE) for line in header)
+    notes = parse_notes("".join(line.strip()[1:-1] for line in header if line[:3] == "  |") if ours else "{}")
+    table = read_format(header + [line for line in lines[end:] if line.strip()], "ascii.mrt")
+    for kind, dtype in (("boolean", bool), ("float", float)):
+        for label in notes.get(kind, ()):
+            table[label] = np.asarray(table[label]).astype(dtype)
+    return read_astropy(table, notes)
 
 
-def read_astropy(source: Any) -> RawTable:
-    """An astropy table, with or without quantities."""
-    table = RawTable([], [], [])
-    for name in source.colnames:
-        column = source[name]
-        values = column.utc.mjd if hasattr(column, "mjd") else column
-        unit = str(getattr(column, "unit", None) or "")
-        table.add(name, np.asarray(values), unit, getattr(values, "mask", False))
-    return table
-
-
-def _typed(heading: str, cells: list[str], kind: str) -> np.ndarray:
-    if kind == "s":
-        return np.array(cells, dtype=str)
-    if kind == "b":
-        return np.array([cell.lower() in ("true", "1") for cell in cells], dtype=bool)
-    values = parse_column("", cells, {"."})
-    if kind in "fe" and values.dtype.kind == "U":
-        try:
-            return np.array([cell or "nan" for cell in cells], dtype=float)
-        except ValueError as error:
-            raise InputError(f"Column '{heading}' should hold numbers ({error}).") from error
-    return values.astype(float) if kind in "fe" else values
+def _one_column_each(line: str) -> list[str]:
+    """astropy reads neither a repeated format, 2F6.2, nor a code for no value after a note's asterisk."""
+    match = _MRT_COLUMN.fullmatch(line)
+    if match is None:
+        return [line]
+    first, count = int(match[1]), int(match[3] or 1)
+    width = (int(match[2]) - first + 1) // count
+    return [
+        f"{first + n * width}-{first + (n + 1) * width - 1} {match[4]}{f'_{n + 1}' * (count > 1)} {match[5]}"
+        for n in range(count)
+    ]

@@ -1,22 +1,25 @@
-"""Tables for a paper: the AAS machine-readable layout, and LaTeX."""
+"""Tables for a paper, written by astropy: the AAS machine-readable layout, and LaTeX."""
 
 import json
 import re
 import textwrap
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from specstudio.engine.arrays import Column
-from specstudio.engine.table import is_missing, is_text
+from specstudio.engine.arrays import Floats
+from specstudio.engine.table import DataTable, is_text
 from specstudio.io.tables.declared import MRT_NOTE
-from specstudio.io.tables.export import Export, cell_chunks
+from specstudio.io.tables.export import for_format, in_pieces, is_printable_ascii, notes_text
 from specstudio.io.tables.raw import escape
 
 _RULE = "-" * 80
 _MAX_DECIMALS = 10
+_LARGEST_FIXED, _LARGEST_FLOAT = 1e12, 1e300
+"""In an F format, and in an E format: astropy overflows on a column's limits beyond that."""
 _LATEX_SIGNS = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"${sign}$" for sign in "<>|"},
@@ -38,95 +41,68 @@ _LATEX_SIGNS = {
 }
 
 
-def write_mrt(path: Path, export: Export) -> None:
-    table, escaped = export.in_ascii()
-    labels = {name: re.sub(r"\s", "_", name) for name in table.columns}
-    fields = [_mrt_field(values) for values in table.columns.values()]
-    units = [export.unit_in(name, "cds").replace(" ", "") or "---" for name in export.table.columns]
-    label_width, unit_width = max(map(len, ["Label", *labels])), max(map(len, ["Units", *units]))
-    lines = [
-        f"Title: {escape(str(export.meta.get('title', '')))}",
-        "Authors:",
-        "Table:",
-        "=" * 80,
-        "Byte-by-byte Description of file: table.dat",
-        _RULE,
-        f"    Bytes Format {'Units':{unit_width}} {'Label':{label_width}} Explanations",
-        _RULE,
-    ]
-    start = 1
-    for key, label, unit, (code, width, _) in zip(
-        export.table.columns, labels.values(), units, fields, strict=True
-    ):
-        optional = "? " if is_missing(export.table[key]).any() else ""
-        explanation = optional + (export.ascii_description(key) or label)
-        span = f"{start:4d}-{start + width - 1:4d}"
-        lines.append(f"{span} {code:6} {unit:{unit_width}} {label:{label_width}} {explanation}")
-        start += width + 1
-    lines.append(_RULE)
-    boolean = [labels[name] for name, values in table.columns.items() if values.dtype == bool]
-    notes = export.notes(
-        meta=export.meta,
-        units=export.units_respelled("cds"),
-        escaped=[labels[name] for name in escaped],
-        boolean=boolean,
-    )
-    if notes:
-        lines += [
-            f"{MRT_NOTE} JSON, between the bars.",
-            *(f"  |{notes[n : n + 76]}|" for n in range(0, len(notes), 76)),
-            _RULE,
-        ]
-    with path.open("w", encoding="ascii", newline="\n") as file:
-        file.writelines(f"{line}\n" for line in lines)
-        for columns in cell_chunks(table):
-            cells = [
-                [format(value, style) if value == value else " " * width for value in column]
-                for column, (_, width, style) in zip(columns, fields, strict=True)
-            ]
-            file.writelines(" ".join(row) + "\n" for row in zip(*cells, strict=True))
+def write_mrt(path: Path, table: DataTable, meta: dict[str, Any], descriptions: Mapping[str, str]) -> None:
+    from astropy.io import ascii
+    from astropy.table import MaskedColumn
+
+    table = table.renamed({name: re.sub(r"\s", "_", name) for name in table.columns})
+    # astropy takes the widths from the rows, so a table with none is lent one.
+    lent = {} if len(table) else {name: np.zeros(1, values.dtype) for name, values in table.columns.items()}
+    names = {name: name for name in table.columns}
+    out, notes = for_format(table.with_columns(lent), "cds", {**names, **descriptions}, is_printable_ascii)
+    for label, column in list(out.columns.items()):
+        if column.dtype == bool:
+            notes.setdefault("boolean", []).append(label)
+            out[label] = column.astype(int)
+        elif column.dtype.kind == "f":
+            values = column.data.astype(float)
+            missing = np.isnan(values)
+            # astropy fails on a column with no number in it, or with one that has no Fortran format.
+            if missing.all() or (np.abs(values) > _LARGEST_FLOAT).any():
+                notes.setdefault("float", []).append(label)
+                out[label] = column.copy(data=np.array(list(map(repr, values.tolist()))))
+            else:
+                column = MaskedColumn(column, mask=missing, dtype=float) if missing.any() else column.astype(float)
+                column.format = _exact_format(values[~missing])
+                out[label] = column
+    lines = "\n".join(ascii.get_writer(ascii.Mrt).write(out)).split("\n")
+    lines[0] = f"Title: {escape(str(meta.get('title', '')))}"
+    # astropy leaves room for notes between the last two rules.
+    start, end = [number for number, line in enumerate(lines) if line == _RULE][-2:]
+    pieces = [f"  {piece}" for piece in in_pieces(notes_text(meta=meta, **notes), len(_RULE) - 4)]
+    note = [f"{MRT_NOTE} JSON, between the bars.", *pieces, _RULE] if pieces else []
+    lines = [*lines[: start + 1], *note, *lines[end + 1 :][: len(table)], ""]
+    path.write_text("\n".join(lines), encoding="ascii", newline="\n")
 
 
-def _mrt_field(values: Column) -> tuple[str, int, str]:
-    """The narrowest Fortran code that loses nothing, with its width and its Python format."""
-    if is_text(values):
-        width = int(np.strings.str_len(values).max(initial=1))
-        return f"A{width}", width, f"<{width}"
-    if values.dtype.kind != "f":
-        width = max(len(str(int(end))) for end in (values.min(initial=0), values.max(initial=0)))
-        return f"I{width}", width, f"{width}d"
-    present = values[~np.isnan(values)].astype(float)
-    if np.abs(present).max(initial=0) < 1e12:
+def _exact_format(values: Floats) -> str:
+    """The fewest decimals that lose nothing."""
+    if np.abs(values).max(initial=0) < _LARGEST_FIXED:
         for decimals in range(1, _MAX_DECIMALS + 1):
-            if np.array_equal(np.round(present, decimals), present):
-                ends = (present.min(initial=0), present.max(initial=0))
-                width = max(len(f"{end:.{decimals}f}") for end in ends) + int(
-                    np.signbit(present[present == 0]).any()
-                )
-                return f"F{width}.{decimals}", width, f"{width}.{decimals}f"
-    return "E24.16", 24, "24.16E"
+            if np.array_equal(np.round(values, decimals), values):
+                return f".{decimals}f"
+    return ".16e"
 
 
-def write_latex(path: Path, export: Export) -> None:
+def write_latex(path: Path, table: DataTable, meta: dict[str, Any], descriptions: Mapping[str, str]) -> None:
     """A longtable, since a relation table runs over several pages."""
-    table = export.table
-    alignment = "".join("l" if is_text(values) else "r" for values in table.columns.values())
-    notes = [f"{key}: {json.dumps(value)}" for key, value in export.meta.items()]
-    notes += [f"{name}: {text}" for name, text in export.descriptions.items() if name in table]
+    from astropy.io import ascii
+    from astropy.table import Table
+
+    cells = {_latex_cell(name): list(map(_latex_cell, table[name].tolist())) for name in table.columns}
+    layout = {
+        "tabletype": None,
+        "col_align": "".join("l" if is_text(values) else "r" for values in table.columns.values()),
+        "header_start": r"\hline\hline",
+        "units": {_latex_cell(name): _latex_cell(f"({unit})") for name, unit in table.units.items() if unit},
+        "header_end": [r"\hline", r"\endhead", r"\hline", r"\endfoot"],
+    }
+    writer = ascii.get_writer(ascii.Latex, latexdict=layout)
+    writer.header.header_start, writer.data.data_end = r"\begin{longtable}", r"\end{longtable}"
+    notes = [f"{key}: {json.dumps(value)}" for key, value in meta.items()]
+    notes += [f"{name}: {text}" for name, text in descriptions.items() if name in table]
     lines = [f"% {textwrap.shorten(note, 2000)}" for note in ["Needs \\usepackage{longtable}.", *notes]]
-    lines += [rf"\begin{{longtable}}{{{alignment}}}", r"\hline\hline", _latex_row(list(table.columns))]
-    if export.units:
-        lines.append(_latex_row([f"({export.units[n]})" if n in export.units else "" for n in table.columns]))
-    lines += [r"\hline", r"\endhead", r"\hline", r"\endfoot"]
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(f"{line}\n" for line in lines)
-        for columns in cell_chunks(table):
-            file.writelines(f"{_latex_row(row)}\n" for row in zip(*columns, strict=True))
-        file.write("\\end{longtable}\n")
-
-
-def _latex_row(values: Any) -> str:
-    return " & ".join(map(_latex_cell, values)) + r" \\"
+    path.write_text("\n".join([*lines, *writer.write(Table(cells)), ""]), encoding="utf-8", newline="\n")
 
 
 def _latex_cell(value: Any) -> str:

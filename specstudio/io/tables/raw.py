@@ -1,6 +1,9 @@
 """A table as a file holds it, and the notes with which our own files read back exactly."""
 
 import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -88,6 +91,15 @@ def parse_notes(text: str) -> dict[str, Any]:
     if notes.get("version", 1) > NOTES_VERSION:
         raise InputError("It was written by a newer version of specstudio. Update specstudio to read it.")
     return notes
+
+
+@contextmanager
+def quiet_astropy() -> Iterator[None]:
+    """It warns of every unit that a format's standard lacks. Those that matter are refused by name later."""
+    from astropy.utils.exceptions import AstropyWarning
+
+    with warnings.catch_warnings(action="ignore", category=AstropyWarning):
+        yield
 
 
 def escape(text: str) -> str:

@@ -49,21 +49,12 @@ def read_raw(source: Source) -> RawTable:
     if b"<VOTABLE" in source.start:
         return declared.read_votable(source.whole())
     if kind := _LEFT_TO_ASTROPY.get(source.path.suffix.lower()):
-        return _through_astropy(source.path, kind)
+        return declared.read_astropy(declared.read_format(source.path.resolve(), kind))
     lines = text_lines(source.text())
     if lines[0].startswith("# %ECSV"):
         return declared.read_ecsv(lines)
     if any(line.lower().startswith("byte-by-byte description") for line in lines[:500]):
         return declared.read_mrt(lines)
     if source.path.suffix.lower() == ".tbl" and lines[0].startswith(("\\", "|")):
-        return _through_astropy(source.path, "ascii.ipac")
+        return declared.read_astropy(declared.read_format(lines, "ascii.ipac"))
     return read_text(lines)
-
-
-def _through_astropy(path: Path, kind: str) -> RawTable:
-    from astropy.table import Table
-
-    try:
-        return declared.read_astropy(Table.read(path.resolve(), format=kind))
-    except ImportError as error:
-        raise InputError(f"This format needs a package that is not installed ({error}).") from error

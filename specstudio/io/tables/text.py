@@ -15,7 +15,7 @@ from specstudio.io.tables.names import canonical_name
 from specstudio.io.tables.raw import NOTES_NAME, RawTable, parse_notes
 
 _CHUNK_CELLS = 50_000
-LONG_TABLE = 300
+_LONG_TABLE = 300
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|mean|average):?", re.IGNORECASE)
 _FLOAT = re.compile(r"[-+]?\d*\.\d*(?:[eE][-+]?\d+)?")
 
@@ -51,7 +51,7 @@ def read_text(lines: list[str]) -> RawTable:
 def _regular(lines: list[str], layout: Layout) -> tuple[list[str], list[Any]] | None:
     """The quick way for a long table with nothing odd in it: columns of floats, and cells for the rest."""
     sample = layout.sample
-    if len(sample) < LONG_TABLE or layout.separator == WIDE_SPACES or len(set(map(len, sample))) > 1:
+    if len(sample) < _LONG_TABLE or layout.separator == WIDE_SPACES or len(set(map(len, sample))) > 1:
         return None
     headings = list(layout.headings) or [""] * len(sample[0])
     if len(headings) != len(sample[0]) or "," in decimal_marks([cell for row in sample[:50] for cell in row]):
@@ -69,12 +69,12 @@ def _regular(lines: list[str], layout: Layout) -> tuple[list[str], list[Any]] | 
         ):
             return None
     try:
-        return headings, split_columns(body, layout.separator, is_float)
+        return headings, _split_columns(body, layout.separator, is_float)
     except ValueError:
         return None
 
 
-def split_columns(lines: list[str], separator: str, is_float: Sequence[bool]) -> list[Any]:
+def _split_columns(lines: list[str], separator: str, is_float: Sequence[bool]) -> list[Any]:
     """NumPy's parser, in chunks so that the window's thread gets its turns. ValueError if it cannot cope."""
     dtype = np.dtype([("", float if floats else object) for floats in is_float])
     options: dict[str, Any] = {"comments": "#"} if all(is_float) else {"comments": None, "quotechar": '"'}

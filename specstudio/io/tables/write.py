@@ -3,19 +3,20 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
+from specstudio.engine.arrays import Column
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable, is_text
 from specstudio.io.atomic import whole_file
 from specstudio.io.tables.cells import guard_formula
-from specstudio.io.tables.export import Export, cell_chunks
+from specstudio.io.tables.export import for_format, in_pieces, is_printable_ascii, notes_text
 from specstudio.io.tables.journals import write_latex, write_mrt
-from specstudio.io.tables.raw import NOTES_NAME
+from specstudio.io.tables.raw import NOTES_NAME, quiet_astropy
 
 TABLE_FORMATS = {
     "ECSV": (".ecsv",),
@@ -27,7 +28,10 @@ TABLE_FORMATS = {
 }
 
 _PLAIN_CELL = re.compile(r'|\w[^,;"\t\r\n]*')
+_CHUNK_CELLS = 20_000
+"""Written at a time, so that memory stays flat and the window responsive."""
 _VOTABLE_PIECE = 2000
+"""astropy cannot read back one very long attribute."""
 _SPREADSHEET_CELL = 30_000
 _LONGEST_YAML_VALUE = 2000
 
@@ -50,8 +54,8 @@ def write_table(
     """Write whole or not at all. `meta` is anything that JSON can hold, and `read_meta` returns it."""
     writer = _WRITERS[table_format(Path(path))]
     plain_meta = json.loads(json.dumps(dict(meta or {}), default=lambda value: value.tolist()))
-    with whole_file(Path(path)) as scratch:
-        writer(scratch, Export(table, plain_meta, descriptions or {}))
+    with whole_file(Path(path)) as scratch, quiet_astropy():
+        writer(scratch, table, plain_meta, descriptions or {})
 
 
 def write_results(
@@ -61,125 +65,86 @@ def write_results(
     write_table(path, table, None if table_format(path) == "CSV" else meta, descriptions)
 
 
-def _write_ecsv(path: Path, export: Export) -> None:
-    from astropy.table import Column
-    from astropy.table.meta import get_yaml_from_header
-
-    # YAML is slow, so bulky values such as a covariance matrix go into one JSON string.
-    bulky = {key: value for key, value in export.meta.items() if len(str(value)) > _LONGEST_YAML_VALUE}
-    meta = {key: value for key, value in export.meta.items() if key not in bulky}
-    if notes := export.notes(meta=bulky, units=export.units_respelled("generic")):
-        meta[NOTES_NAME] = notes
-    columns = [
-        Column(values[:0], name, unit=export.unit(name), description=export.descriptions.get(name))
-        for name, values in export.table.columns.items()
-    ]
-    header = get_yaml_from_header({"cols": columns, "delimiter": ",", **({"meta": meta} if meta else {})})
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(f"# {line}\n" for line in ["%ECSV 1.0", "---", *header])
-        csv.writer(file, lineterminator="\n").writerow(export.table.columns)
-        _write_rows(file, export.table, _quoted, missing="nan")
-
-
-def _write_csv(path: Path, export: Export) -> None:
-    table = export.table
-    if export.meta and len(table):
+def _write_csv(path: Path, table: DataTable, meta: dict[str, Any], descriptions: Mapping[str, str]) -> None:
+    if meta and len(table):
         # A last column keeps the file plain CSV for every other program, as comment lines would not.
         text = [name for name, values in table.columns.items() if is_text(values)]
-        notes = export.notes(meta=export.meta, units=export.units, text=text)
+        units = {name: unit for name, unit in table.units.items() if unit and name in table}
+        notes = notes_text(meta=meta, units=units, text=text)
         size = max(_SPREADSHEET_CELL, -(-len(notes) // len(table)))
         if size >= csv.field_size_limit() - 20:
             raise InputError("This table's metadata do not fit in a CSV file. Choose ECSV or FITS.")
-        pieces = [f"{n + 1}|{notes[at : at + size]}|" for n, at in enumerate(range(0, len(notes), size))]
+        pieces = [f"{number}{piece}" for number, piece in enumerate(in_pieces(notes, size), 1)]
         # Spare copies let the user delete rows in a spreadsheet.
         pieces *= min(3, len(table) // len(pieces))
         table = table.with_columns({NOTES_NAME: np.array(pieces + [""] * (len(table) - len(pieces)), object)})
+    rows = max(1, _CHUNK_CELLS // max(1, len(table.columns)))
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(",".join(map(_csv_cell, table.columns)) + "\n")
-        _write_rows(file, table, _csv_cell, missing="")
+        for start in range(0, len(table), rows):
+            cells = [_csv_cells(values[start : start + rows]) for values in table.columns.values()]
+            file.write("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
 
 
-def _write_rows(file: TextIO, table: DataTable, text_cell: Callable[[str], str], missing: str) -> None:
-    texts = [values.dtype.kind in "UO" for values in table.columns.values()]
-    for columns in cell_chunks(table):
-        cells = [
-            map(text_cell, column) if text else repr(column)[1:-1].replace("nan", missing).split(", ")
-            for column, text in zip(columns, texts, strict=True)
-        ]
-        file.write("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+def _csv_cells(values: Column) -> list[str]:
+    if values.dtype.kind in "UO":
+        return list(map(_csv_cell, values.tolist()))
+    return repr(values.tolist())[1:-1].replace("nan", "").split(", ")
 
 
 def _csv_cell(text: str) -> str:
-    return text if _PLAIN_CELL.fullmatch(text) else _quoted(guard_formula(text))
+    return text if _PLAIN_CELL.fullmatch(text) else '"' + guard_formula(text).replace('"', '""') + '"'
 
 
-def fits_extensions(export: Export, name: str) -> list[Any]:
+def _write_ecsv(path: Path, table: DataTable, meta: dict[str, Any], descriptions: Mapping[str, str]) -> None:
+    from astropy.io import ascii
+
+    out, notes = for_format(table, "generic", descriptions, allows=lambda text: True)
+    # YAML is slow, so bulky values such as a covariance matrix go into one JSON string.
+    bulky = {key: value for key, value in meta.items() if len(str(value)) > _LONGEST_YAML_VALUE}
+    out.meta = {key: value for key, value in meta.items() if key not in bulky}
+    if text := notes_text(meta=bulky, **notes):
+        out.meta[NOTES_NAME] = text
+    writer = ascii.get_writer(ascii.Ecsv, delimiter=",")
+    if any(is_text(first) and np.strings.startswith(first, "#").any() for first in out.columns[:1].values()):
+        writer.data.splitter.quoting = csv.QUOTE_ALL  # Or else such a row would be a comment.
+    path.write_text("\n".join([*writer.write(out), ""]), encoding="utf-8", newline="")
+
+
+@quiet_astropy()
+def fits_extensions(
+    table: DataTable, name: str, meta: dict[str, Any] | None = None, descriptions: Mapping[str, str] | None = None
+) -> list[Any]:
     """The table as a FITS extension, followed by its notes if it needs any."""
     from astropy.io import fits
 
-    table, escaped = export.in_ascii()
-    text = [key for key, values in table.columns.items() if is_text(values)]
-    arrays = [values.astype("S") if key in text else values for key, values in table.columns.items()]
-    fields = [(key, values.dtype) for key, values in zip(table.columns, arrays, strict=True)]
-    rows = np.rec.fromarrays(arrays, np.dtype(fields)) if arrays else None
-    hdu = fits.BinTableHDU(rows, name=name, character_as_bytes=True)
-    for number, (column, key) in enumerate(zip(hdu.columns, export.table.columns, strict=True), 1):
-        column.unit = export.unit_in(key, "fits") or None
-        if description := export.ascii_description(key):
-            hdu.header[f"TCOMM{number}"] = description
-    notes = export.notes(meta=export.meta, units=export.units_respelled("fits"), escaped=escaped)
-    return [hdu, fits.ImageHDU(np.frombuffer(notes.encode(), "u1"), name=NOTES_NAME)] if notes else [hdu]
+    out, notes = for_format(table, "fits", descriptions or {}, is_printable_ascii)
+    out.convert_unicode_to_bytestring()
+    hdu = fits.table_to_hdu(out, character_as_bytes=True) if out.columns else fits.BinTableHDU()
+    hdu.name = name
+    for number, column in enumerate(out.itercols(), 1):
+        if column.description:
+            hdu.header[f"TCOMM{number}"] = column.description
+    text = notes_text(meta=meta, **notes)
+    return [hdu, fits.ImageHDU(np.frombuffer(text.encode(), "u1"), name=NOTES_NAME)] if text else [hdu]
 
 
-def _write_fits(path: Path, export: Export) -> None:
+def _write_fits(path: Path, table: DataTable, meta: dict[str, Any], descriptions: Mapping[str, str]) -> None:
     from astropy.io import fits
 
-    fits.HDUList([fits.PrimaryHDU(), *fits_extensions(export, "TABLE")]).writeto(path)
+    fits.HDUList([fits.PrimaryHDU(), *fits_extensions(table, "TABLE", meta, descriptions)]).writeto(path)
 
 
-def _write_votable(path: Path, export: Export) -> None:
-    from astropy.io.votable import tree
+def _write_votable(path: Path, table: DataTable, meta: dict[str, Any], descriptions: Mapping[str, str]) -> None:
+    from astropy.io.votable import from_table, tree
 
-    table, escaped = export.in_ascii(keep=str.isprintable)
-    document = tree.VOTableFile()
-    element = tree.TableElement(document)
-    document.resources.append(tree.Resource())
-    document.resources[0].tables.append(element)
-    for number, (key, (name, values)) in enumerate(
-        zip(export.table.columns, table.columns.items(), strict=True)
-    ):
-        datatype = {"U": "unicodeChar", "b": "boolean", "f": "double"}.get(values.dtype.kind, "long")
-        size = "*" if is_text(values) else None
-        unit = export.unit_in(key, "vounit") or None
-        field = tree.Field(
-            document,
-            ID=name if name.isascii() and name.isidentifier() else f"_{number}",
-            name=name,
-            datatype=datatype,
-            arraysize=size,
-            unit=unit,
-        )
-        field.description = export.descriptions.get(key)
-        element.fields.append(field)
-    element.create_arrays(len(table))
-    for field, values in zip(element.fields, table.columns.values(), strict=True):
-        element.array[field.ID] = values
-    if notes := export.notes(meta=export.meta, units=export.units_respelled("vounit"), escaped=escaped):
-        # astropy cannot read back one very long attribute. The bars keep a piece's outer spaces.
-        for at in range(0, len(notes), _VOTABLE_PIECE):
-            piece = f"|{notes[at : at + _VOTABLE_PIECE]}|"
-            document.infos.append(tree.Info(ID=f"notes{at}", name=NOTES_NAME, value=piece))
+    out, notes = for_format(table, "vounit", descriptions, allows=str.isprintable)
+    document = from_table(out)
+    for number, piece in enumerate(in_pieces(notes_text(meta=meta, **notes), _VOTABLE_PIECE)):
+        document.infos.append(tree.Info(ID=f"notes{number}", name=NOTES_NAME, value=piece))
     document.to_xml(str(path))
 
 
-_WRITERS: dict[str, Callable[[Path, Export], None]] = dict(
-    zip(
-        TABLE_FORMATS,
-        (_write_ecsv, _write_csv, _write_fits, _write_votable, write_mrt, write_latex),
-        strict=True,
-    )
+_WRITERS = dict(
+    zip(TABLE_FORMATS, (_write_ecsv, _write_csv, _write_fits, _write_votable, write_mrt, write_latex), strict=True)
 )

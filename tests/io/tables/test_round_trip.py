@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,6 +25,21 @@ TABLE = DataTable(
     {"c0": "K", "centre": "Angstrom", "source_id": "no such unit"},
 )
 META = {"medium": "air", "nested": {"é": ["x|y\n", None, 1 / 3]}, "covariance": np.eye(30).tolist()}
+AWKWARD = DataTable(
+    {
+        "name": np.array(["#a", 'δ Cep, "x"', "two\n\n# lines 😀", "null", "007", "=1"]),
+        "note": np.array([""] * 6),
+        "x": np.array([1 / 3, np.nan, np.inf, -0.0, 1e-300, 5]),
+        "f4": np.arange(6, dtype="f4") / 4,
+        "nn": np.full(6, np.nan),
+        "id": np.array([4268620287278693121, 2, -3, 0, 0, 0]),
+        "ok": np.arange(6) > 2,
+        "neg": np.array([-1.5, 100.25, np.nan, 0, 0, 0]),
+        "tiny": np.array([1e-200, -1e5, np.nan, 0, 3, 0]),
+        "é": np.arange(6),
+    },
+    {"x": "km/s", "f4": "Å", "nn": "dex", "id": "no such", "neg": "K", "tiny": "mag/dex"},
+)
 
 
 def assert_same(ours, theirs):
@@ -52,6 +68,21 @@ def test_tables_read_back_exactly_and_astropy_reads_them(tmp_path, suffix):
     if suffix != "csv":
         assert (1 * theirs["centre"].unit).to_value("nm") == pytest.approx(0.1)
         assert b"Middle of the window" in path.read_bytes()
+
+
+@pytest.mark.parametrize("suffix", MACHINE)
+def test_an_awkward_table_reads_back_whether_this_release_wrote_it_or_the_first(tmp_path, suffix):
+    meta = {"title": "é", "m": [1, None]}
+    write_table(tmp_path / f"t.{suffix}", AWKWARD, meta, {"x": "Long, with 12 - 30 F5.2 km in it. " * 9})
+    for path in (tmp_path / f"t.{suffix}", Path(__file__).parent / "format_1" / f"awkward.{suffix}"):
+        assert_same(read_table(path), AWKWARD)
+        assert (read_table(path).units, read_meta(path)) == (AWKWARD.units, meta)
+
+
+@pytest.mark.parametrize("suffix", ["ecsv", "fits", "vot", "mrt"])
+def test_a_table_with_no_rows_keeps_its_columns(tmp_path, suffix):
+    write_table(tmp_path / f"t.{suffix}", AWKWARD.take(slice(0)), META)
+    assert_same(read_table(tmp_path / f"t.{suffix}"), AWKWARD.take(slice(0)))
 
 
 @pytest.mark.parametrize("suffix", MACHINE)
