@@ -66,10 +66,13 @@ _SAME_MOMENT, _SAME_NIGHT = 0.05, 1.5
 """Days: an exposure and the light time to the Sun; a date that may be the local evening's."""
 _MODIFIED = re.compile(r"mjd|m[hb]jd|modified.julian")
 _JULIAN = re.compile(r"jd|julian")
-_OFFSET = re.compile(
-    r"(?<![\d.])(?P<full>2(?:[, '.]?\d{3}){2}(?:[._,]\d+)?(?!\d)|2\.\d+ ?(?:e\+?0?|[x×*] ?10[\^*]*\+?)6)"
-    r"|(?:jd(?:[ _]?(?:utc|tdb|tt))?|julian da(?:te|y)s?|time|t_?0|epoch)[ (\[]*"
-    r"(?:[-+]|minus|_(?=\d{5})|(?=\d{5})) *(?P<other>\d(?:[\d.,e]*\d)?)"
+_FULL_OFFSET = re.compile(
+    r"(?<![\d.])(?:(?P<millions>2\.\d+) ?(?:e\+?0?|[x×*] ?10[\^*]*\+?)6"
+    r"|2(?:[, '._]?\d{3}){2}(?:[._,]\d+)?(?!\d))"
+)
+_OTHER_OFFSET = re.compile(
+    r"(?:jd(?:[ _]?(?:utc|tdb|tt))?|julian da(?:te|y)s?|time|t_?0|epoch)[ (\[]*"
+    r"(?:[-+]|minus|_?(?=\d{5})) *(\d(?:[\d.,e]*\d)?)"
 )
 _CLOCK = re.compile(
     r"(\d{1,2})(?:[:h ] ?(\d\d(?:\.\d*)?)(?:[:m ] ?(\d\d(?:[.,]\d*)?))?[ms]?)? ?(?:([ap])\.?m\.?)?"
@@ -159,10 +162,6 @@ def angle_in_degrees(text: str, unit: str, what: str, is_ra: bool = False) -> fl
     return float(convert(float(number[1]), number[2] or unit, "deg", what)) if number else None
 
 
-def names_julian_date(text: str) -> bool:
-    return bool(_JULIAN.search(text.lower()))
-
-
 def julian_as_mjd(values: Any, label: str, what: str, near: Any = None) -> Any:
     """Julian dates of any kind as MJD. Heliocentric and barycentric ones stay so.
 
@@ -182,8 +181,20 @@ def _offset(short: Any, label: str, what: str, near: Any) -> float:
     """What makes full Julian dates of short ones."""
     text = re.sub("[−–—]", "-", unicodedata.normalize("NFKC", label).lower())
     is_modified = bool(_MODIFIED.search(text))
-    if stated := _OFFSET.search(text):
-        return _stated_offset(stated, is_modified, what)
+    if full := _FULL_OFFSET.search(text):
+        digits = re.sub(r"\D", "", full[0])
+        return (
+            round(float(full["millions"]) * 1e6, 1)
+            if full["millions"]
+            else float(f"{digits[:7]}.{digits[7:]}")
+        )
+    if other := _OTHER_OFFSET.search(text):
+        if not (re.fullmatch(r"[1-6]\d,?\d{3}(?:\.\d*)?", other[1]) and _JULIAN.search(text)):
+            raise InputError(
+                f"{what} has the offset {other[1]}, which is not understood. "
+                "Write it in full, as in 'HJD-2450000'."
+            )
+        return float(other[1].replace(",", "")) + (JD_OF_MJD_ZERO if is_modified else _USUAL_OFFSETS[0])
     if is_modified:
         return JD_OF_MJD_ZERO
     if near is not None and np.isfinite(gaps := near + JD_OF_MJD_ZERO - short).any():
@@ -199,20 +210,6 @@ def _offset(short: Any, label: str, what: str, near: Any) -> float:
     raise InputError(
         f"{what} holds times such as {np.nanmax(short):.10g}, which have no clear zero point. "
         "Name it mjd, or give the offset in its name, as in 'HJD-2450000'."
-    )
-
-
-def _stated_offset(stated: re.Match[str], is_modified: bool, what: str) -> float:
-    if full := stated["full"]:
-        if power := re.fullmatch(r"(2\.\d+) ?[ex×*].*", full):
-            return round(float(power[1]) * 1e6, 1)
-        digits = re.sub(r"\D", "", full)
-        return float(f"{digits[:7]}.{digits[7:]}")
-    if re.fullmatch(r"[1-6]\d,?\d{3}(?:\.\d*)?", stated["other"]) and _JULIAN.search(stated.string):
-        return float(stated["other"].replace(",", "")) + (JD_OF_MJD_ZERO if is_modified else 2_400_000)
-    raise InputError(
-        f"{what} has the offset {stated['other']}, which is not understood. "
-        "Write it in full, as in 'HJD-2450000'."
     )
 
 

@@ -15,6 +15,7 @@ from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Medium
 from specstudio.engine.table import DataTable
 from specstudio.io.limits import check_limit
+from specstudio.io.quantities import convert, is_unit_of
 from specstudio.io.tables import canonical_name, find_column
 
 MAX_RELATIONS = 200_000
@@ -32,12 +33,6 @@ _USUAL_NAMES = {
 }
 _WIDTH_NAMES = ([rf"{_WIDTH}(?:1|i)", rf"{_WIDTH}(?:2|j)"], [r"width|w|window(?:_width)?"])
 _TERM_NAMES = [r"intercept|constant|offset", r"slope|linear", r"quadratic|curvature", r"cubic"]
-_ATHOS_2018 = {
-    (4860.279, 4854.482), (4862.778, 4867.334), (6564.478, 6585.898), (4862.421, 4874.559),
-    (6560.347, 6552.68), (6559.803, 6537.737), (4863.458, 4875.239), (6560.738, 6538.502),
-    (4858.63, 4850.198),
-}  # fmt: skip
-"""The windows of the nine Teff relations of Hanke et al. 2018, which hold in air at R = 45,000."""
 _PROPOSED = "from the column names"
 
 
@@ -101,14 +96,7 @@ def propose_mapping(table: DataTable, given: ColumnMapping = ColumnMapping()) ->
     found["coefficients"] = next(
         filter(None, (_matching(names, terms[:count]) for count in range(len(terms), 1, -1))), None
     )
-    if _is_athos_2018(table, found["numerator"], found["denominator"]):
-        found |= {"set_medium": Medium.AIR, "set_resolution": None if given.set_fwhm else 45_000.0}
     return replace(given, **{field: value for field, value in found.items() if getattr(given, field) is None})
-
-
-def _is_athos_2018(table: DataTable, *centres: str | None) -> bool:
-    columns = [table[name].round(3).tolist() for name in centres if name and name in table.numeric_names()]
-    return len(columns) == 2 and set(zip(*columns, strict=True)) == _ATHOS_2018
 
 
 def _matching(names: list[str], patterns: list[str]) -> str | None:
@@ -143,7 +131,8 @@ def import_relations(table: DataTable, mapping: ColumnMapping, source: str) -> R
     if mapping.set_medium is None or (mapping.set_resolution is None) == (mapping.set_fwhm is None):
         raise InputError(
             "The table does not state how its relations were made. Give its medium, and either its "
-            "resolving power or its FWHM (in a command: --set-medium, and --set-resolution or --set-fwhm)."
+            "resolving power or its FWHM (in a command: --set-medium, and --set-resolution or --set-fwhm). "
+            "Published sets that are built in need neither: choose one by its name, such as athos2018."
         )
     optional: dict[str, Any] = {}
     for fields, text in (
@@ -186,7 +175,9 @@ def _window(table: DataTable, mapping: ColumnMapping, side: int) -> Floats:
     """[relation, (blue edge, red edge)] of the numerator (0) or the denominator (1)."""
     names = _names(table, (mapping.numerator, mapping.denominator)[side], 1, 2)
     unit = table.units.get(names[0], "Angstrom")
-    waves = np.column_stack([table.numbers(name) for name in names]) * _in_angstrom(unit)
+    waves = np.column_stack(
+        [convert(table.numbers(n), table.units.get(n, unit), "Angstrom", f"Column '{n}'") for n in names]
+    )
     if (waves < SHORTEST_WAVE).any():
         raise InputError(
             f"Column '{names[0]}' does not hold wavelengths in Å. If it has another unit, "
@@ -202,21 +193,11 @@ def _widths(table: DataTable, text: str | None, side: int, centres: Floats, unit
         raise InputError(
             "Give the windows' width (in a command: --width): a column, or a value such as '93.19 km/s'."
         )
-    if value := re.fullmatch(r"\s*(\d*\.?\d+)\s*(km/s|nm|a|å|angstrom|)\s*", text.lower()):
-        widths = np.full(len(centres), float(value[1]))
-        unit = value[2] if value[2] in ("km/s", "nm") else "Angstrom"
+    if value := re.fullmatch(r"\s*(\d*\.?\d+)\s*(\D.*|)", text):
+        widths, unit = np.full(len(centres), float(value[1])), value[2]
     else:
         name = _names(table, text, 1, 2)[-side]
         widths, unit = table.numbers(name), table.units.get(name, unit)
-    return widths * (centres / SPEED_OF_LIGHT if unit.replace(" ", "") == "km/s" else _in_angstrom(unit))
-
-
-def _in_angstrom(unit: str) -> float:
-    if unit.lower() in ("angstrom", "angstroms", "a", "aa", "å"):
-        return 1.0
-    from astropy.units import Unit
-
-    try:
-        return float(Unit(unit).to("Angstrom"))
-    except ValueError as error:
-        raise InputError(f"'{unit}' is not a unit of wavelength.") from error
+    if unit and not is_unit_of(unit, "Angstrom") and is_unit_of(unit, "km/s"):
+        return convert(widths, unit, "km/s", "The width") * centres / SPEED_OF_LIGHT
+    return convert(widths, unit, "Angstrom", "The width")

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from specstudio.engine.arrays import Bools
 from specstudio.engine.errors import InputError
 from specstudio.io.fits import FitsFile, Hdu
 from specstudio.io.tables.raw import NOTES_NAME, RawTable, parse_notes, quiet_astropy
 
 MRT_NOTE = f"Note ({NOTES_NAME}):"
 
-_NOT_PLAIN = re.compile(rb"TNULL|JDREF|SERIALIZED-COLUMNS")
+_SERIALISED = re.compile(rb"JDREF|SERIALIZED-COLUMNS")
 _MRT_COLUMN = re.compile(r"\s*(\d+)\s*-\s*(\d+)\s+(\d*)([AIFE][\d.]+\s+\S+\s+\S+)\s*\*?(.*)")
 
 
@@ -44,27 +45,29 @@ def read_fits(file: FitsFile, hdu: Hdu | None = None) -> RawTable:
         raise InputError("It is a FITS file with no table in it.")
     stored, header = file.named(NOTES_NAME.upper()), hdu.header
     notes = parse_notes(stored.row().astype("u1").tobytes().decode()) if stored else {}
-    if hdu.name != "LABELS" or _NOT_PLAIN.search(header.raw):
-        return read_astropy(_fits_table(hdu._table), notes)
-    # A stack must open at once, and astropy's tables take half a second to import.
-    table = RawTable([], [], [], notes)
-    for number in range(1, int(header.number("TFIELDS") or 0) + 1):
-        table.add(header.text(f"TTYPE{number}"), hdu.column_at(number), header.text(f"TUNIT{number}"))
-    return table
-
-
-def _fits_table(hdu: Any) -> Any:
-    from astropy.table import MaskedColumn
-
+    nulls = _nulls(hdu._table) if b"TNULL" in header.raw else {}
+    # A stack must open at once, and astropy's Table is slow to import. It also fails on an ASCII TNULL.
+    if (hdu.name == "LABELS" and not _SERIALISED.search(header.raw)) or header.text("XTENSION") == "TABLE":
+        table = RawTable([], [], [], notes)
+        for number in range(1, int(header.number("TFIELDS") or 0) + 1):
+            name, unit = header.text(f"TTYPE{number}"), header.text(f"TUNIT{number}")
+            table.add(name, hdu.column_at(number), unit, nulls.get(name, False))
+        return table
     # With no reference date, astropy would count any column called TIME from MJD 0.
-    table = read_format(hdu, "fits", astropy_native="JDREF" in hdu.header or "MJDREF" in hdu.header)
+    source = read_format(hdu._table, "fits", astropy_native="JDREF" in header or "MJDREF" in header)
+    for name in nulls.keys() & source.colnames:
+        source[name].mask = nulls[name]
+    return read_astropy(source, notes)
+
+
+def _nulls(hdu: Any) -> dict[str, Bools]:
+    """TNULL is a value as stored, and astropy compares it with the scaled one."""
     stored = hdu.data.view(np.ndarray)
-    for column, field in zip(hdu.columns, stored.dtype.names, strict=True):
-        if column.null is not None and column.name in table.colnames:
-            # TNULL is a value as stored, and astropy compares it with the scaled or parsed one.
-            is_null = np.strings.strip(stored[field].astype(str)) == str(column.null).strip()
-            table[column.name] = MaskedColumn(table[column.name], mask=is_null, copy=False)
-    return table
+    return {
+        column.name: np.strings.strip(stored[field].astype(str)) == str(column.null).strip()
+        for column, field in zip(hdu.columns, stored.dtype.names, strict=True)
+        if column.null is not None
+    }
 
 
 def read_ecsv(lines: list[str]) -> RawTable:

@@ -62,16 +62,20 @@ def write_mrt(path: Path, table: DataTable, meta: dict[str, Any], descriptions: 
                 notes.setdefault("float", []).append(label)
                 out[label] = column.copy(data=np.array(list(map(repr, values.tolist()))))
             else:
-                column = MaskedColumn(column, mask=missing, dtype=float) if missing.any() else column.astype(float)
+                column = (
+                    MaskedColumn(column, mask=missing, dtype=float) if missing.any() else column.astype(float)
+                )
                 column.format = _exact_format(values[~missing])
                 out[label] = column
-    lines = "\n".join(ascii.get_writer(ascii.Mrt).write(out)).split("\n")
+    header, *rows = ascii.get_writer(ascii.Mrt).write(out)
+    # A wrapped explanation that goes on with a number would be read as one more column.
+    lines = re.sub(r"\n {20,}", " ", header).split("\n")
     lines[0] = f"Title: {escape(str(meta.get('title', '')))}"
     # astropy leaves room for notes between the last two rules.
-    start, end = [number for number, line in enumerate(lines) if line == _RULE][-2:]
+    start = [number for number, line in enumerate(lines) if line == _RULE][-2]
     pieces = [f"  {piece}" for piece in in_pieces(notes_text(meta=meta, **notes), len(_RULE) - 4)]
     note = [f"{MRT_NOTE} JSON, between the bars.", *pieces, _RULE] if pieces else []
-    lines = [*lines[: start + 1], *note, *lines[end + 1 :][: len(table)], ""]
+    lines = [*lines[: start + 1], *note, *rows[: len(table)], ""]
     path.write_text("\n".join(lines), encoding="ascii", newline="\n")
 
 

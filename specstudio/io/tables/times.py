@@ -8,14 +8,14 @@ import numpy as np
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable, is_text
-from specstudio.io.quantities import JD_OF_MJD_ZERO, date_as_mjd
+from specstudio.io.quantities import JD_OF_MJD_ZERO as JD_OF_MJD_ZERO
+from specstudio.io.quantities import date_as_mjd, julian_as_mjd
 from specstudio.io.tables.cells import is_missing_cell
 
 _MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
 _MODIFIED = re.compile(r"[hb]?mjd(?:_.*)?|.*_mjd|m[hb]jd|modified_julian.*")
 _JULIAN = re.compile(r"(?:.*_)?[rhb]?jd(?:_.*|\d+|hel)?|.*julian.*")
 _CALENDAR = re.compile(r"(?:obs_?|ut_?)?(?:date|time|datetime|timestamp)(?:_?obs|_utc?)?|epoch|utc?|t")
-_OFFSET = re.compile(r"24\d{5}(?:[._]\d+)?")
 _CLOCK = re.compile(r"\d{1,2}:\d\d(?::[\d.]+)?")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}")
 
@@ -43,29 +43,10 @@ def times_as_mjd(table: DataTable, column: str | None = None) -> Floats:
         return _from_dates(column, _with_clock(table, column))
     values = table.numbers(column)
     known = values[np.isfinite(values)]
-    heading = f"{column} {table.units.get(column, '')}"
-    if _all_within(known, 1.5e7, 2.2e7):
-        return (
-            _from_dates(column, [f"{value:.0f}" if value == value else "" for value in np.floor(values)])
-            + values % 1
-        )
-    if _all_within(known, 2.3e6, 2.6e6):
-        return values - JD_OF_MJD_ZERO
-    if offset := _OFFSET.search(heading):
-        return values + (float(offset[0].replace("_", ".")) - JD_OF_MJD_ZERO)
-    full = values > 2.3e6
-    if _MODIFIED.fullmatch(column) or table.units.get(column, "").lower() == "mjd":
-        return np.where(full, values - JD_OF_MJD_ZERO, values)
-    if _JULIAN.fullmatch(column) and _all_within(known[known < 2.3e6], 1e4, 1e5):
-        return np.where(full, values - JD_OF_MJD_ZERO, values - 0.5)
-    raise InputError(
-        f"The times in column '{column}', such as {known[0]:.10g}, have no clear zero point. "
-        "Name the column mjd, or give the offset in its name, as in 'HJD-2450000'."
-    )
-
-
-def _all_within(values: Floats, low: float, high: float) -> bool:
-    return bool(np.all((values > low) & (values < high)))
+    if len(known) and np.all((known > 1.5e7) & (known < 2.2e7)):
+        days = [f"{value:.0f}" if value == value else "" for value in np.floor(values)]
+        return _from_dates(column, days) + values % 1
+    return julian_as_mjd(values, f"{column} {table.units.get(column, '')}", f"Column '{column}'")
 
 
 def _with_clock(table: DataTable, column: str) -> list[str]:

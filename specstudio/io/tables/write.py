@@ -113,7 +113,10 @@ def _write_ecsv(path: Path, table: DataTable, meta: dict[str, Any], descriptions
 
 @quiet_astropy()
 def fits_extensions(
-    table: DataTable, name: str, meta: dict[str, Any] | None = None, descriptions: Mapping[str, str] | None = None
+    table: DataTable,
+    name: str,
+    meta: dict[str, Any] | None = None,
+    descriptions: Mapping[str, str] | None = None,
 ) -> list[Any]:
     """The table as a FITS extension, followed by its notes if it needs any."""
     from astropy.io import fits
@@ -135,7 +138,9 @@ def _write_fits(path: Path, table: DataTable, meta: dict[str, Any], descriptions
     fits.HDUList([fits.PrimaryHDU(), *fits_extensions(table, "TABLE", meta, descriptions)]).writeto(path)
 
 
-def _write_votable(path: Path, table: DataTable, meta: dict[str, Any], descriptions: Mapping[str, str]) -> None:
+def _write_votable(
+    path: Path, table: DataTable, meta: dict[str, Any], descriptions: Mapping[str, str]
+) -> None:
     from astropy.io.votable import from_table, tree
 
     out, notes = for_format(table, "vounit", descriptions, allows=str.isprintable)
@@ -146,5 +151,9 @@ def _write_votable(path: Path, table: DataTable, meta: dict[str, Any], descripti
 
 
 _WRITERS = dict(
-    zip(TABLE_FORMATS, (_write_ecsv, _write_csv, _write_fits, _write_votable, write_mrt, write_latex), strict=True)
+    zip(
+        TABLE_FORMATS,
+        (_write_ecsv, _write_csv, _write_fits, _write_votable, write_mrt, write_latex),
+        strict=True,
+    )
 )
