@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Generic, TypeVar
 
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from specstudio.gui.plots import Plot
 from specstudio.gui.widgets.view import Context, View
@@ -19,8 +19,8 @@ class Tab(View, Generic[State]):
         super().__init__(context)
         self.previous: State | None = None
         """During `redraw`, the state that the widgets still show: to keep a zoom, or to skip work."""
-        self._built = False
-        self._due: tuple[State | None, str] | None = None
+        self.__built = False
+        self.__due: tuple[State | None, str] | None = None
         self.shown.connect(self._on_appearing)
         self.workspace.selection.changed.connect(self._follow_if_drawn)
 
@@ -44,20 +44,20 @@ class Tab(View, Generic[State]):
 
     def present(self, state: State | None, why_none: str = "") -> None:
         """Show a state: now if the tab is on view, and otherwise when it next is."""
-        self._due = state, why_none
+        self.__due = state, why_none
         if self.isVisible():
-            self._draw()
+            self.__draw()
             self._follow_if_drawn()
 
     def ensure_built(self) -> None:
-        if not self._built:
-            self._built = True
+        if not self.__built:
+            self.__built = True
             self.build()
 
-    def _draw(self) -> None:
-        if self._due is None:
+    def __draw(self) -> None:
+        if self.__due is None:
             return
-        (state, why_none), self._due = self._due, None
+        (state, why_none), self.__due = self.__due, None
         self.ensure_built()
         if state is None:
             self.blank(why_none)
@@ -68,7 +68,7 @@ class Tab(View, Generic[State]):
         self.previous = state
 
     def _on_appearing(self) -> None:
-        self._draw()
+        self.__draw()
         self._follow_if_drawn()
         if self.previous is not None:
             self.enter()
@@ -79,7 +79,7 @@ class Tab(View, Generic[State]):
 
 
 class Tabs(QTabWidget, Generic[State]):
-    def __init__(self, pages: Mapping[str, Tab[State]]) -> None:
+    def __init__(self, pages: Mapping[str, QWidget]) -> None:
         super().__init__(documentMode=True)
         self.pages = pages
         for title, page in pages.items():
@@ -87,4 +87,5 @@ class Tabs(QTabWidget, Generic[State]):
 
     def present(self, state: State | None, why_none: str = "") -> None:
         for page in self.pages.values():
-            page.present(state, why_none)
+            if isinstance(page, Tab):
+                page.present(state, why_none)
