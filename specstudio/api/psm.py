@@ -1,6 +1,6 @@
 """Plan, build, validate and fit polynomial spectral models."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,8 @@ from specstudio.api.inputs import (
     project_among,
     spellings_in,
 )
-from specstudio.api.outputs import Result, checked_output, returns_table, table_output
+from specstudio.api.outputs import Result, checked_output, table_output
+from specstudio.api.signatures import public
 from specstudio.engine import citations
 from specstudio.engine.errors import InputError, note
 from specstudio.engine.progress import SILENT, Progress
@@ -28,11 +29,12 @@ from specstudio.engine.psm.fit_settings import FitSettings
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.plan import PlanSettings
 from specstudio.engine.ranges import parse_intervals
-from specstudio.engine.settings import refuse_unknown, take_settings
 from specstudio.engine.table import DataTable
-from specstudio.io.models import check_model_path, read_model, write_model
+from specstudio.io import models as model_files
+from specstudio.io.models import check_model_path, write_model
 from specstudio.io.spectra import ReadOptions
 from specstudio.io.tables import find_column, write_results
+from specstudio.project.batch import BatchSettings
 from specstudio.project.catalogue import Selection, select
 from specstudio.project.psm import models
 from specstudio.project.psm.fit_options import Named, parse_limits, read_windows
@@ -43,19 +45,22 @@ from specstudio.project.store import Project
 
 ModelLike = SpectralModel | PathLike
 """A model, its file, or a project that holds it."""
+Wavelengths = Iterable[str | Sequence[float]]
+"""Pairs in Angstrom, or text such as "5100-5400"."""
 
 
-@returns_table
+@public
 def plan_models(
-    labels: TableLike = None,
+    labels: TableLike | None = None,
     *,
+    count: int = PlanSettings.count,
     ranges: Named = (),
     where: str = "",
     model: ModelLike | None = None,
     model_name: str | None = None,
     output: PathLike | None = None,
     progress: Progress = SILENT,
-    **settings: Any,
+    plan_settings: PlanSettings,
 ) -> Result:
     """Choose the label points at which to run a synthesis code.
 
@@ -77,9 +82,7 @@ def plan_models(
     astropy.table.QTable
         A row for each point, the most useful first.
     """
-    plan_settings = take_settings(PlanSettings, _names_as_text(settings))
-    refuse_unknown(settings)
-    path = table_output(output, labels, model)
+    path, plan_settings = table_output(output, labels, model), replace(plan_settings, count=count)
     known = None if model is None else _one_model(model, model_name)
     plan = make_plan(
         None if labels is None else as_table(labels), ranges, where, known, plan_settings, progress
@@ -90,13 +93,22 @@ def plan_models(
     return Result(plan.as_written(), plan_meta(plan_settings))
 
 
+@public
+def read_model(path: PathLike, *, model_name: str | None = None) -> SpectralModel:
+    """Read a model from its FITS file, or from a project. `model_name` picks one of a project's."""
+    return _one_model(path, model_name)
+
+
+@public
 def build_model(
     spectra: Spectra,
     *,
-    labels: TableLike = None,
+    labels: TableLike | None = None,
     output: PathLike | None = None,
     progress: Progress = SILENT,
-    **settings: Any,
+    build_settings: BuildSettings,
+    selection: Selection,
+    read: ReadOptions,
 ) -> SpectralModel:
     """Build a polynomial spectral model from labelled spectra (Rix et al. 2016).
 
@@ -117,13 +129,10 @@ def build_model(
     SpectralModel
         `model.predict(values)`, in the order of `model.labels`, gives flux at `model.wave`, in Angstrom.
     """
-    read, selection = take_settings(ReadOptions, settings), take_settings(Selection, settings)
-    build_settings = take_settings(BuildSettings, _names_as_text(settings))
-    refuse_unknown(settings)
     if path := checked_output(output, spectra, labels):
         check_model_path(path)
-    with opened(spectra, labels, read, progress.part(0, 0.05)) as project:
-        build, library = models.build_from(
+    with opened(spectra, labels, read, progress.part(0, 0.05), output=path) as project:
+        build, library, remark = models.build_from(
             project, select(project, selection), build_settings, progress.part(0.05, 1)
         )
         spellings = (
@@ -132,22 +141,24 @@ def build_model(
     if labels is not None:
         spellings = spellings | spellings_in(labels)
     model = replace(build.model, labels=tuple(spellings.get(name, name) for name in build.model.labels))
-    note(models.left_out(library, build.rows), skipped=bool(library.skipped))
+    note(remark, skipped=bool(library.skipped))
     if path is not None:
         write_model(path, model)
     return model
 
 
+@public
 def validate_model(
     model: ModelLike,
     spectra: Spectra,
     *,
-    labels: TableLike = None,
+    labels: TableLike | None = None,
     model_name: str | None = None,
     unseen: bool = False,
     output: PathLike | None = None,
     progress: Progress = SILENT,
-    **settings: Any,
+    selection: Selection,
+    read: ReadOptions,
 ) -> dict[str, Any]:
     """Measure a model's flux error on labelled spectra, and how well it recovers their labels.
 
@@ -160,7 +171,7 @@ def validate_model(
     labels
         A table to join to the spectra, unless they carry their labels.
     unseen
-        Leave out the spectra that the model was built from.
+        Leave out the spectra of stars that the model was built from.
     output
         Where to write a table of each label's rms. The suffix picks the format.
     **settings
@@ -172,17 +183,15 @@ def validate_model(
         `mean_abs_error`, `median_abs_error`, `label_rms` by label, the model's own
         `estimated_mean_abs_error`, and `n_spectra`.
     """
-    read, selection = take_settings(ReadOptions, settings), take_settings(Selection, settings)
-    refuse_unknown(settings)
     path, tested = table_output(output, model, spectra, labels), _one_model(model, model_name)
-    with opened(spectra, labels, read, progress.part(0, 0.05)) as project:
+    with opened(spectra, labels, read, progress.part(0, 0.05), output=path) as project:
         rows = select(project, selection)
-        found, library = models.validate_on(
+        found, library, remark = models.validate_on(
             project, tested, models.unseen(tested, rows) if unseen else rows, progress.part(0.05, 1)
         )
-    note(models.left_out(library, found.rows), skipped=bool(library.skipped))
-    if trained_on := tested.was_trained_on(found.labels).sum():
-        note(f"The model was built from {trained_on:,} of these spectra, so they flatter it.")
+    note(remark, skipped=bool(library.skipped))
+    if trained_on := tested.was_trained_on(library.rows.take(found.rows)).sum():
+        note(f"The model was built from the stars of {trained_on:,} of these spectra, so they flatter it.")
     summary = {
         "mean_abs_error": found.mean_abs_error,
         "median_abs_error": found.median_abs_error,
@@ -195,21 +204,25 @@ def validate_model(
     return summary | {"label_rms": dict(zip(tested.labels, found.label_rms.tolist(), strict=True))}
 
 
-@returns_table
+@public
 def fit_spectra(
-    model: ModelLike | Iterable[ModelLike],
+    model: ModelLike | Sequence[ModelLike],
     spectra: Spectra,
     *,
+    labels: TableLike | None = None,
     model_name: Iterable[str] | str = (),
     fix: Named = (),
     bound: Named = (),
-    mask: Iterable[Any] = (),
-    window: Iterable[Any] = (),
+    mask: Wavelengths = (),
+    window: Wavelengths = (),
     window_file: PathLike | None = None,
     output: PathLike | None = None,
     processes: bool = False,
     progress: Progress = SILENT,
-    **settings: Any,
+    fit_settings: FitSettings,
+    sharing: BatchSettings,
+    selection: Selection,
+    read: ReadOptions,
 ) -> Result:
     """Fit the labels of spectra.
 
@@ -220,6 +233,8 @@ def fit_spectra(
     spectra
         Files, folders, stacks, spectra in memory or a project. Files are streamed, and with `output` an
         interrupted run resumes.
+    labels
+        A table to join to the spectra.
     fix, bound
         Like {"teff": 4800} and {"logg": (1, 3)}. Both also take `rv` and `broadening` (FWHM), in km/s.
     mask
@@ -239,10 +254,8 @@ def fit_spectra(
         A row for each spectrum: `name`, each label and `e_<label>`, `chi2_reduced`, `flags`, `file` and a
         failure's `reason`.
     """
-    batch, fit_settings = Batch(spectra, settings, processes), take_settings(FitSettings, settings)
-    refuse_unknown(settings)
     given = listed(model)
-    path = table_output(output, given, window_file)
+    path = table_output(output, given, spectra, labels, window_file)
     work = FitWork(
         _named_models(given, [model_name] if isinstance(model_name, str) else list(model_name)), fit_settings
     )
@@ -257,15 +270,9 @@ def fit_spectra(
     work = replace(work, settings=fit_settings)
 
     progress.report(0, "Fitting spectra")
-    return batch.run(work, work.meta(), path, progress, 4 * work.chunk_size)
-
-
-def _names_as_text(settings: dict[str, Any]) -> dict[str, Any]:
-    """Scripts may give labels as a list."""
-    for key in ("label_names", "raised_labels"):
-        if isinstance(settings.get(key), list | tuple):
-            settings[key] = ",".join(settings[key])
-    return settings
+    return Batch(spectra, labels, read, selection, sharing, processes).run(
+        work, work.meta(), path, progress, 4 * work.chunk_size
+    )
 
 
 def _named_models(given: list[Any], names: list[str]) -> dict[str, SpectralModel]:
@@ -283,7 +290,9 @@ def _named_models(given: list[Any], names: list[str]) -> dict[str, SpectralModel
                     name: models.get_model(project, name) for name in names or models.model_names(project)
                 }
         else:
-            found[str(item) if Path(item).stem in found else Path(item).stem] = read_model(Path(item))
+            found[str(item) if Path(item).stem in found else Path(item).stem] = model_files.read_model(
+                Path(item)
+            )
     if not found:
         raise InputError("There is no model here. Build one first.")
     # One column for a label, however each model spells it.

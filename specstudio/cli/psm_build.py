@@ -6,21 +6,18 @@ from typing import Any
 import click
 
 from specstudio.api.psm import build_model
-from specstudio.cli.options import PATH, labels_option, settings_options, spectra_argument
+from specstudio.cli.options import PATH, labels_option, options_of, spectra_argument
 from specstudio.cli.progress_bar import progress_bar
-from specstudio.engine.psm.build import BuildSettings
-from specstudio.io.spectra import ReadOptions
-from specstudio.project.catalogue import Selection
 
 
 @click.command("build")
 @spectra_argument
 @labels_option
 @click.option("-o", "--output", type=PATH, required=True, help="The model's FITS file.")
-@settings_options(BuildSettings, Selection, ReadOptions)
+@options_of(build_model)
 def command(spectra: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Build a polynomial spectral model from labelled SPECTRA: files, folders, stacks or a project."""
     with progress_bar() as progress:
         model = build_model(spectra, output=output, progress=progress, **options)
     click.echo(f"{model}.\nLabels: {', '.join(model.labels)}.")
-    click.echo(f"Mean flux error on held-out spectra: {model.error.mean_abs:.2e}. Wrote {output}.")
+    click.echo(f"Mean flux error on held-out stars: {model.error.mean_abs:.2e}. Wrote {output}.")

@@ -5,20 +5,17 @@ from typing import Any
 
 import click
 
-from specstudio.api.outputs import plain
 from specstudio.api.psm import fit_spectra
-from specstudio.cli.options import PATH, output_option, settings_options, spectra_argument
+from specstudio.api.signatures import plain
+from specstudio.cli.options import PATH, labels_option, options_of, output_option, spectra_argument
 from specstudio.cli.printing import echo_batch
 from specstudio.cli.progress_bar import progress_bar
-from specstudio.engine.psm.fit_settings import FitSettings
-from specstudio.io.spectra import ReadOptions
-from specstudio.project.batch import BatchSettings
-from specstudio.project.catalogue import Selection
 
 
 @click.command("fit")
 @click.argument("model", type=PATH)
 @spectra_argument
+@labels_option
 @output_option("The table of results.")
 @click.option("--also-model", type=PATH, multiple=True, help="Another model. Each star gets the best one.")
 @click.option("--model-name", multiple=True, help="Which models, if MODEL is a project. [default: all]")
@@ -27,7 +24,7 @@ from specstudio.project.catalogue import Selection
 @click.option("--mask", multiple=True, metavar="LOW:HIGH", help="Observed wavelengths to leave out (Å).")
 @click.option("--window", multiple=True, metavar="LOW:HIGH", help="Fit only these rest wavelengths (Å).")
 @click.option("--window-file", type=PATH, help="A table of the starts and ends of such windows.")
-@settings_options(FitSettings, BatchSettings, Selection, ReadOptions)
+@options_of(fit_spectra)
 def command(
     model: Path, spectra: tuple[Path, ...], also_model: tuple[Path, ...], output: Path, **options: Any
 ) -> None:

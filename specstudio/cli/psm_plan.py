@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from specstudio.api.outputs import plain
 from specstudio.api.psm import plan_models
-from specstudio.cli.options import PATH, output_option, settings_options
+from specstudio.api.signatures import plain
+from specstudio.cli.options import PATH, options_of, output_option
 from specstudio.cli.progress_bar import progress_bar
 from specstudio.engine.psm.plan import MAX_POINTS, PlanSettings
 
@@ -28,7 +28,7 @@ from specstudio.engine.psm.plan import MAX_POINTS, PlanSettings
     show_default=True,
     help="How many points.",
 )
-@settings_options(PlanSettings, without=["count"])
+@options_of(plan_models)
 @output_option("The table of points.")
 def command(output: Path, **options: Any) -> None:
     """Choose the label points at which to run a synthesis code, the most useful first."""

@@ -10,14 +10,12 @@ from specstudio.cli.options import (
     PATH,
     json_option,
     labels_option,
+    options_of,
     output_option,
-    settings_options,
     spectra_argument,
 )
 from specstudio.cli.printing import echo_json
 from specstudio.cli.progress_bar import progress_bar
-from specstudio.io.spectra import ReadOptions
-from specstudio.project.catalogue import Selection
 
 
 @click.command("validate")
@@ -26,9 +24,9 @@ from specstudio.project.catalogue import Selection
 @labels_option
 @json_option
 @click.option("--model-name", help="Which model, if MODEL is a project.")
-@click.option("--unseen", is_flag=True, help="Leave out the spectra that the model was built from.")
+@click.option("--unseen", is_flag=True, help="Leave out the stars that the model was built from.")
 @output_option("A table of each label's rms.", required=False)
-@settings_options(Selection, ReadOptions)
+@options_of(validate_model)
 def command(model: Path, spectra: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Measure the flux error of MODEL on labelled SPECTRA, and how well it recovers their labels."""
     with progress_bar() as progress:

@@ -1,7 +1,12 @@
-"""Models as self-describing FITS files."""
+"""A model's record, which a project stores as it is, and a FITS file as cards, tables and images.
+
+The names in a record are the file format. The engine's classes are not, and are free to change.
+"""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,27 +14,36 @@ from specstudio import __version__
 from specstudio.engine.arrays import Column
 from specstudio.engine.errors import InputError
 from specstudio.engine.psm.model import Method, ModelError, SpectralModel
+from specstudio.engine.psm.training_stars import find_stars, star_table
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Medium, SpectrumInfo
+from specstudio.engine.table import DataTable, is_text
 from specstudio.engine.terms import check_size
 from specstudio.io.atomic import whole_file
 from specstudio.io.fits import FitsFile
 from specstudio.io.source import Source, reading
 
+Record = dict[str, Any]
+
 FORMAT_VERSION = 1
 SUFFIXES = (".fits", ".fit", ".fts")
 MAX_EXPONENT = 16
+_NUMBERS = ("SPEC_RES", "FWHM", "MEANERR", "MEDERR", "ERRGROW", "ERRMAX")
 _DESCRIPTION = (
     "A polynomial spectral model (Rix, Ting, Conroy & Hogg 2016).",
     "z = (label - CENTRE) / SCALE, for each row of LABELS.",
     "term[t] = product over labels l of z[l] ** EXPONENTS[t, l].",
     "flux[p] = sum over t of term[t] * COEFFICIENTS[t, p], at WAVELENGTH[p].",
     "Indices are in C order. Pixels that the model does not cover are NaN.",
+    "FLATTEN: spectra are divided by a pseudo-continuum first.",
+    "SPEC_RES is the resolving power, or FWHM the resolution in Angstrom.",
+    "MEANERR, MEDERR: mean and median |flux error| of held-out stars.",
     "The flux error has covariance s * (ERR_MODES^T ERR_MODES + diag(ERR_VAR)),",
     "s = min((1 + |term ERR_SPREAD|^2) ** ERRGROW, ERRMAX).",
     "s * ERR_LABELS, if present, adds to the covariance of fitted z.",
     "TRAINING[spectrum, label] holds the labels of the training spectra.",
-    "Other characters than ASCII in LABELS are escaped as in JSON.",
+    "STARS has the number and name of the star of each.",
+    "Other characters than ASCII in tables are escaped as in JSON.",
 )
 
 
@@ -47,44 +61,31 @@ def is_model_file(path: Path) -> bool:
         return False
 
 
-def write_model(path: Path, model: SpectralModel) -> None:
-    from astropy.io import fits
-    from astropy.table import Table
-
-    check_model_path(path)
-    info, error = model.info, model.error
-    resolution = info.resolution
-    numbers = {
-        "MEANERR": (error.mean_abs, "mean |flux error|, held-out spectra"),
-        "MEDERR": (error.median_abs, "median |flux error|, held-out spectra"),
-        "ERRGROW": (error.growth, ""),
-        "ERRMAX": (error.max_scale, ""),
-        "SPEC_RES": (resolution.power if resolution else None, "resolving power"),
-        "FWHM": (resolution.fwhm if resolution else None, "Angstrom"),
-    }
-    header = fits.Header()
-    header["PSMVERS"] = FORMAT_VERSION, "version of this file format"
-    header["CREATOR"] = f"specstudio {__version__}"
-    header["METHOD"] = str(model.method)
-    header["FLATTEN"] = model.flattened, "divide spectra by a pseudo-continuum first"
-    if info.medium:
-        header["AIRORVAC"] = str(info.medium)
-    if info.normalised is not None:
-        header["CONTNORM"] = info.normalised
-    for keyword, (value, comment) in numbers.items():
-        if value is not None and np.isfinite(value):
-            # Written out in full, since astropy would round to 20 characters.
-            header.append(fits.Card.fromstring(f"{keyword:8}= {float(value):.16E} / {comment}"))
-    for line in _DESCRIPTION:
-        header.add_comment(line)
-
-    names, units = ([json.dumps(text)[1:-1] for text in texts] for texts in (model.labels, model.units))
-    labels = Table([names, units, model.centre, model.scale], names=["NAME", "UNIT", "CENTRE", "SCALE"])
-    images = {
+def model_record(model: SpectralModel) -> Record:
+    """A dict of columns is a table, an array is an image, and the rest are header cards."""
+    info, error, resolution = model.info, model.error, model.info.resolution
+    record = {
+        "METHOD": str(model.method),
+        "FLATTEN": model.flattened,
+        "AIRORVAC": info.medium and str(info.medium),
+        "CONTNORM": info.normalised,
+        "SPEC_RES": resolution and resolution.power,
+        "FWHM": resolution and resolution.fwhm,
+        "MEANERR": error.mean_abs,
+        "MEDERR": error.median_abs,
+        "ERRGROW": error.growth,
+        "ERRMAX": error.max_scale,
+        "LABELS": {
+            "NAME": np.array(model.labels),
+            "UNIT": np.array(model.units),
+            "CENTRE": model.centre,
+            "SCALE": model.scale,
+        },
         "WAVELENGTH": model.wave,
         "EXPONENTS": model.exponents.astype(np.int16),
         "COEFFICIENTS": model.coefficients,
         "TRAINING": model.training_labels,
+        "STARS": {name.upper(): cells for name, cells in model.training_stars.columns.items()},
         "ERR_LABELS": error.label_covariance,
         "WAVE_FWHM": np.array(resolution.table) if resolution and resolution.table else None,
         # Required parts come last, so that a file cut between two parts is noticed.
@@ -92,16 +93,76 @@ def write_model(path: Path, model: SpectralModel) -> None:
         "ERR_VAR": error.variance,
         "ERR_SPREAD": error.spread,
     }
-    hdus = fits.HDUList([fits.PrimaryHDU(header=header), fits.BinTableHDU(labels, name="LABELS")])
-    # A copy, because astropy swaps the bytes in place while another thread may be fitting.
-    hdus.extend(
-        fits.ImageHDU(data.astype(data.dtype.newbyteorder(">"), order="C"), name=name)
-        for name, data in images.items()
-        if data is not None
+    return {name: part for name, part in record.items() if part is not None}
+
+
+def model_from(record: Mapping[str, Any]) -> SpectralModel:
+    labels, training = record["LABELS"], record["TRAINING"]
+    names = labels["NAME"].tolist()
+    table = tuple(map(tuple, record["WAVE_FWHM"].tolist())) if "WAVE_FWHM" in record else ()
+    resolution = record.get("SPEC_RES"), record.get("FWHM"), table
+    known = DataTable(dict(zip(names, training.T, strict=True)))
+    stars = DataTable({name.lower(): cells for name, cells in record.get("STARS", {}).items()})
+    return SpectralModel(
+        labels=tuple(names),
+        units=tuple(labels["UNIT"].tolist()),
+        centre=labels["CENTRE"],
+        scale=labels["SCALE"],
+        exponents=record["EXPONENTS"].astype(int),
+        coefficients=record["COEFFICIENTS"],
+        wave=record["WAVELENGTH"],
+        info=SpectrumInfo(
+            medium=Medium(record["AIRORVAC"]) if "AIRORVAC" in record else None,
+            resolution=Resolution(*resolution) if any(resolution) else None,
+            normalised=record.get("CONTNORM"),
+        ),
+        method=Method(record["METHOD"]),
+        training_labels=training,
+        training_stars=stars or star_table(find_stars(known, names), known),
+        error=ModelError(
+            modes=record["ERR_MODES"],
+            variance=record["ERR_VAR"],
+            spread=record["ERR_SPREAD"],
+            growth=record["ERRGROW"],
+            max_scale=record["ERRMAX"],
+            mean_abs=record.get("MEANERR", np.nan),
+            median_abs=record.get("MEDERR", np.nan),
+            label_covariance=record.get("ERR_LABELS"),
+        ),
+        flattened=bool(record.get("FLATTEN")),
     )
+
+
+def write_model(path: Path, model: SpectralModel) -> None:
+    from astropy.io import fits
+    from astropy.table import Table
+
+    check_model_path(path)
+    hdus = fits.HDUList([fits.PrimaryHDU()])
+    header = hdus[0].header
+    header["PSMVERS"] = FORMAT_VERSION, "version of this file format"
+    header["CREATOR"] = f"specstudio {__version__}"
+    for name, part in model_record(model).items():
+        if isinstance(part, dict):
+            columns = {key: _escaped(cells) if is_text(cells) else cells for key, cells in part.items()}
+            hdus.append(fits.BinTableHDU(Table(columns), name=name))
+        elif isinstance(part, np.ndarray):
+            # A copy, because astropy swaps the bytes in place while another thread may be fitting.
+            hdus.append(fits.ImageHDU(part.astype(part.dtype.newbyteorder(">"), order="C"), name=name))
+        elif isinstance(part, str | bool):
+            header[name] = part
+        elif np.isfinite(part):
+            # Written out in full, since astropy would round to 20 characters.
+            header.append(fits.Card.fromstring(f"{name:8}= {float(part):.16E}"))
+    for line in _DESCRIPTION:
+        header.add_comment(line)
     hdus["WAVELENGTH"].header["BUNIT"] = "Angstrom"
     with whole_file(path) as scratch:
         hdus.writeto(scratch)
+
+
+def _escaped(texts: Column) -> list[str]:
+    return [json.dumps(text)[1:-1] for text in texts.tolist()]
 
 
 def read_model(path: Path) -> SpectralModel:
@@ -114,52 +175,26 @@ def read_model(path: Path) -> SpectralModel:
             raise InputError(f"It is a model of format {version:g}, which needs a newer specstudio.")
         if file.named("ERR_SPREAD") is None or file.hdus[-1].end > source.size:
             raise InputError("The file is cut short. Download or copy it again.")
-        return _checked(_model(file))
+        return _checked(model_from(_record_in(file)))
 
 
-def _model(file: FitsFile) -> SpectralModel:
-    hdus, header = {hdu.name: hdu for hdu in file.hdus}, file.header
+def _record_in(file: FitsFile) -> Record:
+    header, hdus = file.header, {hdu.name: hdu for hdu in file.hdus[1:]}
     check_size(*hdus["COEFFICIENTS"].axes[::-1])
+    record: Record = {name: header.text(name) for name in ("METHOD", "AIRORVAC") if name in header}
+    record |= {name: header.flag(name) for name in ("FLATTEN", "CONTNORM")}
+    record |= {name: float(header.string(name)) for name in _NUMBERS if name in header}
+    for name, hdu in hdus.items():
+        record[name] = (
+            {key: _cells(hdu.column(key)) for key in hdu.column_numbers} if hdu.is_table else hdu.array()
+        )
+    return record
 
-    def image(name: str) -> Column:
-        return hdus[name].array()
 
-    def texts(column: str) -> tuple[str, ...]:
-        return tuple(json.loads(b'"%b"' % text.rstrip()) for text in labels.column(column).tolist())
-
-    def number(keyword: str) -> float:
-        return float(header.string(keyword) or "nan")
-
-    labels = hdus["LABELS"]
-    table = tuple(map(tuple, image("WAVE_FWHM").tolist())) if "WAVE_FWHM" in hdus else ()
-    resolution = header.number("SPEC_RES"), header.number("FWHM"), table
-    return SpectralModel(
-        labels=texts("NAME"),
-        units=texts("UNIT"),
-        centre=np.array(labels.column("CENTRE"), float),
-        scale=np.array(labels.column("SCALE"), float),
-        exponents=image("EXPONENTS").astype(int),
-        coefficients=image("COEFFICIENTS"),
-        wave=image("WAVELENGTH"),
-        info=SpectrumInfo(
-            medium=Medium(header.text("AIRORVAC")) if "AIRORVAC" in header else None,
-            resolution=Resolution(*resolution) if any(resolution) else None,
-            normalised=header.flag("CONTNORM"),
-        ),
-        method=Method(header.text("METHOD")),
-        training_labels=image("TRAINING"),
-        error=ModelError(
-            modes=image("ERR_MODES"),
-            variance=image("ERR_VAR"),
-            spread=image("ERR_SPREAD"),
-            growth=number("ERRGROW"),
-            max_scale=number("ERRMAX"),
-            mean_abs=number("MEANERR"),
-            median_abs=number("MEDERR"),
-            label_covariance=image("ERR_LABELS") if "ERR_LABELS" in hdus else None,
-        ),
-        flattened=bool(header.flag("FLATTEN")),
-    )
+def _cells(stored: Column) -> Column:
+    if stored.dtype.kind != "S":
+        return stored.astype(stored.dtype.newbyteorder("="))
+    return np.array([json.loads(b'"%b"' % text.rstrip()) for text in stored.tolist()])
 
 
 def _checked(model: SpectralModel) -> SpectralModel:
@@ -178,7 +213,7 @@ def _checked(model: SpectralModel) -> SpectralModel:
         model.exponents.shape == (n_terms, n_labels)
         and model.wave.shape == error.variance.shape == error.modes.shape[1:] == (n_pixels,)
         and error.spread.shape == (n_terms, n_terms)
-        and model.training_labels.shape[1:] == (n_labels,)
+        and model.training_labels.shape == (len(model.training_stars), n_labels)
         and (error.label_covariance is None or error.label_covariance.shape == (n_labels, n_labels))
         and all(np.isfinite(values).all() for values in numbers)
         and np.isfinite(model.coefficients.sum(axis=0)[model.covered]).all()

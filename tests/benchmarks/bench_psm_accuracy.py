@@ -27,7 +27,7 @@ def apogee(shared):
 def test_apogee(shared, report):
     training, test = apogee(shared)
     exact = build_model(*training, BuildSettings("paper", first=210)).model
-    miss = np.abs(exact.predict(exact.training_labels) - training[0].flux[:210]).max()
+    miss = np.abs(exact.predict(exact.label_values(training[1])[:210]) - training[0].flux[:210]).max()
     report("Paper model through 210 spectra, largest miss", f"{miss:.1e}", target="exact", met=miss < 1e-9)
 
     targets = {("paper", 250): 3.2e-3, ("paper", 1000): 1.3e-3, ("auto", 250): 6e-4, ("auto", 1000): 3e-4}

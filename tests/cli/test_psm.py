@@ -11,7 +11,7 @@ from astropy.table import Table
 
 import specstudio
 from specstudio.engine.progress import Progress
-from specstudio.engine.spectra.spectrum import Frame, Spectrum
+from specstudio.engine.spectra.spectrum import Frame, Spectrum, SpectrumStack
 from specstudio.io.models import read_model, write_model
 from specstudio.io.spectra import write_spectrum, write_stack
 from specstudio.io.tables import read_table, write_table
@@ -84,7 +84,7 @@ def test_plan_from_a_catalogue_from_ranges_and_for_a_model(cli, folder):
     cli("psm", "plan", "--ranges", "teff=4000:4100, logg=1:2", "-n", 8, "-o", "b.csv")
     assert 50 < np.ptp(read_table("b.csv")["teff"]) < 100
     cli("psm", "plan", "--model", "model.fits", "-n", 5, "-o", "c.csv")
-    assert not toy_model().was_trained_on(toy_model().label_values(read_table("c.csv"))).any()
+    assert not toy_model().was_trained_on(read_table("c.csv")).any()
 
 
 @pytest.mark.parametrize(
@@ -193,6 +193,47 @@ def test_an_observed_library_on_its_own_grids_and_velocities(folder):
     assert model.labels == ("teff", "logg", "feh")
     [fit] = specstudio.fit_spectra(model, "star.fits")
     assert abs(fit["teff"].value - STAR[0]) < min(4 * fit["e_teff"].value, 60)
+
+
+@pytest.mark.parametrize("labelled", [False, True], ids=["measured", "rv label"])
+@pytest.mark.parametrize("medium", [INFO.medium, None])
+def test_moving_spectra_that_state_no_frame_are_brought_to_rest(folder, labelled, medium):
+    """No shipped template has these lines, so the library is measured against itself."""
+    stars, velocities = draw_labels(40, seed=3), np.random.default_rng(0).uniform(-40, 40, 40)
+    velocities += 15 if labelled else -np.median(velocities)
+    flux = np.array([flux_of(star, velocity=rv) for star, rv in zip(stars, velocities, strict=True)])
+    table = table_of(stars).with_columns({"rv": velocities} if labelled else {})
+    write_stack(
+        "moving.fits", SpectrumStack(WAVE, flux, None, replace(INFO, frame=None, medium=medium)), table
+    )
+    with pytest.warns(UserWarning, match="shifted to rest"):
+        model = specstudio.build_model("moving.fits", method="paper", order=3)
+    assert np.nanmean(np.abs(model.predict(stars) - flux_of(stars))) < 1e-3
+    with pytest.warns(UserWarning, match="shifted to rest"):
+        assert specstudio.validate_model(toy_model(), "moving.fits")["label_rms"]["teff"] < 5
+
+
+def test_a_computed_infrared_grid_that_states_no_frame_is_left_as_it_is(folder):
+    stack, labels = library(10)
+    write_stack("h.fits", replace(stack, wave=2.6 * WAVE, info=replace(INFO, frame=None)), labels)
+    model = specstudio.build_model("h.fits", method="paper")
+    assert np.abs(model.predict(draw_labels(10)) - stack.flux).max() < 1e-6
+
+
+def test_visits_are_counted_as_stars_and_are_not_unseen(cli, folder):
+    stack, labels = library(20)
+    rows = np.tile(np.arange(20), 3)
+    write_stack(
+        "visits.fits",
+        replace(stack, flux=stack.flux[rows] + 1e-5 * np.arange(60)[:, None]),
+        labels.take(rows),
+    )
+    result = cli("psm", "build", "visits.fits", "--method", "paper", "-o", "m.fits")
+    assert "60 spectra of 20 stars, matched by repeated labels" in result.stderr
+    assert (
+        specstudio.validate_model(specstudio.read_model("m.fits"), "train.fits", unseen=True)["n_spectra"]
+        == 40
+    )
 
 
 def test_the_api_takes_spectra_in_memory_and_python_values():

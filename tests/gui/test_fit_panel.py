@@ -99,7 +99,7 @@ def test_a_batch_fills_the_table_plots_exports_and_goes_stale(app, panel, tmp_pa
     app.type(panel.form.fields["continuum_order"], 1)
     assert "the settings" in panel.messages.text("stale")
     app.click("Export…")
-    assert "Fit them again" in panel.messages.text("error")
+    assert "up to date first" in panel.messages.text(f"export {tmp_path / 'fits.ecsv'}")
     app.click("Fit again")
     assert not panel.messages.text("stale")
 
@@ -140,7 +140,7 @@ def test_the_demo_opens_with_two_tested_models_and_a_fitted_star(app):
     app.window.open_demo("apogee")
     app.settle()
     model = app.panel("Model")
-    auto, paper = (shown.test.mean_abs_error for shown in model.errors.shown)
+    auto, paper = (shown.test.mean_abs_error for shown in model.errors.state.models)
     assert auto < 6e-4 < 2e-3 < paper
     fit, rows = app.panel("Fit").star.fit, catalogue(app.project)
     known = rows.row(int(np.flatnonzero(rows["name"] == "observed_0001")[0]))

@@ -64,6 +64,7 @@ def test_clicking_the_map_shows_that_spectrum_and_that_pixel(app, panel):
     assert np.allclose(errors.spectrum.layers["exact"].y, flux_of(stars[row]), atol=1e-6)
     app.choose(errors.against, "[Fe/H]")
     points = errors.pixel_flux.layers["exact"]
+    stars = stars[np.argsort(stars[:, 0])]
     assert np.allclose([points.x, points.y], [stars[:, 2], flux_of(stars)[:, 20]], atol=1e-6)
     app.choose(errors.sign, "absolute")
     assert errors.map.layers["map"].pooled.values.min() >= 0
@@ -120,12 +121,14 @@ def test_saved_copied_and_loaded_models_are_the_same(app, panel, tmp_path):
     assert panel.model.value() == "Paper 60"
 
 
-def test_a_model_goes_stale_when_its_spectra_go(app, panel):
+def test_a_model_goes_stale_when_its_spectra_go(app, panel, tmp_path):
     remove_spectra(app.project, catalogue(app.project)["id"][:5])
     app.settle()
     assert "its spectra" in panel.messages.text("stale")
+    app.will_pick(tmp_path / "old.fits")
     app.click("Save…")
-    assert "Rebuild" in panel.messages.text("error")
+    assert "up to date first" in panel.messages.text(f"export {tmp_path / 'old.fits'}")
+    assert not (tmp_path / "old.fits").exists()
     app.click("Rebuild")
     assert not panel.messages.text("stale")
     assert len(get_model(app.project, panel.model.value()).training_labels) == 55

@@ -1,4 +1,8 @@
-"""The auto method: chosen terms, shrunk coefficients, and folds in which all of it is repeated."""
+"""The auto method: chosen terms, shrunk coefficients, and folds in which all of it is repeated.
+
+At each pixel it is Bayesian linear regression, c = (X^T W X + diag(1 / prior))^-1 X^T W f, with X the terms
+at the training labels and W the weights of the spectra. `relevance` chooses the terms and their priors.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
@@ -8,20 +12,25 @@ import numpy as np
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.cores import one_blas_thread, usable_cores
 from specstudio.engine.errors import InputError
+from specstudio.engine.folds import split_by_fold
 from specstudio.engine.progress import Progress
 from specstudio.engine.psm.regression import (
     NO_OVERLAP,
     Regression,
+    Solution,
     posterior_spread,
     spectrum_weights,
     trusted_flux,
 )
-from specstudio.engine.psm.relevance import adapt_prior, choose_terms, pixel_groups
+from specstudio.engine.psm.relevance import TermLimits, adapt_prior, choose_terms, pixel_groups
+from specstudio.engine.psm.training_stars import averaged_visits
 from specstudio.engine.spectra.spectrum import SpectrumStack
 from specstudio.engine.terms import Monomials
 
 MAX_THREADS = 4
 """Each fold at work holds a copy of its spectra."""
+LEAST_COVERAGE = 0.1
+"""A pixel that a smaller share of the spectra cover would be modelled for one kind of star only."""
 
 
 class _Share(Progress):
@@ -36,45 +45,43 @@ class _Share(Progress):
 
 
 def build_auto(
-    points: Floats, stack: SpectrumStack, max_order: int, max_terms: int, n_folds: int, progress: Progress
-) -> tuple[Ints, Floats, Floats, Floats, Floats]:
-    """Terms, coefficients and their spread; then each spectrum's held-out residuals and expected variance."""
-    # Spectra with the same labels are one star, which must not be on both sides.
-    star = np.unique(points, axis=0, return_inverse=True)[1].ravel()
-    n_folds = min(n_folds, star.max() + 1)
-    fold_of = np.random.default_rng(0).permutation(star.max() + 1)[star] % n_folds
+    points: Floats, stack: SpectrumStack, stars: Ints, limits: TermLimits, n_folds: int, progress: Progress
+) -> Solution:
+    folds = split_by_fold(stars, n_folds)
     residuals, scales = np.empty(stack.flux.shape, np.float32), np.empty(len(points))
-    shares = np.zeros(n_folds + 1)
+    shares = np.zeros(len(folds) + 1)
+
+    def learn(rows: Ints | slice, share: int) -> tuple[Ints, Floats, Floats]:
+        seen = averaged_visits(points[rows], stack.take(rows), stars[rows])
+        return _shrunk(*seen, limits, _Share(progress, shares, share))
 
     def hold_out(fold: int) -> None:
-        seen, held = np.flatnonzero(fold_of != fold), fold_of == fold
-        exponents, coefficients, spread = _shrunk(
-            points[seen], stack.take(seen), max_order, max_terms, _Share(progress, shares, fold)
-        )
+        seen, held = folds[fold]
+        exponents, coefficients, spread = learn(seen, fold)
         design = Monomials(exponents)(points[held])
         residuals[held] = design.astype(np.float32) @ coefficients - stack.flux[held]
         scales[held] = 1 + np.square(design @ spread).sum(axis=1)
 
-    progress.report(0, f"Choosing terms, and measuring the error in {n_folds} folds")
+    progress.report(0, f"Choosing terms, and measuring the error in {len(folds)} folds")
     import_module("scipy.linalg")  # Its BLAS must be loaded for the limit to reach it.
     with one_blas_thread(), ThreadPoolExecutor(min(usable_cores(), MAX_THREADS)) as pool:
-        whole = pool.submit(_shrunk, points, stack, max_order, max_terms, _Share(progress, shares, -1))
-        list(pool.map(hold_out, range(n_folds)))
-        return *whole.result(), residuals, scales
+        whole = pool.submit(learn, slice(None), -1)
+        list(pool.map(hold_out, range(len(folds))))
+        return Solution(*whole.result(), residuals, scales)
 
 
 def _shrunk(
-    points: Floats, stack: SpectrumStack, max_order: int, max_terms: int, progress: Progress
+    points: Floats, stack: SpectrumStack, limits: TermLimits, progress: Progress
 ) -> tuple[Ints, Floats, Floats]:
     """The chosen terms, their coefficients, and the square root of the coefficients' covariance."""
     n_spectra, n_labels = points.shape
     weights = spectrum_weights(stack.flux, stack.error)
-    min_count = min(max(n_labels + 2, n_spectra // 10), n_spectra)
+    min_count = min(max(n_labels + 2, int(LEAST_COVERAGE * n_spectra)), n_spectra)
     count = (np.isfinite(stack.flux) & (stack.error is None or stack.error < np.inf)).sum(axis=0)
     if count.max() < min_count:
         raise InputError(NO_OVERLAP)
     trusted = trusted_flux(stack.flux, stack.error, weights)
-    exponents, prior = choose_terms(points, trusted, weights, max_order, max_terms, progress.part(0, 0.5))
+    exponents, prior = choose_terms(points, trusted, weights, limits, progress.part(0, 0.5))
     design = Monomials(exponents)(points)
     weighted = design * np.sqrt(weights)[:, None]
     gram = weighted.T @ weighted

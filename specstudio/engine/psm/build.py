@@ -16,18 +16,19 @@ from specstudio.engine.psm.error_model import label_covariance, learn_error
 from specstudio.engine.psm.fit_settings import BROADENING, VELOCITY
 from specstudio.engine.psm.labels import check_labels, check_terms, chosen_labels, find_label, split_names
 from specstudio.engine.psm.model import Method, SpectralModel
-from specstudio.engine.psm.regression import (
-    NO_OVERLAP,
-    Regression,
-    plain_spread,
-    spectrum_weights,
-)
+from specstudio.engine.psm.paper import build_paper
+from specstudio.engine.psm.regression import NO_OVERLAP
+from specstudio.engine.psm.relevance import TermLimits
+from specstudio.engine.psm.training_stars import find_stars, star_table
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.spectra.spectrum import SpectrumInfo, SpectrumStack
+from specstudio.engine.stars import Stars
 from specstudio.engine.table import DataTable
 from specstudio.engine.terms import MAX_TERMS, Monomials, all_terms, check_size, count_terms
 
 MAX_LABELS = 100
+TERMS_PER_QUADRATIC, USUAL_TERMS = 1.5, (500, 2000)
+"""By default there is room for the whole quadratic and half as much again, within these limits."""
 GRID_POINTS = 3
 """Points along each label of the smallest full grid that shows curvature."""
 
@@ -92,6 +93,7 @@ class Build:
     rows: Ints
     flux: Floats
     residuals: Floats
+    stars: Stars
 
 
 def models_needed(labels: list[str], settings: BuildSettings) -> int:
@@ -120,9 +122,14 @@ def build_model(
         )
     values = np.column_stack([labels.numbers(name) for name in names])[: settings.first]
     rows = _usable_rows(stack, values, names, settings)
-    if len(rows) < len(stack):
-        values, stack = values[rows], stack.take(rows)
-    check_labels(values, names)
+    check_labels(values[rows], names)
+    stars = find_stars(labels.take(rows), names)
+    # In an order of their own, so that no sample or fold depends on the order in which they were given.
+    order = np.lexsort([np.nansum(stack.flux[:, ::64], axis=1)[rows], *values[rows].T, stars.number])
+    rows, stars = rows[order], stars.take(order)
+    values = values[rows]
+    if not np.array_equal(rows, np.arange(len(stack))):
+        stack = stack.take(rows)
     flattened = settings.flatten == Flatten.ALWAYS or (
         settings.flatten == Flatten.AUTO and scales_differ(stack)
     )
@@ -135,17 +142,11 @@ def build_model(
         exponents = all_terms(len(names), settings.order, _raised(names, settings), settings.raised_order)
         design = Monomials(exponents)(points)
         check_terms(design, exponents, values, names)
-        coefficients, spread, residuals, scales = _least_squares(design, stack, progress)
+        found = build_paper(design, exponents, stack, stars.number, progress)
     else:
-        exponents, coefficients, spread, residuals, scales = build_auto(
-            points,
-            stack,
-            settings.max_order,
-            _max_terms(len(names), settings),
-            settings.folds,
-            progress.part(0, 0.95),
-        )
-    if not np.isfinite(coefficients[0]).any():
+        limits = TermLimits(settings.max_order, _max_terms(len(names), settings))
+        found = build_auto(points, stack, stars.number, limits, settings.folds, progress.part(0, 0.95))
+    if not np.isfinite(found.coefficients[0]).any():
         raise InputError(NO_OVERLAP)
 
     model = SpectralModel(
@@ -153,26 +154,26 @@ def build_model(
         units=tuple(labels.units.get(name, "").replace("km s-1", "km/s") for name in names),
         centre=centre,
         scale=scale,
-        exponents=exponents,
-        coefficients=coefficients,
+        exponents=found.exponents,
+        coefficients=found.coefficients,
         wave=stack.wave,
         info=SpectrumInfo(
             medium=stack.info.medium, resolution=stack.info.resolution, normalised=stack.info.normalised
         ),
         method=settings.method,
         training_labels=values,
-        error=learn_error(residuals, scales, spread, stack.error),
+        training_stars=star_table(stars, labels.take(rows)),
+        error=learn_error(found.residuals, found.scales, found.spread, stack.error),
         flattened=flattened,
     )
     if settings.method == Method.AUTO:
-        floor = label_covariance(model, residuals, scales, stack.error, progress.part(0.95, 1))
+        floor = label_covariance(model, found.residuals, found.scales, stack.error, progress.part(0.95, 1))
         model = replace(model, error=replace(model.error, label_covariance=floor))
-    return Build(model, rows, stack.flux, residuals)
+    return Build(model, rows, stack.flux, found.residuals, stars)
 
 
 def _max_terms(n_labels: int, settings: BuildSettings) -> int:
-    """By default there is room for the whole quadratic and half as much again."""
-    return settings.max_terms or int(np.clip(1.5 * count_terms(n_labels, 2), 500, 2000))
+    return settings.max_terms or int(np.clip(TERMS_PER_QUADRATIC * count_terms(n_labels, 2), *USUAL_TERMS))
 
 
 def _raised(names: list[str], settings: BuildSettings) -> list[int]:
@@ -195,21 +196,3 @@ def _usable_rows(stack: SpectrumStack, values: Floats, names: list[str], setting
         message += f" {len(values) - len(rows)} more lack a value of {', '.join(lacking)}."
     other = ", lower the order, or use the auto method" if settings.method == Method.PAPER else ""
     raise InputError(f"{message} Add spectra or use fewer labels{other}.")
-
-
-def _least_squares(
-    design: Floats, stack: SpectrumStack, progress: Progress
-) -> tuple[Floats, Floats, Floats, Floats]:
-    n_spectra, n_terms = design.shape
-    weights = spectrum_weights(stack.flux, stack.error)
-    spread = plain_spread(design * np.sqrt(weights)[:, None])
-    regression = Regression(design, weights, spread)
-    residuals = np.empty(stack.flux.shape, np.float32)
-    coefficients = regression.solve(stack.flux, stack.error, n_terms, progress, residuals)
-    if n_spectra > n_terms:
-        return coefficients, spread, residuals, 1 / np.maximum(1 - regression.leverage, 1e-6)
-    # Without one spectrum an exact model is undetermined: take the solution with the smallest coefficients.
-    inverse = np.linalg.inv(design)
-    precision = np.square(inverse).sum(axis=0)
-    residuals = (-inverse[1:].T @ coefficients[1:] / precision[:, None]).astype(np.float32)
-    return coefficients, spread, residuals, np.ones(n_spectra)

@@ -5,21 +5,28 @@ from itertools import pairwise
 import numpy as np
 
 from specstudio.engine.arrays import Floats
+from specstudio.engine.spectra.sampling import gaps, pixel_size
 from specstudio.engine.spectra.spectrum import SpectrumStack
 
 CHIP_GAP = 30
-"""A jump of this many pixels separates two chips."""
+"""Over a gap of fewer pixels, such as a sky line that was cut out, one continuum runs on."""
 PSEUDO_WIDTH = 0.01
 """The smoothing length of the pseudo-continuum, as a fraction of the wavelength."""
+LEAST_ORDER, ORDER_SPAN, MOST_ORDER = 5, 0.05, 24
+"""A continuum follows a blaze, and has one more term for each 5% in wavelength: too few to fit a line."""
+PIXELS_PER_TERM = 20
+"""In a short chip the order is lowered, so that the continuum leaves most of the pixels to the lines."""
+ONE_SCALE = 1.5
+"""Line blocking changes the median of normalised spectra by less than this factor."""
 
 
 def chips(wave: Floats) -> list[slice]:
-    """The stretches of a grid between its jumps."""
-    steps = np.diff(wave)
-    if len(steps) < 2:
-        return [slice(0, len(wave))]
-    neighbour = np.minimum(np.r_[steps[1], steps[:-1]], np.r_[steps[1:], steps[-2]])
-    edges = [0, *(np.flatnonzero(steps > CHIP_GAP * neighbour) + 1), len(wave)]
+    """The stretches of a grid that have a continuum of their own."""
+    before = gaps(wave)
+    wide = (
+        before[np.diff(wave)[before] > CHIP_GAP * pixel_size(wave, wave[before])] if len(before) else before
+    )
+    edges = [0, *(wide + 1), len(wave)]
     return [slice(int(start), int(end)) for start, end in pairwise(edges)]
 
 
@@ -28,8 +35,12 @@ def continuum_basis(wave: Floats, spans: list[slice], order: int | None) -> Floa
     rows = []
     for span in spans:
         part = wave[span]
-        degree = min(5 + int(np.log(part[-1] / part[0]) / 0.05), 24) if order is None else order
-        degree = min(degree, len(part) // 20)
+        degree = (
+            min(LEAST_ORDER + int(np.log(part[-1] / part[0]) / ORDER_SPAN), MOST_ORDER)
+            if order is None
+            else order
+        )
+        degree = min(degree, len(part) // PIXELS_PER_TERM)
         block = np.zeros((degree + 1, len(wave)), np.float32)
         position = 2 * (part - part[0]) / max(part[-1] - part[0], 1e-9) - 1
         block[:, span] = np.polynomial.legendre.legvander(position, degree).T
@@ -43,7 +54,7 @@ def scales_differ(stack: SpectrumStack) -> bool:
         return False
     sample = np.ma.masked_invalid(stack.flux[:, :: stack.flux.shape[1] // 100 + 1])
     faint, bright = np.percentile(np.ma.median(sample, axis=1).compressed(), [10, 90])
-    return bool(bright > 1.5 * faint or not 1e-3 < bright < 1e3)
+    return bool(bright > ONE_SCALE * faint or not 1e-3 < bright < 1e3)
 
 
 def flatten(stack: SpectrumStack) -> SpectrumStack:

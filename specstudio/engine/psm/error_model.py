@@ -1,17 +1,31 @@
-"""Learn how a model errs from the residuals of spectra that it has not seen."""
+"""Learn how a model errs from the residuals of stars that it has not seen.
+
+The covariance is that of factor analysis: the leading principal components of the residuals, and a diagonal.
+"""
 
 import numpy as np
 
 from specstudio.engine.arrays import Floats
+from specstudio.engine.folds import split_by_fold
 from specstudio.engine.progress import Progress
 from specstudio.engine.psm.fit_settings import ErrorUse
 from specstudio.engine.psm.model import ModelError, SpectralModel
 from specstudio.engine.psm.weighting import NOISE_FLOOR, PixelErrors, Weighting
 
 MAX_MODES = 40
+"""Label errors stop falling at about this many, while each costs time in every fit."""
+SPECTRA_PER_MODE = 4
+"""With fewer, a mode describes its own few spectra."""
 MAX_ROWS = 1500
-LABEL_FOLDS = 4
-LABEL_SAMPLE = 64
+"""An even sample of this many residuals fixes the modes as well as all would."""
+USELESS_NOISE = 5
+"""A value whose noise is this many times the usual says nothing about the model."""
+LEAST_OWN_SHARE = 0.01
+"""Of a pixel's variance, what stays on the diagonal whatever the modes and the noise seem to explain."""
+LABEL_FOLDS, LABEL_SAMPLE = 4, 64
+"""Folds, and spectra from each, for the labels' covariance: 256 give an error to 4%."""
+GROWTH_RANGE, FEWEST_FOR_GROWTH = (1, 3), 20
+"""Errors grow at least as the terms' own uncertainty does, and a steeper fit is due to a few outliers."""
 
 
 def learn_error(residuals: Floats, scales: Floats, spread: Floats, noise: Floats | None) -> ModelError:
@@ -29,8 +43,7 @@ def learn_error(residuals: Floats, scales: Floats, spread: Floats, noise: Floats
     noise_variance: Floats | float = 0.0
     if noise is not None:
         own = np.square(np.minimum(noise[rows], 1e15) * shrink)
-        # Very noisy values say nothing about the model.
-        missing |= ~(own < 25 * np.ma.median(np.ma.masked_array(own, missing)[:, ::16]))
+        missing |= ~(own < USELESS_NOISE**2 * np.ma.median(np.ma.masked_array(own, missing)[:, ::16]))
         own[missing] = 0
         noise_variance = own.sum(axis=0)
     count: Floats | int = len(sample)
@@ -38,12 +51,12 @@ def learn_error(residuals: Floats, scales: Floats, spread: Floats, noise: Floats
         sample[missing] = 0
         count = np.maximum(len(sample) - missing.sum(axis=0), 1)
 
-    n_modes = max(min(MAX_MODES, len(sample) // 4, sample.shape[1] // 4), 1)
+    n_modes = max(min(MAX_MODES, min(sample.shape) // SPECTRA_PER_MODE), 1)
     modes = _leading_modes(sample, n_modes)
     total = np.einsum("ij,ij->j", sample, sample)
     # Modes fit the spectra they came from better than they will fit new ones.
     rest = (total - np.square(modes).sum(axis=0)) / (1 - n_modes / len(sample)) ** 2
-    variance = np.maximum(rest - noise_variance, 0.01 * total) / count
+    variance = np.maximum(rest - noise_variance, LEAST_OWN_SHARE * total) / count
     return ModelError(
         (modes / np.sqrt(count)).astype(np.float32),
         variance.astype(np.float32),
@@ -64,14 +77,12 @@ def label_covariance(
     """
     points, shifts = model.scaled(model.training_labels), []
     floor = np.float32(NOISE_FLOOR * model.level) ** 2
-    for fold in range(LABEL_FOLDS):
-        held = np.arange(len(points)) % LABEL_FOLDS == fold
-        seen = np.flatnonzero(~held)[:MAX_ROWS]
+    for fold, (others, rows) in enumerate(split_by_fold(model.training_stars["number"], LABEL_FOLDS)):
+        seen = others[:: len(others) // MAX_ROWS + 1]
         error = learn_error(
             residuals[seen], scales[seen], model.error.spread, None if noise is None else noise[seen]
         )
         pixel_errors = PixelErrors(error.modes, error.variance, error.pixel_variance)
-        rows = np.flatnonzero(held)
         for row in rows[:: len(rows) // LABEL_SAMPLE + 1]:
             progress.report(fold / LABEL_FOLDS)
             one, first, scale = [row], np.zeros(1, int), scales[[row]] ** error.growth
@@ -89,9 +100,9 @@ def _growth(residuals: Floats, scales: Floats) -> float:
     """Errors grow faster towards the edges than the terms of the model alone would have it."""
     power = np.ma.masked_invalid(np.square(residuals[:, :: residuals.shape[1] // 300 + 1])).mean(axis=1)
     usable = power.filled(0) > 0
-    if usable.sum() < 20 or np.ptp(scales[usable]) < 1e-3:
+    if usable.sum() < FEWEST_FOR_GROWTH or np.ptp(scales[usable]) < 1e-3:
         return 1.0
-    return float(np.clip(np.polyfit(np.log(scales[usable]), np.log(power.data[usable]), 1)[0], 1, 3))
+    return float(np.clip(np.polyfit(np.log(scales[usable]), np.log(power.data[usable]), 1)[0], *GROWTH_RANGE))
 
 
 def absolute_errors(residuals: Floats) -> tuple[float, float]:
@@ -110,7 +121,8 @@ def absolute_errors(residuals: Floats) -> tuple[float, float]:
 
 
 def _leading_modes(sample: Floats, count: int) -> Floats:
-    """The leading right singular vectors times their singular values, by randomised projection."""
+    """The leading right singular vectors times their singular values, by randomised projection (Halko,
+    Martinsson & Tropp 2011)."""
     start = np.random.default_rng(0).standard_normal((min(count + 12, len(sample)), len(sample)), np.float32)
     size = max(float(np.abs(sample[:, ::16]).max()), 1e-15)
     left = np.linalg.qr(sample @ (start / size**2 @ sample).T)[0]

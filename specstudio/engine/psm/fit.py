@@ -9,6 +9,7 @@ import numpy as np
 
 from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
+from specstudio.engine.flags import flag_text
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.continuum import flatten
 from specstudio.engine.psm.fit_settings import BROADENING, VELOCITY, FitSettings, Nuisance, label_bounds
@@ -21,7 +22,7 @@ from specstudio.engine.psm.observation import (
     too_few_pixels,
 )
 from specstudio.engine.psm.renderer import Renderer
-from specstudio.engine.psm.results import Flag, StarFit, TrainingRegion
+from specstudio.engine.psm.results import FitFlag, StarFit, TrainingRegion
 from specstudio.engine.psm.star_fit import StarProblem, Watch
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Spectrum, SpectrumStack
@@ -116,7 +117,7 @@ def best_of(fits: Sequence[StarFit | InputError]) -> int:
     def rank(fit: StarFit | InputError) -> tuple[bool, bool, bool, float]:
         if isinstance(fit, InputError):
             return True, True, True, np.inf
-        return False, Flag.POOR_FIT in fit.flags, Flag.OUTSIDE_TRAINING in fit.flags, fit.score
+        return False, FitFlag.POOR_FIT in fit.flags, FitFlag.OUTSIDE_TRAINING in fit.flags, fit.score
 
     return min(range(len(fits)), key=lambda index: rank(fits[index]))
 
@@ -137,6 +138,6 @@ def fit_row(fit: StarFit) -> dict[str, Any]:
         "chi2_reduced": fit.chi2_reduced,
         "n_pixels": fit.n_pixels,
         "n_clipped": fit.n_clipped,
-        "flags": " ".join(fit.flags),
+        "flags": flag_text(fit.flags),
         "notes": "; ".join(at_bounds + fit.notes),
     }

@@ -7,11 +7,16 @@ from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.psm.model import SpectralModel
 
 STARS = 24
+"""Enough for a median bound to a few percent."""
 STRONGEST_SHARE = 0.05
+"""Of the pixels, for stand-in windows."""
 
 
 def cramer_rao(gradients: Floats, noise: Floats | float) -> Floats:
-    """The least possible error of each parameter, all being free, from gradients[parameter, pixel]."""
+    """The least possible error of each parameter, all being free, from gradients[parameter, pixel].
+
+    It is the root of the diagonal of (J W J^T)^-1, the inverse of Fisher's information (Rix et al., Fig. 2).
+    """
     whitened = np.nan_to_num(gradients / noise).astype(float)
     size = np.linalg.norm(whitened, axis=1)
     unit = whitened / np.where(size, size, 1)[:, None]
@@ -35,9 +40,20 @@ def information(model: SpectralModel, labels: Floats) -> Floats:
     return power / power.sum(axis=1, keepdims=True).clip(1e-300)
 
 
-def cumulative_information(model: SpectralModel, labels: Floats) -> Floats:
-    """[label, n]: the share held by the n + 1 pixels that tell most about the label."""
-    return np.cumsum(-np.sort(-information(model, labels)[:, model.covered], axis=1), axis=1)
+class InformationMap:
+    """Where each label's information lies at the median star, and how thinly it is spread."""
+
+    def __init__(self, model: SpectralModel) -> None:
+        share = information(model, model.centre)
+        self.strength = np.sqrt(share / share.max(axis=1, keepdims=True).clip(1e-300))
+        """[label, pixel]: |gradient| over its peak."""
+        self._held = np.cumsum(-np.sort(-share[:, model.covered], axis=1), axis=1)
+        counts = np.unique(np.geomspace(1, self._held.shape[1], 120).round().astype(int))
+        self.pixel_shares, self.held = counts / self._held.shape[1], self._held[:, counts - 1]
+        """The share [label, n] of the information in each share of the pixels, most telling first."""
+
+    def pixels_holding(self, label: int, share: float) -> int:
+        return min(int(np.searchsorted(self._held[label], share)) + 1, self._held.shape[1])
 
 
 def strongest_pixels(model: SpectralModel) -> Bools:

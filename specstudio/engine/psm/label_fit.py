@@ -9,7 +9,7 @@ from specstudio.engine.psm.fit_settings import ErrorUse, FitSettings, label_boun
 from specstudio.engine.psm.minimise import minimise
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.results import ESTIMATED_NOISE, StarFit, TrainingRegion, fit_score, flags_of
-from specstudio.engine.psm.search import Search, residual_of
+from specstudio.engine.psm.valleys import ValleySearch, residual_of
 from specstudio.engine.psm.weighting import (
     ROUGH_NOISE,
     ROUNDS,
@@ -43,7 +43,7 @@ class LabelFitter:
             self.pixels &= inside(model.wave, settings.windows)
         error = model.error
         self._errors = PixelErrors(error.modes, error.variance, error.pixel_variance)
-        self._search = Search(model, self.pixels, self._low, self._high)
+        self._search = ValleySearch(model, self.pixels, self._low, self._high)
         self._region = TrainingRegion(model)
         self._arranged = model.derivatives.arrange(model.compact)
         self._level = model.level

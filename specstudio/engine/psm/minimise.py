@@ -1,4 +1,7 @@
-"""Bounded, damped Gauss-Newton for many independent problems at once."""
+"""Levenberg-Marquardt within bounds, for many independent problems at once.
+
+A step solves (J^T W J + damping I) step = J^T W r, with an active set for the bounds.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +16,9 @@ Evaluate = Callable[[Floats, Ints], tuple[Floats, Floats, Floats]]
 TOLERANCE = 0.002
 """A fit has converged when its next step promises to lower chi-square by less than this."""
 LEAST_DAMPING = 0.01
+"""It holds back only a parameter whose error is ten times a large change."""
+TRUSTED_GAIN, EASING, STIFFENING = 0.75, 0.1, 3
+"""A step that gains this share of its promise lowers the damping, at most tenfold. A bad one triples it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +69,8 @@ def minimise(
         # The shortfall from the promised gain measures the curvature that the quadratic model lacked.
         length = np.square(step).sum(axis=1) + 1e-30
         shortfall = np.minimum(promise - gain, 4 * np.abs(promise)) / length
-        least = np.where(better, 0.1, 3) * damping[rows]
-        wanted = damping[rows] + np.where(gain > 0.75 * promise, -damping[rows], shortfall)
+        least = np.where(better, EASING, STIFFENING) * damping[rows]
+        wanted = damping[rows] + np.where(gain > TRUSTED_GAIN * promise, -damping[rows], shortfall)
         easing[rows] = better & (wanted < least) & (least > 1)
         damping[rows] = np.maximum(np.maximum(wanted, least), LEAST_DAMPING)
         iterations[rows] += 1

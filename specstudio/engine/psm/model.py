@@ -8,7 +8,9 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.errors import InputError
-from specstudio.engine.spectra.spectrum import SpectrumInfo
+from specstudio.engine.psm.training_stars import among_stars
+from specstudio.engine.spectra.correlation import Template
+from specstudio.engine.spectra.spectrum import Spectrum, SpectrumInfo
 from specstudio.engine.table import DataTable
 from specstudio.engine.terms import Derivatives, Monomials
 
@@ -64,6 +66,8 @@ class SpectralModel:
     info: SpectrumInfo
     method: Method
     training_labels: Floats
+    training_stars: DataTable
+    """For each training spectrum, its star's `number` and `name`, and `ra` and `dec` if they were known."""
     error: ModelError
     flattened: bool = False
     """Whether spectra are divided by their pseudo-continuum before they meet the model."""
@@ -94,9 +98,18 @@ class SpectralModel:
         """A typical flux."""
         return float(np.median(np.abs(self.coefficients[0, self.covered]))) or 1.0
 
+    @cached_property
+    def template(self) -> Template:
+        """The median star, to measure velocities against."""
+        return Template("model", Spectrum(self.wave, self.coefficients[0] / self.level, None, self.info))
+
     @property
     def order(self) -> int:
         return int(self.exponents.sum(axis=1).max())
+
+    @property
+    def n_stars(self) -> int:
+        return len(np.unique(self.training_stars["number"]))
 
     @property
     def label_range(self) -> tuple[Floats, Floats]:
@@ -126,10 +139,11 @@ class SpectralModel:
             raise InputError(f"The model needs labels that the table lacks: {', '.join(missing)}.")
         return np.column_stack([table.numbers(name) for name in self.labels])
 
-    def was_trained_on(self, labels: Floats) -> Bools:
-        """Which rows of labels[row, label] are those of a training spectrum."""
-        trained = {row.tobytes() for row in self.training_labels}
-        return np.array([row.tobytes() in trained for row in labels], bool)
+    def was_trained_on(self, table: DataTable) -> Bools:
+        """Which rows of a table of labels are of a star that the model was built from."""
+        self.label_values(table)
+        known = self.training_stars.with_columns(dict(zip(self.labels, self.training_labels.T, strict=True)))
+        return among_stars(known, table, list(self.labels))
 
     def __repr__(self) -> str:
         return f"<{self}: {', '.join(self.labels)}>"
@@ -137,5 +151,6 @@ class SpectralModel:
     def __str__(self) -> str:
         return (
             f"{self.method.capitalize()} model: {len(self.labels)} labels, {len(self.exponents)} terms up to "
-            f"order {self.order}, {self.covered.sum():,} pixels, from {len(self.training_labels):,} spectra"
+            f"order {self.order}, {self.covered.sum():,} pixels, from {len(self.training_labels):,} spectra "
+            f"of {self.n_stars:,} stars"
         )

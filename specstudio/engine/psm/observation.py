@@ -8,19 +8,24 @@ import numpy as np
 from specstudio.engine.arrays import Bools, Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.psm.continuum import chips, flatten
+from specstudio.engine.psm.fit_settings import MAX_VELOCITY
 from specstudio.engine.psm.model import SpectralModel
-from specstudio.engine.psm.renderer import Renderer
-from specstudio.engine.psm.results import Flag
+from specstudio.engine.psm.results import FitFlag
 from specstudio.engine.ranges import Intervals, inside
+from specstudio.engine.spectra.correlation import VelocitySettings, find_peak
+from specstudio.engine.spectra.lines import running_mean
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.resample import FWHM_PER_SIGMA, resampler
-from specstudio.engine.spectra.resolution import Resolution
+from specstudio.engine.spectra.resolution import Resolution, width_ratio
 from specstudio.engine.spectra.sampling import pixel_edges
-from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Spectrum, SpectrumInfo, SpectrumStack
+from specstudio.engine.spectra.spectrum import Spectrum, SpectrumInfo, SpectrumStack
 
-SAME_RESOLUTION = 0.02
 OTHER_SAMPLING = 3
+"""Pixels this many times larger or smaller than the model's betray another resolution."""
 FEWEST_SPARE_PIXELS = 10
+"""Beyond one for each label, so that residuals can say something of the noise."""
+SPIKE_HEIGHT, SPIKE_PIXELS = 1.2, 128
+"""Flux this far above its mean over so many pixels is cut off, or a sky line would draw the correlation."""
 REACH = 0.01
 """Pixels further than this fraction of the wavelength from the model's range are dropped at once."""
 
@@ -37,7 +42,7 @@ class Observation:
     coarser: Resolution | None
     """The spectrum's resolution, if the model must be degraded to it."""
     notes: tuple[str, ...]
-    flags: tuple[Flag, ...]
+    flags: tuple[FitFlag, ...]
 
 
 def on_model_grid(spectrum: Spectrum, model: SpectralModel) -> bool:
@@ -45,7 +50,7 @@ def on_model_grid(spectrum: Spectrum, model: SpectralModel) -> bool:
     return (
         len(media) < 2
         and same_grid(spectrum.wave, model.wave)
-        and width_ratio(spectrum, model.wave, model.info) == 1
+        and relative_width(spectrum, model.wave, model.info) == 1
     )
 
 
@@ -53,14 +58,10 @@ def same_grid(first: Floats, second: Floats) -> bool:
     return first is second or (len(first) == len(second) and np.abs(first - second).max() < 1e-7 * first[0])
 
 
-def width_ratio(spectrum: Spectrum, grid: Floats, info: SpectrumInfo) -> float:
-    """The spectrum's FWHM over that of a model on `grid`: 1 if they are alike, or either is unknown."""
-    own, other = info.resolution, spectrum.info.resolution
-    if own is None or other is None or own == other:
-        return 1.0
-    wave = np.linspace(max(grid[0], spectrum.wave[0]), min(grid[-1], spectrum.wave[-1]), 9)
-    ratio = float(np.median(other.fwhm_at(wave) / own.fwhm_at(wave)))
-    return 1.0 if abs(ratio - 1) < SAME_RESOLUTION else ratio
+def relative_width(spectrum: Spectrum, grid: Floats, info: SpectrumInfo) -> float:
+    """The spectrum's FWHM over that of a model on `grid`: 1 if they are the same, or either is unknown."""
+    blue, red = max(grid[0], spectrum.wave[0]), min(grid[-1], spectrum.wave[-1])
+    return width_ratio(spectrum.info.resolution, info.resolution, blue, red)
 
 
 def too_few_pixels(count: int, model: SpectralModel, spectrum: Spectrum) -> InputError:
@@ -79,16 +80,16 @@ def observe(spectrum: Spectrum, model: SpectralModel, masks: Intervals) -> Obser
     if (count := int(np.isfinite(flux).sum())) < len(model.labels) + FEWEST_SPARE_PIXELS:
         raise too_few_pixels(count, model, spectrum)
 
-    notes, ratio = [], width_ratio(spectrum, model.wave, model.info)
+    notes, ratio = [], relative_width(spectrum, model.wave, model.info)
     own, other = model.info.resolution, spectrum.info.resolution
     medium, target = spectrum.info.medium, model.info.medium
-    flags = [] if (medium and target) or same_grid(spectrum.wave, model.wave) else [Flag.MEDIUM_ASSUMED]
+    flags = [] if (medium and target) or same_grid(spectrum.wave, model.wave) else [FitFlag.MEDIUM_ASSUMED]
     if own is None or other is None:
         notes.append("resolution taken to be the model's")
         if not 1 / OTHER_SAMPLING < _step(wave) / _step(model.wave) < OTHER_SAMPLING:
-            flags.append(Flag.RESOLUTION_ASSUMED)
+            flags.append(FitFlag.RESOLUTION_ASSUMED)
     elif ratio < 1:
-        wave, flux, error = _degrade(wave, flux, error, other, own, model.wave)
+        wave, flux, error = degrade(wave, flux, error, other, own, model.wave)
         notes.append(f"spectrum degraded to {own}")
     elif ratio > 1:
         notes.append(f"model degraded to {other}")
@@ -106,7 +107,7 @@ def _step(wave: Floats) -> float:
     return float(np.median(np.diff(np.log(wave))))
 
 
-def _degrade(
+def degrade(
     wave: Floats, flux: Floats, error: Floats | None, own: Resolution, wanted: Resolution, grid: Floats
 ) -> tuple[Floats, Floats, Floats | None]:
     """Smooth, and bin to pixels like those of `grid` unless the spectrum's are already larger."""
@@ -124,38 +125,18 @@ def _degrade(
     return binned, smooth, np.sqrt(variance * np.interp(binned, wave, np.gradient(wave)) / (step * binned))
 
 
-def rough_velocity(
-    observation: Observation, renderer: Renderer, point: Floats, low: float, high: float
-) -> float:
-    """The velocity in km/s, to a pixel or better, at which the spectrum's lines best match the model's."""
-    from scipy import fft
-
-    step = renderer.pixel_velocity / SPEED_OF_LIGHT
-    reach = int(max(abs(low), abs(high)) / renderer.pixel_velocity) + 2
-    log_wave = observation.log_wave[observation.good]
-    grid = np.arange(log_wave[0] - reach * step, log_wave[-1] + reach * step, step)
-    seen = np.interp(grid, observation.log_wave, observation.good, left=0, right=0) > 0.99
-    data = _lines(np.interp(grid, log_wave, observation.flux[observation.good]), seen)
-    model = _lines(renderer.sampler(grid) @ renderer.flux(point), renderer.covers(grid))
-    length = fft.next_fast_len(len(grid), real=True)
-    lags = np.arange(-reach, reach + 1)
-    match = fft.irfft(fft.rfft(data, length) * fft.rfft(model, length).conj(), length)[lags]
-    allowed = (lags + 1) * renderer.pixel_velocity >= low
-    allowed &= (lags - 1) * renderer.pixel_velocity <= high
-    peak = int(np.clip(np.argmax(np.where(allowed, match, -np.inf)), 1, len(lags) - 2))
-    left, top, right = match[peak - 1 : peak + 2]
-    nudge = np.clip((right - left) / (2 * max(2 * top - left - right, 1e-30)), -1, 1)
-    return float(np.clip(np.expm1((lags[peak] + nudge) * step) * SPEED_OF_LIGHT, low, high))
-
-
-def _lines(flux: Floats, good: Bools) -> Floats:
-    """Depth below the local mean, with emission spikes cut off."""
-    from scipy.ndimage import uniform_filter1d
-
-    size = np.median(np.abs(flux[good])) if good.any() else 1.0
-    flux = np.where(good, flux / (size or 1.0), 0).clip(0, 10)
-    level = uniform_filter1d(flux, 101) / np.maximum(uniform_filter1d(good.astype(float), 101), 1e-9)
-    return np.where(good, np.clip(flux / np.maximum(level, 1e-9) - 1, -0.7, 0.2), 0)
+def rough_velocity(seen: Observation, model: SpectralModel, low: float, high: float) -> float:
+    """The velocity in km/s, between these bounds, at which the lines best match the model's median star."""
+    flux = np.where(seen.good, seen.flux / (np.median(np.abs(seen.flux[seen.good])) or 1), 0).clip(0, 10)
+    total, share = running_mean(np.array([flux, seen.good], np.float32), SPIKE_PIXELS)
+    flux = np.where(seen.good, np.minimum(flux, SPIKE_HEIGHT * total / share.clip(1e-9)), np.nan)
+    info = SpectrumInfo(medium=model.info.medium, resolution=seen.coarser or model.info.resolution)
+    settings = VelocitySettings(max(-low, high, MAX_VELOCITY), mask_tellurics=False, mask_balmer=False)
+    try:
+        peak = find_peak(Spectrum(np.exp(seen.log_wave), flux, None, info), [model.template], settings)
+    except InputError:
+        return float(np.clip(0, low, high))
+    return peak.best_within(low, high)
 
 
 def chip_spans(observation: Observation, fitted: Bools, model: SpectralModel, shift: float) -> list[slice]:

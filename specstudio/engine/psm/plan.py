@@ -19,9 +19,14 @@ from specstudio.engine.terms import Monomials, all_terms, count_terms
 
 MAX_POINTS = 20_000
 CANDIDATES = 4000
+"""Points to choose among. More cost time, and lower the error no further."""
 FARTHEST = 0.98
 """The model is asked to be good for this share of a catalogue. The rest lie too far out to be worth it."""
-PLAN_TERMS = 1000
+PLAN_TERMS, FEW_TERMS, HIGHEST_ORDER = 1000, 130, 7
+"""A plan is made for the quadratic if that has no more than PLAN_TERMS. With few labels the order rises while
+the terms stay FEW_TERMS, half of a usual plan's points, and up to the auto method's own highest."""
+PRIOR_SIZE, PRIOR_PER_DEGREE = 100, 0.3
+"""A coefficient's expected size, in units of the model's error, and its fall with each degree."""
 
 
 class Strategy(StrEnum):
@@ -66,7 +71,7 @@ def plan_points(
     rows = np.flatnonzero(np.isfinite(values).all(axis=1))
     rows = np.sort(rows[np.unique(values[rows], axis=0, return_index=True)[1]])
     if model is not None:
-        rows = rows[~model.was_trained_on(values[rows])]
+        rows = rows[~model.was_trained_on(catalogue.take(rows))]
     if len(rows) < settings.count:
         raise InputError(
             f"The catalogue has {len(rows)} {'new' if model else 'distinct'} rows with all of "
@@ -115,17 +120,19 @@ def _prior_features(values: Floats) -> Floats:
     """The terms of a low polynomial, each of which is unknown to far more than a model's error."""
     n_labels = values.shape[1]
     order = 2 if count_terms(n_labels, 2) <= PLAN_TERMS else 1
-    while count_terms(n_labels, order + 1) <= 130 and order < 7:
+    while count_terms(n_labels, order + 1) <= FEW_TERMS and order < HIGHEST_ORDER:
         order += 1
     points = (values - np.median(values, axis=0)) / values.std(axis=0)
     exponents = all_terms(n_labels, order)
-    return Monomials(exponents)(points) * 100 * 0.3 ** exponents.sum(axis=1)
+    return Monomials(exponents)(points) * PRIOR_SIZE * PRIOR_PER_DEGREE ** exponents.sum(axis=1)
 
 
 def _least_variance(features: Floats, count: int, progress: Progress) -> Ints:
     """Pick, one at a time, the row whose spectrum most lowers the mean variance of prediction over all rows.
 
     This is a sequential I-optimal design, for coefficients with unit prior variance and a unit error.
+    With C their covariance and M the mean of x x^T over the rows, adding x lowers that mean, tr(M C), by
+    x^T C M C x / (1 + x^T C x).
     """
     moment = features.T @ features / len(features)
     covariance = np.eye(features.shape[1])

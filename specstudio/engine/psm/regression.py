@@ -1,22 +1,46 @@
 """Least squares for every pixel at once, with gaps, errors and an optional prior on each term."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from specstudio.engine.arrays import Floats
+from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.progress import SILENT, Progress
+from specstudio.engine.psm.training_stars import rows_by_group
 
 NO_OVERLAP = "No pixel is covered by enough of these spectra. Check that their wavelengths overlap."
 BLOCK_VALUES = 500_000
+"""Spectra times pixels solved at a time, few enough to stay in the processor's cache."""
 MAX_STEPS = 300
+"""Of conjugate gradients. Only a pixel that lacks most of its spectra comes near it."""
 NOISY = 4
-PRECISION = 1e-3
-"""Weighted solutions stop at this fraction of the coefficients' statistical error."""
+"""A value whose error is this many times its pixel's usual one is a gap when terms are chosen."""
+PRECISION, ROUGH_PRECISION = 1e-3, 0.3
+"""Weighted solutions stop at this fraction of the coefficients' statistical error. The rough one is only
+there to measure the scatter."""
+
+INDISPENSABLE = 1e-6
+"""A star whose leverage is this close to 1 alone determines a term: single precision cannot hold it out."""
+
+Odds = Sequence[tuple[Ints, Floats]]
+"""rows[star, visit] and odds[star, visit, visit], for the stars with each number of visits."""
+
+
+class Solution(NamedTuple):
+    """`spread` is the square root of the coefficients' covariance. `residuals` are prediction minus flux of
+    each spectrum while its star was held out, and `scales` their expected variance over the usual one."""
+
+    exponents: Ints
+    coefficients: Floats
+    spread: Floats
+    residuals: Floats
+    scales: Floats
 
 
 def spectrum_weights(flux: Floats, error: Floats | None) -> Floats:
-    """One weight for each spectrum, 1 on average, from its typical error."""
+    """1 / (its median variance + that of the median spectrum), 1 on average: none can dominate."""
     if error is None:
         return np.ones(len(flux))
     stride = max(flux.shape[1] // 200, 1)
@@ -78,10 +102,24 @@ class Regression:
         self._row_weights = row_weights.astype(np.float32)[:, None]
         basis = design @ spread
         self._basis = basis.astype(np.float32)
-        self.leverage = row_weights * np.vecdot(basis, basis)
-        basis *= row_weights[:, None]
-        self._projector = basis.T
-        self._freedom = float(max(1 - self.leverage.mean(), 1 / len(design)))
+        self._projector = basis.T * row_weights
+        self._freedom = float(max(1 - np.vecdot(self._projector.T, basis).mean(), 1 / len(design)))
+
+    def held_out_odds(self, stars: Ints) -> Odds:
+        """Leave-one-star-out in closed form, or nothing if some star cannot be spared.
+
+        With H a star's block of the hat matrix and e its residuals, it would have had (1 - H)^-1 e, that is
+        e + odds e, had it been left out. For one spectrum that is the PRESS residual e / (1 - h).
+        """
+        groups, odds = rows_by_group(stars), []
+        for size in set(map(len, groups)):
+            rows = np.array([group for group in groups if len(group) == size])
+            weighted = self._projector.T[rows]
+            rest = np.eye(size) - (weighted / self._row_weights[rows]) @ weighted.mT
+            if np.linalg.eigvals(rest).real.min() < INDISPENSABLE:
+                return []
+            odds.append((rows, (np.linalg.inv(rest) - np.eye(size)).astype(np.float32)))
+        return odds
 
     @cached_property
     def _penalty(self) -> Floats | None:
@@ -96,11 +134,11 @@ class Regression:
         error: Floats | None,
         min_count: int,
         progress: Progress = SILENT,
-        left_out: Floats | None = None,
+        left_out: tuple[Floats, Odds] | None = None,
     ) -> Floats:
         """coefficients[term, pixel], NaN at pixels with fewer than `min_count` values.
 
-        `left_out`, if given, is filled with prediction minus flux for each spectrum, had it been left out.
+        `left_out` is an array to fill with each spectrum's held-out prediction minus flux, and its odds.
         """
         coefficients = np.empty((len(self._spread), flux.shape[1]))
         width = max(BLOCK_VALUES // len(flux), 64)
@@ -111,12 +149,12 @@ class Regression:
                 flux[block],
                 None if error is None else error[block],
                 min_count,
-                None if left_out is None else left_out[block],
+                None if left_out is None else (left_out[0][block], left_out[1]),
             )
         return coefficients
 
     def _solve_block(
-        self, flux: Floats, error: Floats | None, min_count: int, left_out: Floats | None
+        self, flux: Floats, error: Floats | None, min_count: int, left_out: tuple[Floats, Odds] | None
     ) -> Floats:
         good = np.isfinite(flux) if error is None else np.isfinite(flux) & (error > 0) & (error < np.inf)
         complete = good.all()
@@ -138,12 +176,11 @@ class Regression:
 
         if left_out is not None:
             # Exact for ordinary weights; otherwise the spectrum's own weight corrects its leverage.
-            odds = (self.leverage / np.maximum(1 - self.leverage, 1e-9)).astype(np.float32)[:, None]
-            if weights is not None:
-                odds = odds * weights / self._row_weights
-            np.multiply(self._basis @ solution.astype(np.float32) - centred, 1 + odds, out=left_out)
-            if not complete:
-                left_out[~good] = np.nan
+            miss = self._basis @ solution.astype(np.float32) - centred
+            pull = miss if weights is None else miss * weights / self._row_weights
+            for rows, odds in left_out[1]:
+                miss[rows] += np.einsum("gij,gjp->gip", odds, pull[rows])
+            left_out[0][:] = miss if complete else np.where(good, miss, np.nan)
         coefficients = self._spread @ solution
         coefficients[0] += mean
         coefficients[:, np.broadcast_to(count < min_count, mean.shape)] = np.nan
@@ -156,7 +193,7 @@ class Regression:
         typical = np.sort(variance[:: max(len(variance) // 64, 1)], axis=0)
         floor = typical[len(typical) // 4].clip(max=np.square(centred).mean(axis=0)) + np.float32(1e-30)
         weights = _mean_one(usable / (variance / floor + 1))
-        self._refine(solution, centred, weights, 0.3)
+        self._refine(solution, centred, weights, ROUGH_PRECISION)
         residual = self._basis @ solution.astype(np.float32) - centred
         excess = (np.square(weights) * (np.square(residual) / self._freedom - variance)).sum(axis=0)
         scatter = np.maximum(excess / np.square(weights).sum(axis=0).clip(1e-30), 1e-3 * floor)

@@ -4,20 +4,20 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
-from specstudio.engine.psm.continuum import chips
-from specstudio.engine.psm.observation import same_grid, width_ratio
+from specstudio.engine.psm.observation import degrade, relative_width, same_grid
 from specstudio.engine.spectra.medium import convert
+from specstudio.engine.spectra.sampling import between_gaps
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Spectrum, SpectrumInfo
-
-ALIKE = 1.15
-"""One model serves spectra whose resolutions differ by less than this factor."""
 
 
 def onto_grid(spectrum: Spectrum, velocity: float, wave: Floats, info: SpectrumInfo) -> Spectrum:
-    """The spectrum at rest and interpolated to `wave`, which is in the medium of `info`. Gaps stay gaps."""
-    if not 1 / ALIKE < width_ratio(spectrum, wave, info) < ALIKE:
-        raise InputError(
-            f"Its resolution is {spectrum.info.resolution}, and the model's is {info.resolution}."
+    """The spectrum at rest, at the resolution and in the medium of `info`, on `wave`. Gaps stay gaps."""
+    own, wanted, ratio = spectrum.info.resolution, info.resolution, relative_width(spectrum, wave, info)
+    if ratio > 1:
+        raise InputError(f"Its resolution is {own}, and the model's is {wanted}.")
+    if ratio < 1 and own and wanted:
+        spectrum = Spectrum(
+            *degrade(spectrum.wave, spectrum.flux, spectrum.error, own, wanted, wave), spectrum.info
         )
     rest, medium = spectrum.wave, spectrum.info.medium
     if medium and info.medium:
@@ -32,7 +32,7 @@ def onto_grid(spectrum: Spectrum, velocity: float, wave: Floats, info: SpectrumI
     from scipy.interpolate import CubicSpline
 
     flux, good = np.full(len(wave), np.nan), np.isfinite(spectrum.flux)
-    for span in chips(rest):
+    for span in between_gaps(rest):
         x, known = rest[span], good[span]
         if known.sum() > 3:
             slack = 1e-3 * (x[1] - x[0])

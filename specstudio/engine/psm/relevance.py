@@ -4,9 +4,14 @@ Every term has a prior variance, shared by all pixels and learnt by maximising t
 A few hundred spectra cannot fix thousands of variances, so each is pulled towards a trend that depends only
 on the term's degree and on which labels it holds. The same trend says which higher terms to offer next.
 Last, pixels are grouped by the label that they respond to, and each group adjusts the prior to itself.
+
+With m and S the posterior mean and covariance of the coefficients, and p a term's prior, one update is
+    gamma = 1 - S_tt / p,    noise = |f - X m|^2 / (n - sum gamma),    alone = |m_t|^2 / (gamma noise),
+    log p <- (gamma log alone + w log trend) / (gamma + w).
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,17 +21,28 @@ from specstudio.engine.psm.regression import posterior_spread
 from specstudio.engine.terms import Monomials, all_terms, count_terms
 
 UPDATES = 3
+"""Of the priors in each round. They need not settle, since the next round carries on from them."""
 OFFERED = 600
-"""New terms on offer in each round."""
-TREND_WEIGHT = 0.2
-"""The pull of the trend, where a term that the data determine fully has weight 1."""
+"""New terms on offer in each round: about as many as are kept, for the cost grows as the cube."""
+TREND_WEIGHT, GROUP_TREND_WEIGHT = 0.2, 0.5
+"""w above, where a term that the data determine fully has weight 1. A group has less data of its own."""
 NEGLIGIBLE = 0.005
 """The weakest terms are dropped until they add up to this share of the degrees of freedom."""
-SKETCH_COLUMNS = 64
-GROUP_COLUMNS = 32
-GROUP_TREND_WEIGHT = 0.5
+SKETCH_COLUMNS, GROUP_COLUMNS = 64, 32
+"""Random mixtures that stand for all pixels, or a group's. k of them give a variance to sqrt(2 / k)."""
 SMALLEST_GROUP = 8
+"""Fewer pixels than this say too little about a prior, and join the largest group."""
 LOG_PRIOR_RANGE = (-45, 23)
+"""Beyond this a term is off, or free, to double precision."""
+FIRST_PRIOR, PRIOR_PER_DEGREE = 1e3, 0.03
+"""Where the priors start: far above the noise, and falling with the degree as a Taylor series does."""
+LARGEST_START = 2000
+"""The search starts from the whole quadratic if it has no more terms than this, and else from the plane."""
+
+
+class TermLimits(NamedTuple):
+    order: int
+    n_terms: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,21 +92,16 @@ class _Evidence:
 
 
 def choose_terms(
-    points: Floats,
-    flux: Floats,
-    row_weights: Floats,
-    max_order: int,
-    max_terms: int,
-    progress: Progress = SILENT,
+    points: Floats, flux: Floats, row_weights: Floats, limits: TermLimits, progress: Progress = SILENT
 ) -> tuple[Ints, Floats]:
     """The terms worth having, and the prior variance of each in units of the residual variance."""
     n_labels = points.shape[1]
     evidence = _Evidence(flux, row_weights, SKETCH_COLUMNS)
-    order = min(max_order, 2 if count_terms(n_labels, 2) <= 2000 else 1)
+    order = min(limits.order, 2 if count_terms(n_labels, 2) <= LARGEST_START else 1)
     exponents = all_terms(n_labels, order)
-    log_prior = np.log(1e3) + np.log(0.03) * exponents.sum(axis=1)
+    log_prior = np.log(FIRST_PRIOR) + np.log(PRIOR_PER_DEGREE) * exponents.sum(axis=1)
     # The last two rounds offer nothing new: one weighs the last offer, and one settles what is kept.
-    n_rounds = max_order - order + 2
+    n_rounds = limits.order - order + 2
     for round_ in range(n_rounds):
         design = Monomials(exponents)(points) * np.sqrt(row_weights)[:, None]
         gram = design.T @ design
@@ -99,7 +110,7 @@ def choose_terms(
             alone, determined = evidence.weigh(design, gram, np.exp(log_prior))
             trend = _Trend.fit(exponents, alone, determined)
             log_prior = _pulled(alone, determined, trend(exponents), TREND_WEIGHT)
-        kept = _strongest(exponents, determined, max_terms, NEGLIGIBLE if round_ == n_rounds - 1 else 0)
+        kept = _strongest(exponents, determined, limits.n_terms, NEGLIGIBLE if round_ == n_rounds - 1 else 0)
         exponents, log_prior = exponents[kept], log_prior[kept]
         if round_ < n_rounds - 2:
             offered, offered_prior = _offer(points, exponents, log_prior, trend)
@@ -110,7 +121,11 @@ def choose_terms(
 
 
 def pixel_groups(slopes: Floats) -> list[Ints]:
-    """Pixels grouped by the label that stands out most in them, from slopes[label, pixel]."""
+    """Pixels grouped by the label that stands out most in them, from slopes[label, pixel].
+
+    A label's share of a pixel is taken against its near-largest (the 99.9th percentile) and its median, so
+    that an element with a few lines can win them from Teff, which acts everywhere.
+    """
     share = np.abs(slopes) / np.linalg.norm(slopes, axis=0).clip(1e-30)
     share /= np.percentile(share, 99.9, axis=1, keepdims=True).clip(1e-30)
     owner = np.argmax(share / (np.median(share, axis=1, keepdims=True) + 0.05), axis=0)

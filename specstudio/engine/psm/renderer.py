@@ -13,12 +13,15 @@ from specstudio.engine.psm.continuum import chips
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.spectra.resample import FWHM_PER_SIGMA
 from specstudio.engine.spectra.resolution import Resolution
+from specstudio.engine.spectra.sampling import beside_gaps
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT
 
 PAD = 64
+"""Pixels of reflection at each end of a chip, over which the widest usual broadening dies away."""
 EDGE = 3
 """Pixels this close to a gap in the model are not used, since they depend on what lies beyond."""
 SMOOTHING_LEVELS = 6
+"""Fixed widths that are blended to give one that changes with wavelength."""
 _SPLINE = np.array(
     [
         [1, 26, 66, 26, 1, 0],
@@ -58,7 +61,9 @@ class Renderer:
 
         extra = self._extra_variance(coarser)
         covered = np.zeros(self._length, bool)
-        covered[self._positions] = np.interp(self._log_wave, log_wave, model.covered) > 0.999
+        known = model.covered.copy()
+        known[beside_gaps(model.wave)] = False
+        covered[self._positions] = np.interp(self._log_wave, log_wave, known) > 0.999
         self._valid = ndimage.minimum_filter1d(covered, 2 * (EDGE + int(2 * np.sqrt(extra.max()))) + 1)
         self._coefficients = self._transform(model.compact, extra)
         self._modes = self._transform(model.error.modes, extra)
@@ -95,10 +100,6 @@ class Renderer:
         rows[-2] = rows[0] * self._frequency * (1j * SPEED_OF_LIGHT / self.pixel_velocity)
         rows[-1] = rows[0] * self._damping()
         return self._on_grid(rows, square_width)
-
-    def flux(self, point: Floats) -> Floats:
-        terms = self._model.monomials(point.astype(np.float32)[None])
-        return self._on_grid((terms @ self._coefficients.view(np.float32)).view(np.complex64), 0)[:, 0]
 
     def modes(self, square_width: float) -> Floats:
         return self._on_grid(self._modes.copy(), square_width)

@@ -1,34 +1,32 @@
 """The outcome of fits, and the flags that say whether to trust them."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats
+from specstudio.engine.flags import Flag
 from specstudio.engine.psm.model import SpectralModel
 
 
-class Flag(StrEnum):
-    NO_CONVERGENCE = "no_convergence"
-    AT_BOUND = "at_bound"
-    OUTSIDE_TRAINING = "outside_training"
-    POOR_FIT = "poor_fit"
-    MEDIUM_ASSUMED = "medium_assumed"
-    RESOLUTION_ASSUMED = "resolution_assumed"
+class FitFlag(Flag):
+    NO_CONVERGENCE = "no_convergence", "The fit was still moving when it ran out of iterations."
+    AT_BOUND = "at_bound", "The fit ran into a bound."
+    OUTSIDE_TRAINING = "outside_training", "The labels lie outside the region of the training spectra."
+    POOR_FIT = "poor_fit", "The residuals are well above the noise and the model's own error."
+    MEDIUM_ASSUMED = "medium_assumed", "Air or vacuum is not known, so the velocity may be off by 83 km/s."
+    RESOLUTION_ASSUMED = "resolution_assumed", "The resolution is not known, and seems not to be the model's."
 
 
-FLAG_MEANINGS = {
-    Flag.NO_CONVERGENCE: "The fit was still moving when it ran out of iterations.",
-    Flag.AT_BOUND: "The fit ran into a bound.",
-    Flag.OUTSIDE_TRAINING: "The labels lie outside the region that the training spectra cover.",
-    Flag.POOR_FIT: "The residuals are well above the noise and the model's own error.",
-    Flag.MEDIUM_ASSUMED: "Air or vacuum is not known. If the two differ, the velocity is off by 83 km/s.",
-    Flag.RESOLUTION_ASSUMED: "The resolution is not known, and seems not to be the model's.",
-}
 ESTIMATED_NOISE = "noise estimated from the residuals"
 MOST_CLIPPED = 0.1
 """A fit that has to leave out more than this share of the pixels is poor."""
+SCORE_CAP = 5
+"""In sigma: no pixel counts for more when models are compared, so that a spike cannot choose one."""
+REGION_MARGIN = 1.2
+"""A new star of the training set's kind may lie a little further out than the furthest of them."""
+SLACK_SIGMAS, SLACK_RANGE = 2, (0.01, 0.5)
+"""A label may leave its range by two of its errors, which count only within this range of scaled units."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +39,10 @@ class FitCurves:
     model: Floats
     used: Bools
     clipped: Bools
+
+    @property
+    def pull(self) -> Floats:
+        return (self.flux - self.model) / self.error
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,7 @@ class StarFit:
     n_clipped: int = 0
     score: float = np.inf
     """Mean squared residual in units of the noise alone, capped at each pixel: comparable between models."""
-    flags: tuple[Flag, ...] = ()
+    flags: tuple[FitFlag, ...] = ()
     at_bounds: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     curves: FitCurves | None = None
@@ -80,21 +82,21 @@ class StarFit:
 
 
 def fit_score(residual: Floats, noise: Floats | float, good: Bools) -> Floats:
-    return np.vecdot(np.minimum(np.square(residual) / noise, 25), good) / good.sum(axis=1)
+    return np.vecdot(np.minimum(np.square(residual) / noise, SCORE_CAP**2), good) / good.sum(axis=1)
 
 
 class TrainingRegion:
-    """Where a model has seen spectra: within each label's range, and within their joint spread."""
+    """Where a model has seen spectra: within each label's range, and within their Mahalanobis distance."""
 
     def __init__(self, model: SpectralModel) -> None:
         points = model.scaled(model.training_labels)
         self._low, self._high = points.min(axis=0), points.max(axis=0)
         self._mean, self._spread = points.mean(axis=0), np.atleast_2d(np.cov(points.T))
-        self._reach = 1.2 * self._distance(points, np.zeros((1, 1, 1))).max()
+        self._reach = REGION_MARGIN * self._distance(points, np.zeros((1, 1, 1))).max()
 
     def excludes(self, points: Floats, covariance: Floats) -> Bools:
         """Whether each fit lies outside by more than its own uncertainty explains."""
-        slack = 2 * np.sqrt(np.einsum("rii->ri", covariance)).clip(0.01, 0.5)
+        slack = SLACK_SIGMAS * np.sqrt(np.einsum("rii->ri", covariance)).clip(*SLACK_RANGE)
         beyond = (points + slack < self._low) | (points - slack > self._high)
         return beyond.any(axis=1) | (self._distance(points, covariance) > self._reach)
 
@@ -107,12 +109,12 @@ class TrainingRegion:
 
 def flags_of(
     converged: bool, at_bound: bool, outside: bool, misfit: float, clipped: float
-) -> tuple[Flag, ...]:
+) -> tuple[FitFlag, ...]:
     """`misfit` is chi-square over the value at which a fit counts as poor."""
     raised = {
-        Flag.NO_CONVERGENCE: not converged,
-        Flag.AT_BOUND: at_bound,
-        Flag.OUTSIDE_TRAINING: outside,
-        Flag.POOR_FIT: not misfit <= 1 or clipped > MOST_CLIPPED,
+        FitFlag.NO_CONVERGENCE: not converged,
+        FitFlag.AT_BOUND: at_bound,
+        FitFlag.OUTSIDE_TRAINING: outside,
+        FitFlag.POOR_FIT: not misfit <= 1 or clipped > MOST_CLIPPED,
     }
     return tuple(flag for flag, is_raised in raised.items() if is_raised)

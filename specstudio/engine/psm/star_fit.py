@@ -77,7 +77,7 @@ class StarProblem:
         centre = np.clip(0, low, high)
         velocity = slowest
         if fastest > slowest and seen.good.sum() > FEWEST_SPARE_PIXELS:
-            velocity = rough_velocity(seen, renderer, centre, slowest, fastest)
+            velocity = rough_velocity(seen, model, slowest, fastest)
 
         shift = np.log1p(velocity / SPEED_OF_LIGHT)
         fitted = renderer.covers(seen.log_wave - shift) & np.isfinite(seen.flux)

@@ -1,4 +1,8 @@
-"""The weight of each pixel in a fit: its noise, the model's own error, and whether it is an outlier."""
+"""The weight of each pixel in a fit: its noise, the model's own error, and whether it is an outlier.
+
+The covariance is C = D + s U^T U, with D diagonal and U the modes of the model's error. Woodbury's identity
+gives C^-1 = W - W U^T (1 / s + U W U^T)^-1 U W, where W = 1 / D, so no matrix of pixels is formed.
+"""
 
 from dataclasses import dataclass
 
@@ -13,6 +17,7 @@ NOISE_FLOOR = 1e-3
 ROUGH_NOISE = 0.01
 """The noise ascribed to it until there are residuals to judge by."""
 SAMPLE = 1000
+"""Pixels enough for a median to 4%."""
 ROUNDS = 4
 """Times that outliers, noise and model error are judged again at the latest labels."""
 
@@ -36,7 +41,7 @@ def typical(values: Floats, good: Bools) -> Floats:
 
 
 def residual_variance(residual: Floats, good: Bools, level: float) -> Floats:
-    """The noise variance of each row, from how its residuals change over two pixels.
+    """The noise variance of each row, from how its residuals change over two pixels (DER_SNR, Stoehr et al.).
 
     The spectrum's own lines would pass for noise; in the residuals they are gone.
     """

@@ -3,29 +3,32 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from specstudio.engine import citations
-from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.flags import has_flag
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.fit import Fitter, best_of, fit_row, parameter_units
-from specstudio.engine.psm.fit_settings import BROADENING, VELOCITY, FitSettings, Nuisance
+from specstudio.engine.psm.fit_settings import BROADENING, VELOCITY, FitSettings, Limit, Nuisance
 from specstudio.engine.psm.model import SpectralModel
-from specstudio.engine.psm.results import StarFit
+from specstudio.engine.psm.results import FitFlag, StarFit
 from specstudio.engine.psm.star_fit import Watch
+from specstudio.engine.psm.validate import Agreement
 from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.table import DataTable
+from specstudio.io.tables import write_results
 from specstudio.project.batch import Item, Row, failure, run_on_rows
 from specstudio.project.catalogue import Selection, catalogue, positions, rows_for, spectra_fingerprint
-from specstudio.project.codec import fingerprint
+from specstudio.project.codec import fingerprint, stored_fields
 from specstudio.project.psm.fit_options import typed_options
 from specstudio.project.psm.library import with_names
 from specstudio.project.psm.models import MODEL_ENTRIES, get_model, model_names
 from specstudio.project.recipe import Recipe, changed_settings
-from specstudio.project.staleness import Inputs, stale_reason
+from specstudio.project.results import Inputs, StoredResult
 from specstudio.project.store import Project, Shelf
 
 
@@ -100,12 +103,16 @@ class FitSetup:
 
 
 @dataclass(frozen=True, eq=False)
-class FitBatch:
+class FitBatch(StoredResult):
+    title = "the fits"
     setup: FitSetup
     table: DataTable
     """With the spectra's `id`."""
     n_asked: int
-    inputs: Inputs
+
+    def present_inputs(self, project: Project) -> Inputs:
+        spectra = spectra_fingerprint(rows_for(project, self.table["id"]))
+        return batch_inputs(project, fit_setup(project)) | {"the spectra": spectra}
 
 
 @dataclass(frozen=True)
@@ -118,6 +125,7 @@ class Parameter:
     high: float
 
 
+stored_fields(Limit, "name low high")
 FIT_SETUP = Shelf("psm_fit_setup", FitSetup)
 FIT_BATCH = Shelf("psm_fit_batch", FitBatch)
 
@@ -162,22 +170,36 @@ def store_batch(project: Project, setup: FitSetup, inputs: Inputs, rows: DataTab
     table = table.take(order[np.searchsorted(table["id"][order], done["id"])])
     with project.edit(f"Fit {len(table):,} spectra") as edit:
         edit.put(
-            FIT_BATCH, FitBatch(setup, table, len(rows), inputs | {"the spectra": spectra_fingerprint(done)})
+            FIT_BATCH,
+            FitBatch(setup, table, len(rows), inputs=inputs | {"the spectra": spectra_fingerprint(done)}),
         )
         edit.log(f"Fit {len(table):,} spectra", setup)
 
 
-def stale_batch(project: Project, batch: FitBatch) -> str | None:
-    now = {"the spectra": spectra_fingerprint(rows_for(project, batch.table["id"]))}
-    return stale_reason(batch.inputs, batch_inputs(project, fit_setup(project)) | now)
+def exportable_batch(project: Project) -> FitBatch:
+    if (batch := project.get(FIT_BATCH)) is None:
+        raise InputError("Fit some spectra first.")
+    return batch.for_export(project)
 
 
-def known_values(project: Project, ids: Ints, name: str) -> Floats:
-    """What the project's labels say of a fitted parameter, for each of these spectra."""
+def export_batch(project: Project, path: Path) -> None:
+    batch = exportable_batch(project)
+    write_results(path, batch.table.without("id"), work_for(project, batch.setup).meta())
+
+
+def batch_recipe(project: Project) -> Recipe:
+    setup = exportable_batch(project).setup
+    return fit_recipe(project, setup, setup.selection)
+
+
+def against_known(project: Project, fits: DataTable, name: str) -> Agreement:
+    """A fitted parameter beside what the project's labels say of it."""
     table = with_names(catalogue(project), [name])
-    if name not in table.numeric_names():
-        return np.full(len(ids), np.nan)
-    return np.append(table.numbers(name), np.nan)[positions(table["id"], ids)]
+    known = table.numbers(name) if name in table.numeric_names() else np.full(len(table), np.nan)
+    known = np.append(known, np.nan)[positions(table["id"], fits["id"])]
+    rows = np.isfinite(known + fits[name])
+    flagged = has_flag(fits["flags"], *FitFlag.doubtful())
+    return Agreement(fits["id"][rows], known[rows], fits[name][rows], fits[f"e_{name}"][rows], flagged[rows])
 
 
 def parameters_of(project: Project, setup: FitSetup) -> dict[str, Parameter]:

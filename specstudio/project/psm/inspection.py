@@ -20,7 +20,7 @@ class ErrorSource(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Errors:
+class ErrorSummary:
     source: ErrorSource
     stored: ErrorSet
     profile: ErrorProfile
@@ -29,10 +29,10 @@ class Errors:
 
 
 @dataclass(frozen=True, eq=False)
-class Inspection:
+class InspectedModel:
     name: str
     model: SpectralModel
-    errors: Errors | None
+    errors: ErrorSummary | None
     """None for a model that was loaded from a file and has not been tested."""
     test: ErrorSet | None
 
@@ -44,11 +44,11 @@ def error_sources(project: Project, name: str) -> list[ErrorSource]:
 
 def inspect(
     project: Project, name: str, wanted: ErrorSource | None, progress: Progress = SILENT
-) -> Inspection:
+) -> InspectedModel:
     """With the errors from `wanted` if the model has them, and otherwise with those it has."""
     model, sources, test = get_model(project, name), error_sources(project, name), project.get(TESTS, name)
     if not sources:
-        return Inspection(name, model, None, None)
+        return InspectedModel(name, model, None, None)
     source = wanted if wanted is not None and wanted in sources else sources[0]
     stored = test if source == ErrorSource.TEST else project.get(CROSS_VALIDATIONS, name)
     if stored is None:
@@ -57,6 +57,22 @@ def inspect(
     residuals = np.ma.masked_invalid(stored.residuals[rows])
     flux = np.ma.masked_array(stored.flux[rows], residuals.mask).mean(axis=0).filled(np.nan)
     profile = error_profile(stored.residuals, progress)
-    return Inspection(
-        name, model, Errors(source, stored, profile, flux, flux + residuals.mean(axis=0).filled(np.nan)), test
+    return InspectedModel(
+        name,
+        model,
+        ErrorSummary(source, stored, profile, flux, flux + residuals.mean(axis=0).filled(np.nan)),
+        test,
     )
+
+
+def error_limit(residuals: Floats, percentile: float) -> float:
+    """A percentile of |residual|, from a hundred spectra unless it is the very largest."""
+    sample = np.abs(residuals[:: 1 if percentile == 100 else len(residuals) // 100 + 1])
+    return float(np.nanmax(sample) if percentile == 100 else np.nanpercentile(sample, percentile)) or 1.0
+
+
+def errors_within(errors: ErrorSummary, labels: list[int], low: Floats, high: Floats) -> tuple[float, int]:
+    """The mean error and the number of the spectra that have these labels between these values."""
+    values = errors.stored.labels[:, labels]
+    within = errors.profile.mean_by_spectrum[((values > low) & (values < high)).all(axis=1)]
+    return float(np.nanmean(within)) if len(within) else np.nan, len(within)

@@ -1,8 +1,7 @@
 """Spectra of a project on one grid and at rest, to build a model from or to test one on."""
 
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,27 +11,22 @@ from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.labels import likely_labels, split_names
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.regrid import onto_grid
-from specstudio.engine.spectra.barycentric import shift_from_barycentric
+from specstudio.engine.spectra.library import Library
 from specstudio.engine.spectra.noise import estimate_noise
-from specstudio.engine.spectra.spectrum import Frame, Spectrum, SpectrumInfo, SpectrumStack
+from specstudio.engine.spectra.rest import RestFlag, RestShift, library_shifts
+from specstudio.engine.spectra.spectrum import Frame, Medium, Spectrum, SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable
 from specstudio.io.tables import find_column
+from specstudio.io.templates import shipped_templates
 from specstudio.project.catalogue import check_any_chosen, label_names
 from specstudio.project.sources import map_spectra, spectra_of
 from specstudio.project.store import Project
-from specstudio.project.velocities import correlate, velocity_setup
+from specstudio.project.velocities import velocity_setup
 
 MOST_VALUES = 1_000_000_000
 """Spectra times pixels: 138,000 APOGEE spectra."""
-
-
-@dataclass(frozen=True, eq=False)
-class Library:
-    rows: DataTable
-    """The rows asked for, less those that could not be used."""
-    stack: SpectrumStack
-    skipped: str
-    """A sentence about the others, if there are any."""
+MOST_DEGRADED = 1.15
+"""A library is built at its coarsest resolution, but not for the sake of spectra further from the median."""
 
 
 def default_labels(rows: DataTable) -> list[str]:
@@ -52,11 +46,11 @@ def with_names(table: DataTable, names: Iterable[str]) -> DataTable:
 
 def gather(
     project: Project, rows: DataTable, model: SpectralModel | None = None, progress: Progress = SILENT
-) -> Library:
-    """The spectra on the model's grid or, without a model, on the first one's."""
+) -> tuple[Library, str]:
+    """The spectra on the model's grid or else on that of a typical one, and what to say of them."""
     check_any_chosen(rows)
     progress.report(0, "Reading spectra")
-    like = model or next(spectra_of(project, rows))
+    like = model or next(spectra_of(project, _typical(rows)))
     info = SpectrumInfo(
         medium=like.info.medium,
         frame=Frame.REST,
@@ -73,39 +67,56 @@ def gather(
     flux = np.empty((len(rows), len(like.wave)), float if precise else np.float32)
     error = np.empty_like(flux) if np.any(rows["has_errors"]) else None
 
+    shifts = rest_shifts(project, rows, model, progress.part(0, 0.5))
+
     def fill(index: int, spectrum: Spectrum) -> None:
+        if isinstance(found := shifts[index], InputError):
+            raise found
         if error is not None and spectrum.error is None:
             spectrum = replace(spectrum, error=estimate_noise(spectrum))
-        moved = onto_grid(spectrum, _shift(project, rows, index, spectrum), like.wave, info)
+        if found.measured and info.medium and not spectrum.info.medium:
+            # The shift was measured as if it were in air, and makes up for it if not.
+            spectrum = replace(spectrum, info=replace(spectrum.info, medium=Medium.AIR))
+        moved = onto_grid(spectrum, found.certain(), like.wave, info)
         flux[index] = moved.flux
         if error is not None:
             error[index] = moved.error
 
-    failures = {
-        row: str(it) for row, it in enumerate(map_spectra(project, rows, fill, progress)) if it is not None
-    }
-    if not failures:
-        return Library(rows, SpectrumStack(like.wave, flux, error, info), "")
-    reason = Counter(failures.values()).most_common(1)[0][0]
-    name = rows["name"][next(row for row, text in failures.items() if text == reason)]
-    skipped = f"{len(failures):,} of {len(rows):,} spectra cannot be used, such as {name}. {reason}"
-    if len(failures) == len(rows):
-        raise InputError(skipped)
-    kept = np.delete(np.arange(len(rows)), list(failures))
-    return Library(rows.take(kept), SpectrumStack(like.wave, flux, error, info).take(kept), skipped)
+    outcomes = map_spectra(project, rows, fill, progress.part(0.5, 1))
+    return Library(rows, SpectrumStack(like.wave, flux, error, info)).without_failed(outcomes), _remark(
+        shifts
+    )
 
 
-def _shift(project: Project, rows: DataTable, index: int, spectrum: Spectrum) -> float:
-    """The velocity to remove. A synthesis code writes no frame, so a spectrum without one is at rest."""
-    if spectrum.info.frame in (Frame.REST, None):
-        return 0.0
-    known: Floats = rows.numbers("rv") if "rv" in rows.numeric_names() else np.full(len(rows), np.nan)
-    if np.isfinite(known[index]):
-        return shift_from_barycentric(float(known[index]), spectrum.info)
-    velocity = correlate(velocity_setup(project), rows, index, spectrum)
-    if not velocity.good_peak:
-        raise InputError(
-            "It is not at rest, and its velocity cannot be measured. "
-            "Give it a label 'rv', or set its frame to 'rest'."
-        )
-    return velocity.shift
+def rest_shifts(
+    project: Project, rows: DataTable, model: SpectralModel | None, progress: Progress
+) -> list[RestShift | InputError]:
+    setup = velocity_setup(project)
+    return library_shifts(
+        lambda index: next(spectra_of(project, rows.take(slice(index, index + 1)))),
+        _numbers(rows, "rv"),
+        [model.template] if model else setup.templates or shipped_templates(),
+        setup.settings,
+        progress,
+    )
+
+
+def _remark(shifts: list[RestShift | InputError]) -> str:
+    found = [shift for shift in shifts if isinstance(shift, RestShift)]
+    measured = sum(shift.measured for shift in found)
+    relative = any(RestFlag.RELATIVE_VELOCITY in shift.flags for shift in found)
+    said = f"{measured:,} spectra were shifted to rest by their lines. " if measured else ""
+    return f"{said}{RestFlag.RELATIVE_VELOCITY.meaning * relative}".strip()
+
+
+def _typical(rows: DataTable) -> DataTable:
+    """The row whose grid and resolution the others are brought to. Their order has no say."""
+    power, size, start = (_numbers(rows, name) for name in ("resolving_power", "n_pixels", "wave_min"))
+    power = np.nan_to_num(power)
+    coarsest = power[power >= np.median(power) / MOST_DEGRADED].min()
+    distances = np.abs(start - np.median(start)), np.abs(size - np.median(size))
+    return rows.take(np.lexsort([start, size, *distances, power != coarsest])[:1])
+
+
+def _numbers(rows: DataTable, name: str) -> Floats:
+    return rows.numbers(name) if name in rows.numeric_names() else np.full(len(rows), np.nan)

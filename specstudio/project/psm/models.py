@@ -20,23 +20,32 @@ from specstudio.engine.psm.fit_settings import (
 from specstudio.engine.psm.labels import split_names
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.validate import Validation, validate_model
-from specstudio.engine.table import DataTable
-from specstudio.io.models import read_model
+from specstudio.engine.spectra.library import Library
+from specstudio.engine.table import DataTable, is_missing
+from specstudio.io.models import model_from, model_record, read_model, write_model
 from specstudio.project.catalogue import Selection, rows_for, select, spectra_fingerprint
-from specstudio.project.codec import fingerprint
-from specstudio.project.psm.library import Library, default_labels, gather, spelled_as_in, with_names
+from specstudio.project.codec import fingerprint, stored_as
+from specstudio.project.psm.library import default_labels, gather, spelled_as_in, with_names
 from specstudio.project.recipe import Recipe, changed_settings
-from specstudio.project.staleness import Inputs, stale_reason
-from specstudio.project.store import Project, Shelf
+from specstudio.project.results import Inputs, StoredResult
+from specstudio.project.store import Cache, Project, Shelf
 
 
 @dataclass(frozen=True, eq=False)
-class Origin:
-    """Which spectra a result came from. Loading others later does not make it out of date."""
+class ModelOrigin(StoredResult):
+    """Which spectra a model came from. Loading others later does not make it out of date."""
 
+    title = "the model"
     selection: Selection
     ids: Ints
-    inputs: Inputs
+    labels: tuple[str, ...]
+
+    def present_inputs(self, project: Project) -> Inputs:
+        return inputs_of(rows_for(project, self.ids), self.labels)
+
+
+class TestOrigin(ModelOrigin):
+    title = "the test"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +59,7 @@ class ModelEntry:
     """The default ones of every parameter of a fit."""
     digest: str
     settings: BuildSettings | None = None
-    origin: Origin | None = None
+    origin: ModelOrigin | None = None
 
     @classmethod
     def of(cls, model: SpectralModel, digest: str) -> "ModelEntry":
@@ -81,13 +90,15 @@ class BuildSetup:
     test: Selection = Selection()
 
 
+stored_as(SpectralModel, model_record, model_from)
 BUILD_SETUP = Shelf("psm_build_setup", BuildSetup)
 MODEL_ENTRIES = Shelf("psm_entries", ModelEntry)
 MODELS = Shelf("psm_models", SpectralModel)
-CROSS_VALIDATIONS = Shelf("psm_cross_validations", ErrorSet)
-TESTS = Shelf("psm_tests", ErrorSet)
-TEST_ORIGINS = Shelf("psm_test_origins", Origin)
+CROSS_VALIDATIONS = Cache("psm_cross_validations", ErrorSet)
+TESTS = Cache("psm_tests", ErrorSet)
+TEST_ORIGINS = Shelf("psm_test_origins", TestOrigin)
 """All but the first are by the model's name."""
+_ALSO_READ = ("rv", "star")
 
 
 def model_names(project: Project) -> list[str]:
@@ -101,10 +112,21 @@ def get_model(project: Project, name: str) -> SpectralModel:
     return model
 
 
+def save_model(project: Project, name: str, path: Path) -> None:
+    if origin := model_origin(project, name):
+        origin.for_export(project)
+    write_model(path, get_model(project, name))
+
+
+def model_origin(project: Project, name: str) -> ModelOrigin | None:
+    entry = project.get(MODEL_ENTRIES, name)
+    return entry.origin if entry else None
+
+
 def build_from(
     project: Project, rows: DataTable, settings: BuildSettings, progress: Progress = SILENT
-) -> tuple[Build, Library]:
-    """Build without storing anything."""
+) -> tuple[Build, Library, str]:
+    """Build without storing anything. Also gives the spectra, and what to say of them."""
     rows = rows.take(slice(settings.first))
     names = spelled_as_in(rows, settings.label_names) or ",".join(default_labels(rows))
     if len(rows) and not names:
@@ -112,25 +134,27 @@ def build_from(
             "These spectra have no numeric labels. Add a table of labels, such as teff, logg and feh."
         )
     settings = replace(settings, label_names=names, raised_labels=spelled_as_in(rows, settings.raised_labels))
-    library = gather(project, rows, None, progress.part(0, 0.1))
-    return build_model(library.stack, library.rows, settings, progress.part(0.1, 1)), library
+    library, shifted = gather(project, rows, None, progress.part(0, 0.1))
+    build = build_model(library.stack, library.rows, settings, progress.part(0.1, 1))
+    grouped = f"These are {build.stars}." if build.stars.count < len(build.rows) else ""
+    return build, library, _remark(library, build.rows, shifted, grouped)
 
 
 def validate_on(
     project: Project, model: SpectralModel, rows: DataTable, progress: Progress = SILENT
-) -> tuple[Validation, Library]:
-    """Validate without storing anything."""
+) -> tuple[Validation, Library, str]:
+    """Likewise, validate."""
     rows = with_names(rows, model.labels)
     model.label_values(rows)
-    library = gather(project, rows, model, progress.part(0, 0.1))
-    return validate_model(model, library.stack, library.rows, progress.part(0.1, 1)), library
+    library, shifted = gather(project, rows, model, progress.part(0, 0.1))
+    found = validate_model(model, library.stack, library.rows, progress.part(0.1, 1))
+    return found, library, _remark(library, found.rows, shifted)
 
 
-def left_out(library: Library, used: Ints) -> str:
-    """What to say of the spectra that were asked for and not used."""
+def _remark(library: Library, used: Ints, *more: str) -> str:
     unlabelled = len(library.rows) - len(used)
     lacking = f"{unlabelled:,} spectra lack a label or have no flux, and were left out." if unlabelled else ""
-    return f"{library.skipped} {lacking}".strip()
+    return " ".join(filter(None, (library.skipped_summary(), lacking, *more)))
 
 
 def add_model(
@@ -157,10 +181,10 @@ def _store_build(
     progress: Progress,
 ) -> tuple[str, str]:
     rows = rows.take(slice(settings.first))
-    build, library = build_from(project, rows, settings, progress.part(0, 0.95))
+    build, library, remark = build_from(project, rows, settings, progress.part(0, 0.95))
     model, digest = build.model, fingerprint(build.model)
     name = name or _name_for(project, f"{model.method.capitalize()} {len(build.rows)}", digest)
-    origin = Origin(selection, rows["id"], _inputs(rows, model.labels))
+    origin = ModelOrigin(selection, rows["id"], model.labels, inputs=inputs_of(rows, model.labels))
     ids, error = library.rows["id"][build.rows], model.error
     errors = ErrorSet(
         ids, model.training_labels, build.flux, build.residuals, error.mean_abs, error.median_abs
@@ -174,7 +198,7 @@ def _store_build(
         edit.put(CROSS_VALIDATIONS, errors, name)
         edit.log(f"Build {name}", selection, settings)
         progress.report(1)
-    return name, left_out(library, build.rows)
+    return name, remark
 
 
 def load_model(project: Project, path: Path) -> str:
@@ -196,10 +220,10 @@ def remove_model(project: Project, name: str) -> None:
 
 
 def run_test(project: Project, name: str, selection: Selection, progress: Progress = SILENT) -> str:
-    """Test a model on those of the chosen spectra that it was not built from. Returns a remark."""
+    """Test a model on the chosen spectra of stars that it was not built from. Returns a remark."""
     model = get_model(project, name)
     rows = unseen(model, select(project, selection))
-    found, library = validate_on(project, model, rows, progress.part(0, 0.95))
+    found, library, remark = validate_on(project, model, rows, progress.part(0, 0.95))
     errors = ErrorSet(
         library.rows["id"][found.rows],
         found.labels,
@@ -211,21 +235,21 @@ def run_test(project: Project, name: str, selection: Selection, progress: Progre
     )
     with project.edit(f"Test {name}") as edit:
         edit.put(TESTS, errors, name)
-        edit.put(TEST_ORIGINS, Origin(selection, rows["id"], _inputs(rows, model.labels)), name)
+        edit.put(
+            TEST_ORIGINS,
+            TestOrigin(selection, rows["id"], model.labels, inputs=inputs_of(rows, model.labels)),
+            name,
+        )
         edit.log(f"Test {name}", selection)
         progress.report(1)
         if project.get(MODELS, name) is not model:
             raise InputError(f"{name} was changed or removed during its test.")
-    return left_out(library, found.rows)
+    return remark
 
 
 def unseen(model: SpectralModel, rows: DataTable) -> DataTable:
-    """The rows whose labels are not those of a training spectrum."""
-    new = (
-        ~model.was_trained_on(model.label_values(with_names(rows, model.labels)))
-        if len(rows)
-        else np.empty(0, bool)
-    )
+    """The rows of stars that the model was not built from."""
+    new = ~model.was_trained_on(with_names(rows, model.labels)) if len(rows) else np.empty(0, bool)
     if not new.any():
         raise InputError(
             "There are no spectra here that the model was not built from. "
@@ -234,22 +258,12 @@ def unseen(model: SpectralModel, rows: DataTable) -> DataTable:
     return rows.take(new)
 
 
-def stale_model(project: Project, name: str) -> str | None:
-    entry = project.get(MODEL_ENTRIES, name)
-    return _stale(project, entry.origin, entry.labels) if entry else None
-
-
-def stale_test(project: Project, name: str) -> str | None:
-    entry = project.get(MODEL_ENTRIES, name)
-    return _stale(project, project.get(TEST_ORIGINS, name), entry.labels) if entry else None
-
-
 def build_recipe(project: Project, name: str) -> Recipe:
     entry = project.get(MODEL_ENTRIES, name)
     if entry is None or entry.origin is None or entry.settings is None:
         raise InputError("Only a model built in this project can be copied as a script.")
     origin, ids = entry.origin, select(project, entry.origin.selection)["id"]
-    if stale_model(project, name) or not np.array_equal(ids[: len(origin.ids)], origin.ids):
+    if origin.staleness(project) or not np.array_equal(ids[: len(origin.ids)], origin.ids):
         raise InputError("The selection no longer gives this model's spectra. Build the model again first.")
     settings = replace(entry.settings, first=len(origin.ids) if len(ids) > len(origin.ids) else None)
     if split_names(settings.label_names) or list(entry.labels) != default_labels(
@@ -267,14 +281,16 @@ def validation_recipe(project: Project, name: str) -> Recipe:
     return Recipe("psm validate", "validate_model", (project.path, project.path), "recovery.ecsv", options)
 
 
-def _inputs(rows: DataTable, labels: tuple[str, ...]) -> Inputs:
+def inputs_of(rows: DataTable, labels: tuple[str, ...]) -> Inputs:
     table = with_names(rows, labels)
     values = [table.numbers(name) for name in labels if name in table.numeric_names()]
-    return {"its spectra": spectra_fingerprint(rows), "their labels": fingerprint(values)}
-
-
-def _stale(project: Project, origin: Origin | None, labels: tuple[str, ...]) -> str | None:
-    return stale_reason(origin.inputs, _inputs(rows_for(project, origin.ids), labels)) if origin else None
+    # A column that only other spectra fill is no change.
+    more = [rows[name] for name in _ALSO_READ if name in rows and not is_missing(rows[name]).all()]
+    return {
+        "its spectra": spectra_fingerprint(rows),
+        "their labels": fingerprint(values),
+        "their stars or velocities": fingerprint([column.tolist() for column in more]),
+    }
 
 
 def _is_stored(project: Project, name: str, digest: str) -> bool:

@@ -69,7 +69,7 @@ def make_plan(
         raise InputError("A plan needs a catalogue of labels, ranges such as teff=4000:5500, or a model.")
     catalogue = with_names(catalogue.take(rows_where(catalogue, where)), model.labels if model else ())
     names = spelled_as_in(catalogue, settings.label_names) or ",".join(box)
-    settings = PlanSettings(settings.count, settings.strategy, names, settings.seed)
+    settings = replace(settings, label_names=names)
     rows, labels = (
         plan_points(catalogue, settings, model, progress),
         planned_labels(catalogue, settings, model),

@@ -21,13 +21,13 @@ def mean_error(model):
 
 
 def design_of(model):
-    return np.prod(model.scaled(model.training_labels)[:, None] ** model.exponents, axis=2)
+    return np.prod(model.scaled(draw_labels(len(model.training_labels)))[:, None] ** model.exponents, axis=2)
 
 
 def test_as_many_spectra_as_terms_are_passed_through_exactly():
     stack, labels = library(10)
     model = build_model(stack, labels, PAPER).model
-    assert np.abs(model.predict(model.training_labels) - stack.flux).max() < 1e-10
+    assert np.abs(model.predict(draw_labels(10)) - stack.flux).max() < 1e-10
     assert model.error.mean_abs > 0
 
 
@@ -37,7 +37,7 @@ def test_paper_mode_is_least_squares_and_its_errors_are_leave_one_out():
     design = design_of(build.model)
     assert np.allclose(build.model.coefficients, np.linalg.lstsq(design, stack.flux)[0], atol=1e-10)
     without = np.linalg.lstsq(design[1:], stack.flux[1:])[0]
-    assert np.allclose(build.residuals[0], design[0] @ without - stack.flux[0], atol=1e-6)
+    assert np.allclose(build.residuals[build.rows == 0], design[0] @ without - stack.flux[0], atol=1e-6)
 
 
 def test_a_higher_order_in_chosen_labels_helps():
@@ -144,5 +144,5 @@ def test_validation_measures_flux_and_labels_and_notices_training_spectra():
     assert found.median_abs_error == pytest.approx(np.median(error), rel=1e-2)
     assert np.all(found.label_rms < [0.5, 0.001, 0.001])
     assert np.allclose(error_profile(found.residuals).mean_by_pixel, error.mean(axis=0), atol=1e-7)
-    assert not model.was_trained_on(found.labels).any()
-    assert model.was_trained_on(draw_labels(5)).all()
+    assert not model.was_trained_on(labels).any()
+    assert model.was_trained_on(library(5)[1]).all()

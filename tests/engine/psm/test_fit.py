@@ -9,7 +9,7 @@ from specstudio.engine.psm.build import BuildSettings, build_model
 from specstudio.engine.psm.fit import Fitter, best_of
 from specstudio.engine.psm.fit_settings import FitSettings, Limit
 from specstudio.engine.psm.information import cramer_rao, label_limits
-from specstudio.engine.psm.results import Flag
+from specstudio.engine.psm.results import FitFlag
 from specstudio.engine.ranges import inside
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.resolution import Resolution
@@ -120,7 +120,7 @@ def test_fixed_and_bounded_parameters(settings):
     found = fit(noisy(flux_of(STAR), 3), replace(settings, limits=limits))
     assert found.values[:2] == pytest.approx([4800, 2.8])
     assert (found.errors[0], found.at_bounds) == (0, ("logg",))
-    assert Flag.AT_BOUND in found.flags
+    assert FitFlag.AT_BOUND in found.flags
 
 
 @BOTH_PATHS
@@ -134,15 +134,15 @@ def test_masks_and_windows_choose_the_pixels(settings):
 
 @BOTH_PATHS
 def test_flags(settings):
-    assert Flag.OUTSIDE_TRAINING in fit(noisy(flux_of([5600, 2.5, -0.3]), 0), settings).flags
-    assert Flag.POOR_FIT in fit(noisy(flux_of(STAR)[::-1], 0), settings).flags
+    assert FitFlag.OUTSIDE_TRAINING in fit(noisy(flux_of([5600, 2.5, -0.3]), 0), settings).flags
+    assert FitFlag.POOR_FIT in fit(noisy(flux_of(STAR)[::-1], 0), settings).flags
 
 
 def test_running_out_of_iterations_and_an_unknown_medium_are_flagged():
     spectrum = noisy(
         flux_of(STAR, WAVE[1:], broadening=25), 0, wave=WAVE[1:], info=replace(INFO, medium=None)
     )
-    assert {Flag.NO_CONVERGENCE, Flag.MEDIUM_ASSUMED} <= set(
+    assert {FitFlag.NO_CONVERGENCE, FitFlag.MEDIUM_ASSUMED} <= set(
         fit(spectrum, FitSettings(max_iterations=1)).flags
     )
 

@@ -1,33 +1,32 @@
 """Many stars' fits: a table that fills as they are done, and fitted against known labels."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QTimer, Signal
 
-from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title, usual_unit, with_unit
 from specstudio.engine.table import DataTable
-from specstudio.gui.panel import Panel
 from specstudio.gui.plots import Curve, Layer, Marker, Plot, Points
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import button, column, row, split
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import ElidedLabel
-from specstudio.io.tables import TABLE_FORMATS, write_results
+from specstudio.gui.widgets.view import Context
+from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.catalogue import select
 from specstudio.project.psm.fitting import (
     FIT_BATCH,
-    FitBatch,
     FitSetup,
+    against_known,
     batch_inputs,
-    fit_recipe,
+    batch_recipe,
+    export_batch,
     fit_rows,
-    known_values,
-    stale_batch,
     store_batch,
     work_for,
 )
@@ -36,35 +35,34 @@ REDRAW_MS = 250
 FIRST_COLUMNS = ("name", "flags", "chi2_reduced", "model")
 
 
-class BatchTab(QWidget):
-    def __init__(self, panel: Panel, show_star: Callable[[], None]) -> None:
-        super().__init__()
-        self._panel, self._project = panel, panel.project
+class BatchTab(Tab[None]):
+    star_wanted = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._parts: list[DataTable] = []
         self._n_asked = 0
         self._redraw = QTimer(self, singleShot=True, interval=REDRAW_MS)
         self._redraw.timeout.connect(self._show_parts)
-        selection = panel.workspace.selection
+        selection = self.workspace.selection
         self.table, self.label, self.summary = (
             TableView(selection),
             Choice(tip="The label to plot."),
             ElidedLabel(),
         )
-        self.table.activated.connect(lambda: show_star())
-        self.label.chosen.connect(self._draw)
+        self.table.activated.connect(self.star_wanted)
+        self.label.chosen.connect(self._plot)
         self.against = Plot("Fitted against known", selection=selection)
         self.difference = Plot(selection=selection)
-        self.export = button("Export…", self._export)
-        self.recipe = RecipeButton(
-            lambda: fit_recipe(self._project, self._current().setup, self._current().setup.selection)
-        )
+        self.save = button("Export…", self._export)
+        self.recipe = RecipeButton(lambda: batch_recipe(self.project))
         plots = split((self.against, 1), (self.difference, 1))
-        controls = row(self.label, (self.summary, 1), self.export, self.recipe)
+        controls = row(self.label, (self.summary, 1), self.save, self.recipe)
         self.setLayout(column(controls, (split((plots, 1), (self.table, 1), vertical=True), 1), margin=4))
 
     def start(self, setup: FitSetup, ended: Callable[[], None]) -> None:
-        project, panel = self._project, self._panel
-        panel.cancel("batch")
+        project = self.project
+        self.cancel("batch")
         rows, inputs = select(project, setup.selection), batch_inputs(project, setup)
         parts: list[DataTable] = []
 
@@ -77,7 +75,7 @@ class BatchTab(QWidget):
             """What a stopped batch has done is kept too."""
             self._redraw.stop()
             if parts:
-                panel.run(
+                self.run(
                     "keep",
                     "Keeping the fits",
                     lambda _: store_batch(project, setup, inputs, rows, DataTable.concatenate(parts)),
@@ -89,20 +87,20 @@ class BatchTab(QWidget):
             ended()
 
         self._parts, self._n_asked = parts, len(rows)
-        panel.run(
+        self.run(
             "batch",
             "Fitting spectra",
             lambda progress: fit_rows(project, rows, work_for(project, setup), progress),
             partial=take,
             ended=keep,
         )
-        panel.messages.clear("stale")
+        self.messages.clear("stale")
         self._show(DataTable(), f"Fitting {len(rows):,} spectra…", final=False)
 
     def refresh(self) -> None:
-        if self._panel.is_running("batch") or self._panel.is_running("keep"):
+        if self.is_running("batch") or self.is_running("keep"):
             return
-        batch = self._project.get(FIT_BATCH)
+        batch = self.project.get(FIT_BATCH)
         if batch is None:
             self._show(DataTable(), "Press Fit all to fit every spectrum chosen on the left.", final=False)
             return
@@ -126,7 +124,7 @@ class BatchTab(QWidget):
 
     def _show(self, table: DataTable, summary: str, *, final: bool) -> None:
         self.summary.set_text(summary)
-        self.export.setEnabled(final)
+        self.save.setEnabled(final)
         self.recipe.setEnabled(final)
         labels = [name for name in table.columns if f"e_{name}" in table]
         headings = {
@@ -139,14 +137,13 @@ class BatchTab(QWidget):
         self.table.set_table(table, headings=headings, formats=formats)
         if labels:
             self.label.set_options({label_title(name): name for name in labels})
-        self._draw()
+        self._plot()
 
-    def _draw(self) -> None:
+    def _plot(self) -> None:
         table, name = self.table.table, self.label.value()
-        known = known_values(self._project, table["id"], name) if name in table else np.empty(0)
-        if name not in table or not np.any(both := np.isfinite(known) & np.isfinite(table[name])):
+        if name not in table or not len((found := against_known(self.project, table, name)).ids):
             why = (
-                f"No {label_title(name)} is known for these stars. Add a label table in the Data panel."
+                f"No {label_title(name)} is known for these stars. Add a label table in the Data self."
                 if name in table
                 else ""
             )
@@ -154,19 +151,19 @@ class BatchTab(QWidget):
             self.difference.set_labels(title="")
             self.difference.draw({})
             return
-        fitted, errors, flagged = table[name], table[f"e_{name}"], table["flags"] != ""
+        known, fitted, errors, flagged = found.known, found.fitted, found.errors, found.flagged
         unit = table.units.get(name) or usual_unit(name)
         title = with_unit(label_title(name), unit)
-        ends, difference = np.array([known[both].min(), known[both].max()]), fitted - known
+        ends, difference = np.array([known.min(), known.max()]), fitted - known
 
         def points(values: np.ndarray, bars: np.ndarray | None) -> dict[str, Layer | None]:
-            groups = {"": (both & ~flagged, Colour.BLUE), "Flagged": (both & flagged, Colour.RED)}
+            groups = {"": (~flagged, Colour.BLUE), "Flagged": (flagged, Colour.RED)}
             return {
                 f"fits {kind}": Points(
                     known[rows],
                     values[rows],
                     errors=None if bars is None else bars[rows],
-                    ids=table["id"][rows],
+                    ids=found.ids[rows],
                     name=kind,
                     colour=colour,
                     size=5,
@@ -177,9 +174,9 @@ class BatchTab(QWidget):
 
         self.against.set_labels(x=f"Known {title}", y=f"Fitted {title}")
         self.against.draw({"equal": Curve(ends, ends, colour=Colour.GREY, width=1), **points(fitted, None)})
-        rms, quoted = (np.sqrt(np.mean(np.square(values[both]))) for values in (difference, errors))
+        bias, rms, quoted = found.summary()
         self.difference.set_labels(
-            title=f"Bias {difference[both].mean():+.2g}, rms {rms:.3g}, quoted {quoted:.3g} {unit}",
+            title=f"Bias {bias:+.2g}, rms {rms:.3g}, quoted {quoted:.3g} {unit}",
             x=f"Known {title}",
             y=with_unit("Fitted − known", unit),
         )
@@ -187,19 +184,5 @@ class BatchTab(QWidget):
             {"zero": Marker(y=0), **points(difference, errors if len(table) < 2000 else None)}
         )
 
-    def _current(self) -> FitBatch:
-        batch = self._project.get(FIT_BATCH)
-        if batch is None:
-            raise InputError("Fit some spectra first.")
-        if reason := stale_batch(self._project, batch):
-            raise InputError(f"{reason} Fit them again first.")
-        return batch
-
     def _export(self) -> None:
-        project, batch = self._project, self._current()
-        self._panel.export(
-            "Export the fits", "fits", TABLE_FORMATS,
-            lambda path: write_results(
-                path, batch.table.without("id"), work_for(project, batch.setup).meta()
-            ),
-        )  # fmt: skip
+        self.export("Export the fits", "fits", TABLE_FORMATS, partial(export_batch, self.project))

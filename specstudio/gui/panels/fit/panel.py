@@ -20,11 +20,12 @@ from specstudio.gui.dropping import Dropped, load_dropped
 from specstudio.gui.panel import Panel
 from specstudio.gui.panels.fit.batch_tab import BatchTab
 from specstudio.gui.panels.fit.star_tab import StarTab
-from specstudio.gui.panels.model.files import ask_for_models, load_models, take_models
+from specstudio.gui.panels.model.files import ask_for_models, ask_for_windows, load_models, take_models
+from specstudio.gui.tab import Tabs
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.widgets.form import SettingsForm
-from specstudio.gui.widgets.layout import boxed, button, row, settings_column, tabs
+from specstudio.gui.widgets.layout import boxed, button, row, settings_column
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.table_view import TableView
@@ -33,9 +34,8 @@ from specstudio.gui.workspace import Workspace
 from specstudio.project.catalogue import CATALOGUE_SHELVES, Selection, catalogue, rows_for, select
 from specstudio.project.joining import is_label_table
 from specstudio.project.psm import fitting
-from specstudio.project.psm.fit_options import read_windows
 from specstudio.project.psm.fitting import FIT_BATCH, FIT_SETUP, FitSetup, FitWork
-from specstudio.project.psm.models import MODEL_ENTRIES, model_names, stale_model
+from specstudio.project.psm.models import MODEL_ENTRIES, model_names, model_origin
 from specstudio.project.recipe import Recipe
 from specstudio.project.sources import spectra_of
 
@@ -66,8 +66,9 @@ class FitPanel(Panel):
             ("Open spectra…", self._ask_for_spectra),
         )
         self.recipe = RecipeButton(self._star_recipe)
-        self.star, self.batch = StarTab(self.recipe), BatchTab(self, self._show_star)
-        self.tabs = tabs({"One star": self.star, "All stars": self.batch})
+        self.star, self.batch = StarTab(self.context, self.recipe), BatchTab(self.context)
+        self.batch.star_wanted.connect(self._show_star)
+        self.tabs: Tabs[None] = Tabs({"One star": self.star, "All stars": self.batch})
         self._working = boxed(row(self._make_sidebar(), (self.tabs, 1)))
         self.show_page(self._working)
 
@@ -143,9 +144,13 @@ class FitPanel(Panel):
         self.star.show_masks(settings.masks)
         self.batch.refresh()
         batch = None if self.is_running("batch") else project.get(FIT_BATCH)
-        reason = fitting.stale_batch(project, batch) if batch else None
+        reason = batch.staleness(project) if batch else None
         self.tabs.setTabText(1, "All stars (out of date)" if reason else "All stars")
-        old = [name for name in fitting.models_of(project, setup) if stale_model(project, name)]
+        old = [
+            name
+            for name in fitting.models_of(project, setup)
+            if (it := model_origin(project, name)) and it.staleness(project)
+        ]
         self.messages.warning(
             "model",
             f"{old[0]} is out of date." if old else "",
@@ -201,8 +206,8 @@ class FitPanel(Panel):
             self._change_settings(masks=tuple(mask for mask in masks if not mask[0] <= wavelength <= mask[1]))
 
     def _load_windows(self) -> None:
-        if path := dialogs.ask_file(self, "Open a table of windows"):
-            self._change_settings(windows=read_windows(path))
+        if windows := ask_for_windows(self):
+            self._change_settings(windows=windows)
 
     def _list_stars(self) -> None:
         try:
@@ -225,9 +230,7 @@ class FitPanel(Panel):
             if self.is_running("batch") or self.tabs.currentWidget() is self.star
             else project.get(FIT_BATCH)
         )
-        self.messages.stale(
-            fitting.stale_batch(project, batch) if batch else None, ("Fit again", self._fit_all)
-        )
+        self.messages.stale(batch.staleness(project) if batch else None, ("Fit again", self._fit_all))
         chosen = [rows_for(project, selected if len(selected) == 1 else selected[:0])]
         if len(self._star) and len(listed):
             chosen.append(listed.take(listed["id"] == self._star["id"][0]))

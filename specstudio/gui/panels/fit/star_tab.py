@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.label_text import label_title
 from specstudio.engine.psm.fit_settings import BROADENING
-from specstudio.engine.psm.results import FLAG_MEANINGS, Flag, StarFit
+from specstudio.engine.psm.results import FitFlag, StarFit
 from specstudio.engine.ranges import Intervals
 from specstudio.gui.panels.fit.parameters import ParameterTable
-from specstudio.gui.panels.model.tab import short_title
+from specstudio.gui.panels.model.comparison import short_title
 from specstudio.gui.plots import (
     Axis,
     Bands,
@@ -20,17 +20,19 @@ from specstudio.gui.plots import (
     Points,
     PooledImage,
 )
+from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.theme import Colour
-from specstudio.gui.widgets.layout import boxed, column, row, tabs
+from specstudio.gui.widgets.layout import boxed, column, row
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.text import ElidedLabel
+from specstudio.gui.widgets.view import Context
 
 TABLE_WIDTH = 360
 
 
-class StarTab(QWidget):
-    def __init__(self, recipe: QWidget) -> None:
-        super().__init__()
+class StarTab(Tab[None]):
+    def __init__(self, context: Context, recipe: QWidget) -> None:
+        super().__init__(context)
         self.fit: StarFit | None = None
         self.history: list[float] = []
         self._masks: Intervals = ()
@@ -45,7 +47,7 @@ class StarTab(QWidget):
         self.progress.setFixedHeight(128)
         self.parameters = ParameterTable()
         curves = boxed(column((self.spectrum, 3), (self.residuals, 2), spacing=2))
-        self.views = tabs({"Spectrum": curves, "Correlations": self.correlation})
+        self.views: Tabs[None] = Tabs({"Spectrum": curves, "Correlations": self.correlation})
         numbers = boxed(column((self.parameters, 1), self.progress, spacing=0))
         numbers.setFixedWidth(TABLE_WIDTH)
         body = row((column(self.flags, (self.views, 1), spacing=3), 1), numbers)
@@ -89,10 +91,10 @@ class StarTab(QWidget):
             fit,
             f"{model}: reduced χ² {fit.chi2_reduced:.3f} on {fit.n_pixels:,} pixels{clipped}{notes}",
         )
-        meanings = FLAG_MEANINGS | {
-            Flag.AT_BOUND: f"At a bound: {', '.join(map(label_title, fit.at_bounds))}."
-        }
-        self.flags.warning("flags", " ".join(meanings[flag] for flag in fit.flags))
+        bounds = f"At a bound: {', '.join(map(label_title, fit.at_bounds))}."
+        self.flags.warning(
+            "flags", " ".join(bounds if it == FitFlag.AT_BOUND else it.meaning for it in fit.flags)
+        )
         numbers = [str(number) for number in range(1, len(fit.names) + 1)]
         rows = [
             f"{'FWHM' if name == BROADENING else short_title(name)[:6]} {number}"
@@ -111,7 +113,7 @@ class StarTab(QWidget):
         steps, chi2 = np.arange(len(self.history), dtype=float), np.array(self.history)
         self.progress.draw({"line": Curve(steps, chi2), "steps": Points(steps, chi2, size=5)})
 
-        pull = (curves.flux - curves.model) / curves.error
+        pull = curves.pull
         used, unused = (np.where(chosen, 1, np.nan) for chosen in (curves.used, ~curves.used))
         # Sky lines and cosmic rays must not set the scale.
         low, high = np.percentile(curves.flux, [0.5, 99])

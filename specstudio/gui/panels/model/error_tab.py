@@ -4,7 +4,13 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.label_text import label_title
-from specstudio.gui.panels.model.tab import NO_ERRORS, ModelTab, label_axis, offer_labels, wavelength_axis
+from specstudio.gui.panels.model.comparison import (
+    NO_ERRORS,
+    Comparison,
+    label_axis,
+    offer_labels,
+    wavelength_axis,
+)
 from specstudio.gui.plots import (
     Axis,
     Bars,
@@ -17,21 +23,22 @@ from specstudio.gui.plots import (
     Points,
     PooledImage,
 )
+from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
-from specstudio.gui.widgets.layout import STRETCH, boxed, column, row, split, tabs
+from specstudio.gui.widgets.layout import STRETCH, boxed, column, row, split
 from specstudio.gui.widgets.text import Text
 from specstudio.project.catalogue import rows_for
+from specstudio.project.psm.inspection import error_limit
 
 BY_ERROR = -1
 PERCENTILES = {"99.9% of errors": 99.9, "99% of errors": 99.0, "90% of errors": 90.0, "all errors": 100.0}
 BINS = 40
 
 
-class ErrorTab(ModelTab):
+class ErrorTab(Tab[Comparison]):
     def build(self) -> None:
-        panel = self.panel
-        self._selection = panel.workspace.selection
+        self._selection = self.workspace.selection
         self._pooled: PooledImage | None = None
         self._pixel: int | None = None
         self.sort = Choice(tip="The order of the map's rows, from the bottom up.")
@@ -49,7 +56,7 @@ class ErrorTab(ModelTab):
         distributions = split((self.by_pixel, 1), (self.by_spectrum, 1), vertical=True)
         against = row(Text("Against", wrap=False), (self.against, 1))
         pixel = boxed(column(against, (self.pixel_flux, 1), (self.pixel_error, 1), margin=2))
-        self.side = tabs({"Distributions": distributions, "Pixel": pixel})
+        self.side: Tabs[None] = Tabs({"Distributions": distributions, "Pixel": pixel})
         controls = row(
             Text("Sort by", wrap=False),
             self.sort,
@@ -68,12 +75,11 @@ class ErrorTab(ModelTab):
         for plot in (self.spectrum, self.error):
             plot.figure.leave_room_for_colour_bar()
             plot.clicked.connect(self._pick_pixel)
-        self._selection.changed.connect(self._draw_linked)
 
     def redraw(self) -> None:
-        model = self.shown[0].model
+        model = self.state.model
         self._pooled = None
-        if self.shown[0].errors is None:
+        if self.state.errors is None:
             self.blank(NO_ERRORS)
             return
         if self._pixel is not None and self._pixel >= len(model.wave):
@@ -83,32 +89,26 @@ class ErrorTab(ModelTab):
             {label_title(name): i for i, name in enumerate(model.labels)} | {"error": BY_ERROR}
         )
         self.error.set_labels(x=wavelength_axis(model))
-        self._draw_distribution(self.by_pixel, [it.profile.mean_by_pixel for _, it, _ in self.with_errors()])
         self._draw_distribution(
-            self.by_spectrum, [it.profile.median_by_spectrum for _, it, _ in self.with_errors()]
+            self.by_pixel, [it.profile.mean_by_pixel for _, it, _ in self.state.with_errors()]
         )
-        self._draw_linked()
+        self._draw_distribution(
+            self.by_spectrum, [it.profile.median_by_spectrum for _, it, _ in self.state.with_errors()]
+        )
         self._draw_pixel()
         self._make_map()
 
     def _make_map(self) -> None:
-        if not self.shown or (errors := self.shown[0].errors) is None:
+        if (errors := self.state.errors) is None:
             return
-        model, label, signed, percentile = (
-            self.shown[0].model,
-            self.sort.value(),
-            self.sign.value(),
-            self.limit.value(),
-        )
+        model, label = self.state.model, self.sort.value()
+        signed, percentile = self.sign.value(), self.limit.value()
         key = errors.profile.mean_by_spectrum if label == BY_ERROR else errors.stored.labels[:, label]
         sorted_by = "error" if label == BY_ERROR else label_title(model.labels[label])
 
         def work(_: object) -> Image:
             residuals = errors.stored.residuals
-            sample = np.abs(residuals[:: 1 if percentile == 100 else len(residuals) // 100 + 1])
-            limit = (
-                float(np.nanmax(sample) if percentile == 100 else np.nanpercentile(sample, percentile)) or 1.0
-            )
+            limit = error_limit(residuals, percentile)
             pooled = PooledImage(
                 residuals if signed else np.abs(residuals), model.wave, order=np.argsort(key)
             )
@@ -117,13 +117,13 @@ class ErrorTab(ModelTab):
             return Image(pooled, scale=ColourScale("|Error|", 0, limit, "heat"))
 
         def done(image: Image) -> None:
-            if self.shown and self.shown[0].errors is errors:
+            if self.state.errors is errors:
                 self._pooled = image.pooled
                 self.map.set_labels(y=f"Spectra, by {sorted_by}")
                 self.map.draw({"map": image}, keep_zoom=True)
                 self._mark()
 
-        self.panel.run("map", "Drawing the error map", work, done, optional=False)
+        self.run("map", "Drawing the error map", work, done, optional=False)
 
     def _draw_distribution(self, plot: Plot, samples: list[Floats]) -> None:
         samples = [sample[sample > 0] for sample in samples]
@@ -132,7 +132,7 @@ class ErrorTab(ModelTab):
             return
         edges = np.geomspace(np.percentile(everything, 0.2) / 1.05, everything.max() * 1.05, BINS + 1)
         layers: dict[str, Layer | None] = {}
-        for (shown, _, colour), sample in zip(self.with_errors(), samples, strict=True):
+        for (shown, _, colour), sample in zip(self.state.with_errors(), samples, strict=True):
             heights = np.histogram(sample.clip(edges[0]), edges)[0] / max(len(sample), 1)
             layers[shown.name] = Bars(
                 edges, heights, name=shown.name if len(samples) > 1 else "", colour=colour
@@ -143,53 +143,52 @@ class ErrorTab(ModelTab):
         rows = np.flatnonzero(np.isin(ids, self._selection.ids))
         return int(rows[0]) if len(rows) and len(self._selection.ids) == 1 else None
 
-    def _draw_linked(self) -> None:
+    def follow_selection(self) -> None:
         """The mean of all spectra or, if one is selected, that one."""
-        if not self.shown or (first := self.shown[0].errors) is None:
+        if (first := self.state.errors) is None:
             return
         one = self._selected_row(first.stored.ids)
         exact = first.mean_flux if one is None else first.stored.flux[one]
         spectra: dict[str, Layer | None] = {
-            "exact": Curve(self.shown[0].model.wave, exact, name="Exact", colour=Colour.INK)
+            "exact": Curve(self.state.model.wave, exact, name="Exact", colour=Colour.INK)
         }
         errors: dict[str, Layer | None] = {}
-        for shown, found, colour in reversed(self.with_errors()):
+        for shown, found, colour in reversed(self.state.with_errors()):
             flux, error = found.mean_prediction, found.profile.mean_by_pixel
             if one is not None:
                 if (at := self._selected_row(found.stored.ids)) is None:
                     continue
                 flux, error = found.stored.flux[at] + found.stored.residuals[at], found.stored.residuals[at]
-            name = self.legend_name(shown)
+            name = self.state.legend_name(shown)
             spectra[f"model {shown.name}"] = Curve(shown.model.wave, flux, name=name, colour=colour)
             errors[shown.name] = Curve(shown.model.wave, error, colour=colour)
-        names = rows_for(self.panel.project, self._selection.ids[: int(one is not None)])["name"]
+        names = rows_for(self.project, self._selection.ids[: int(one is not None)])["name"]
         self.spectrum.set_labels(title=str(names[0]) if len(names) else "Mean spectrum")
         self.error.set_labels(
             title="Mean absolute error" if one is None else "Its residual",
             y=Axis("|Error|", log=True) if one is None else Axis("Model − exact"),
         )
-        wave = self.shown[0].model.wave
+        wave = self.state.model.wave
         for plot, layers in ((self.spectrum, spectra), (self.error, errors)):
             plot.draw(layers, x_range=self.map.as_shown().x_range or (wave[0], wave[-1]))
         self._mark()
 
     def _pick_cell(self, wavelength: float, height: float) -> None:
-        errors = self.shown[0].errors if self.shown else None
+        errors = self.state.errors
         if errors and self._pooled and (cell := self._pooled.cell_at(wavelength, height)):
             self._selection.set([errors.stored.ids[cell[0]]])
             self._pick_pixel(wavelength)
 
     def _pick_pixel(self, wavelength: float, _: float = 0.0) -> None:
-        if self.shown:
-            self._pixel = int(np.abs(self.shown[0].model.wave - wavelength).argmin())
-            self.side.setCurrentIndex(1)
-            self._draw_pixel()
-            self._mark()
+        self._pixel = int(np.abs(self.state.model.wave - wavelength).argmin())
+        self.side.setCurrentIndex(1)
+        self._draw_pixel()
+        self._mark()
 
     def _mark(self) -> None:
-        if not self.shown or (errors := self.shown[0].errors) is None:
+        if (errors := self.state.errors) is None:
             return
-        wave, one = self.shown[0].model.wave, self._selected_row(errors.stored.ids)
+        wave, one = self.state.model.wave, self._selected_row(errors.stored.ids)
         for plot in (self.spectrum, self.map, self.error):
             plot.put(
                 "pixel",
@@ -202,14 +201,14 @@ class ErrorTab(ModelTab):
             self.map.put("row", None if one is None else Marker(y=height, in_view=False, colour=Colour.GREEN))
 
     def _draw_pixel(self) -> None:
-        if not self.shown or (first := self.shown[0].errors) is None:
+        if (first := self.state.errors) is None:
             return
         if self._pixel is None:
             self.pixel_flux.set_labels(title="One pixel")
             for plot in (self.pixel_flux, self.pixel_error):
                 plot.say("Click a wavelength in any plot on the left.")
             return
-        model, label, pixel = self.shown[0].model, self.against.value(), self._pixel
+        model, label, pixel = self.state.model, self.against.value(), self._pixel
         self.pixel_flux.set_labels(title=f"{model.wave[pixel]:.2f} Å", x=label_axis(model, label))
         self.pixel_error.set_labels(x=label_axis(model, label))
         stored = first.stored
@@ -234,7 +233,7 @@ class ErrorTab(ModelTab):
             }
         )
         layers: dict[str, Layer | None] = {"zero": Marker(y=0)}
-        for shown, found, colour in reversed(self.with_errors()):
+        for shown, found, colour in reversed(self.state.with_errors()):
             if model.labels[label] in shown.model.labels and np.array_equal(shown.model.wave, model.wave):
                 values = found.stored.labels[:, shown.model.labels.index(model.labels[label])]
                 layers[f"error {shown.name}"] = Points(

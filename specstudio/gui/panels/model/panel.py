@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Progress
 from specstudio.gui.panel import Panel
+from specstudio.gui.panels.model.comparison import Comparison
 from specstudio.gui.panels.model.error_tab import ErrorTab
 from specstudio.gui.panels.model.files import MODEL_FORMAT, ask_for_models, load_models, take_models
 from specstudio.gui.panels.model.gradient_tab import GradientTab
@@ -15,17 +17,17 @@ from specstudio.gui.panels.model.recovery_tab import RecoveryTab
 from specstudio.gui.panels.model.region_tab import RegionTab
 from specstudio.gui.panels.model.sidebar import BuildControls
 from specstudio.gui.panels.model.slider_tab import SliderTab
+from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.empty import EmptyState
-from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, settings_column, tabs
+from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, settings_column
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.text import ElidedLabel, Text, heading
 from specstudio.gui.workspace import Workspace
-from specstudio.io.models import write_model
 from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue
 from specstudio.project.psm import models
-from specstudio.project.psm.inspection import Inspection, error_sources, inspect
+from specstudio.project.psm.inspection import InspectedModel, error_sources, inspect
 from specstudio.project.psm.models import BUILD_SETUP, MODEL_ENTRIES, TEST_ORIGINS, BuildSetup
 from specstudio.project.psm.planning import PLAN_SETUP
 
@@ -47,7 +49,7 @@ class ModelPanel(Panel):
             ("APOGEE demo", lambda: workspace.demo_wanted.emit("apogee")),
         )
         self.controls, self.test_set = BuildControls(workspace), SelectionBox(workspace)
-        self.test = button("Test", self._test, "Spectra that the model was built from are left out.")
+        self.test = button("Test", self._test, "Stars that the model was built from are left out.")
         self._sidebar = settings_column(
             self.controls,
             button("Build", self._build, primary=True),
@@ -71,17 +73,18 @@ class ModelPanel(Panel):
         )  # fmt: skip
         self._model_bar = boxed(column(bar, self.summary, spacing=4))
 
-        self.errors, self.region = ErrorTab(self), RegionTab(self, self._build_within)
-        self.recovery, self.gradients, self.sliders = RecoveryTab(self), GradientTab(self), SliderTab(self)
-        self._views = {
+        self.errors, self.region = ErrorTab(self.context), RegionTab(self.context)
+        self.recovery, self.gradients = RecoveryTab(self.context), GradientTab(self.context)
+        self.sliders, self.plan = SliderTab(self.context), PlanTab(self.context)
+        self.region.rebuild_wanted.connect(self._build_within)
+        self._views: dict[str, Tab[Any]] = {
             "Error map": self.errors,
             "Region": self.region,
             "Recovery": self.recovery,
             "Gradients": self.gradients,
             "Sliders": self.sliders,
         }
-        self.plan = PlanTab(self)
-        self.tabs = tabs({**self._views, "Plan": self.plan})
+        self.tabs: Tabs[Any] = Tabs({**self._views, "Plan": self.plan})
         self._working = boxed(row(self._sidebar, (column(self._model_bar, (self.tabs, 1), spacing=4), 1)))
         self.show_page(self._working)
 
@@ -97,7 +100,7 @@ class ModelPanel(Panel):
             self.test_set.set_value(setup.test)
             self.controls.set_settings(setup.settings)
         self.controls.refresh()
-        self.plan.refresh()
+        self.plan.present(names)
         if not self.other.count():
             self.other.set_options(
                 {"nothing": None} | {name: name for name in names}, *names[1:2] if len(names) == 2 else ()
@@ -125,11 +128,11 @@ class ModelPanel(Panel):
         if wanted == self._inspected and not self.is_running("inspect"):
             return
 
-        def done(shown: Sequence[Inspection]) -> None:
+        def done(shown: Sequence[InspectedModel]) -> None:
             self._inspected = wanted
             self.summary.set_text(_describe(shown[0]) if shown else "There is no model yet.")
             for view in self._views.values():
-                view.show_models(shown)
+                view.present(Comparison(shown) if shown else None, "Build a model, or load one.")
 
         self.run(
             "inspect",
@@ -141,12 +144,17 @@ class ModelPanel(Panel):
 
     def _mark_stale(self, name: str | None) -> None:
         for it in filter(None, (name, self.other.value())):
-            if reason := models.stale_model(self.project, it):
-                self.messages.stale(f"{it}: {reason}", ("Rebuild", lambda: self._rebuild(it)))  # noqa: B023
-                return
-            if reason := models.stale_test(self.project, it):
-                self.messages.stale(f"The test of {it}: {reason}", ("Test again", lambda: self._test(it)))  # noqa: B023
-                return
+            for origin, what, remedy in (
+                (models.model_origin(self.project, it), it, ("Rebuild", partial(self._rebuild, it))),
+                (
+                    self.project.get(TEST_ORIGINS, it),
+                    f"The test of {it}",
+                    ("Test again", partial(self._test, it)),
+                ),
+            ):
+                if origin and (staleness := origin.staleness(self.project)):
+                    self.messages.stale(f"{what}: {staleness}", remedy)
+                    return
         self.messages.clear("stale")
 
     def _choose(self, name: str) -> None:
@@ -213,16 +221,9 @@ class ModelPanel(Panel):
         load_models(self, ask_for_models(self), self._choose)
 
     def _save(self) -> None:
-        project, name = self.project, self.model.value()
-        if reason := models.stale_model(project, name):
-            raise InputError(f"{reason} Rebuild the model before saving it.")
-        stem = name.lower().replace(" ", "_")
-        self.export(
-            "Save the model",
-            stem,
-            MODEL_FORMAT,
-            lambda path: write_model(path, models.get_model(project, name)),
-        )
+        name = self.model.value()
+        write = partial(models.save_model, self.project, name)
+        self.export("Save the model", name.lower().replace(" ", "_"), MODEL_FORMAT, write)
 
     def _start_planning(self) -> None:
         self._planning = True
@@ -230,13 +231,13 @@ class ModelPanel(Panel):
         self.tabs.setCurrentWidget(self.plan)
 
 
-def _describe(shown: Inspection) -> str:
+def _describe(shown: InspectedModel) -> str:
     model = shown.model
     tested = (
         f", {shown.test.mean_abs_error:.2e} on {len(shown.test.ids):,} test spectra" if shown.test else ""
     )
     return (
-        f"Mean |error| {model.error.mean_abs:.2e} by cross-validation{tested}. "
+        f"Mean |error| {model.error.mean_abs:.2e} on {model.n_stars:,} stars in cross-validation{tested}. "
         f"{len(model.labels)} labels, {len(model.exponents):,} terms up to order {model.order}."
         + (" Spectra are flattened." if model.flattened else "")
     )

@@ -1,9 +1,10 @@
 """Choose the label points at which to run a synthesis code."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.psm.build import BuildSettings, full_grid_size, models_needed
@@ -11,8 +12,8 @@ from specstudio.engine.psm.model import Method
 from specstudio.engine.psm.plan import PlanSettings
 from specstudio.engine.table import DataTable
 from specstudio.gui import dialogs
-from specstudio.gui.panel import Panel
 from specstudio.gui.plots import Plot, Points
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.form import SettingsForm
@@ -23,14 +24,13 @@ from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import ElidedLabel, Text, heading, tooltip
 from specstudio.io.atomic import check_output
 from specstudio.io.tables import TABLE_FORMATS
-from specstudio.project.psm.models import model_names
 from specstudio.project.psm.planning import PLAN_SETUP, Plan, PlanSetup, plan_for, plan_recipe, write_plan
 
 
-class PlanTab(QWidget):
-    def __init__(self, panel: Panel) -> None:
-        super().__init__()
-        self._panel, self._catalogue = panel, ""
+class PlanTab(Tab[Sequence[str]]):
+    """Its state is the names of the project's models."""
+
+    def build(self) -> None:
         self._stored: PlanSetup | None = None
         self.plan: Plan | None = None
         self.catalogue = ElidedLabel(quiet=True)
@@ -46,8 +46,8 @@ class PlanTab(QWidget):
         self.model = Choice(tip="Propose the points that add most to a model that you have.")
         self.form = SettingsForm(PlanSettings())
         self.needed = Text()
-        self.export = button("Export…", self._export, "The points, the most useful first.")
-        self.recipe = RecipeButton(lambda: plan_recipe(panel.project, self._planned()[1]))
+        self.save = button("Export…", self._export, "The points, the most useful first.")
+        self.recipe = RecipeButton(lambda: plan_recipe(self.project, self._planned()[1]))
         self.x_label, self.y_label = LabelChoice("teff"), LabelChoice("logg", "feh")
         self.plot, self.table = Plot("Planned points"), TableView()
         controls = settings_column(
@@ -63,7 +63,7 @@ class PlanTab(QWidget):
             self.model,
             self.form,
             button("Choose points", self._choose),
-            row(self.export, self.recipe),
+            row(self.save, self.recipe),
             self.needed,
         )
         axes = row(self.y_label, Text("against", wrap=False), self.x_label, STRETCH)
@@ -74,16 +74,16 @@ class PlanTab(QWidget):
                 margin=4,
             )
         )
-        self.x_label.chosen.connect(self._draw)
-        self.y_label.chosen.connect(self._draw)
+        self.x_label.chosen.connect(self._plot)
+        self.y_label.chosen.connect(self._plot)
         for changed in (self.ranges.textEdited, self.where.textEdited, self.model.chosen, self.form.changed):
             changed.connect(self._drop_plan)
         self._set_catalogue("")
 
-    def refresh(self) -> None:
-        names = model_names(self._panel.project)
+    def redraw(self) -> None:
+        names = self.state
         self.model.set_options({"A new model": ""} | {f"Adding to {name}": name for name in names})
-        stored = self._panel.project.get(PLAN_SETUP)
+        stored = self.project.get(PLAN_SETUP)
         if stored is not None and stored != self._stored:
             self._stored = stored
             self.ranges.setText(stored.ranges)
@@ -108,11 +108,11 @@ class PlanTab(QWidget):
 
     def _drop_plan(self) -> None:
         """A plan takes a moment to make, so one that no longer matches the settings is not kept."""
-        self._panel.cancel("plan")
+        self.cancel("plan")
         self._show(None)
 
     def _choose(self) -> None:
-        project = self._panel.project
+        project = self.project
         setup = PlanSetup(
             self._catalogue, self.ranges.text(), self.where.text(), self.model.value(), self.form.value()
         )
@@ -120,13 +120,11 @@ class PlanTab(QWidget):
         with project.edit("Plan models", undoable=False) as edit:
             edit.put(PLAN_SETUP, setup)
             edit.log("Plan models", setup)
-        self._panel.run(
-            "plan", "Choosing points", lambda progress: plan_for(project, setup, progress), self._show
-        )
+        self.run("plan", "Choosing points", lambda progress: plan_for(project, setup, progress), self._show)
 
     def _show(self, plan: Plan | None) -> None:
         self.plan = plan
-        self.export.setEnabled(plan is not None)
+        self.save.setEnabled(plan is not None)
         self.recipe.setEnabled(plan is not None)
         self.table.set_table(plan.points if plan else DataTable())
         labels = list(plan.candidates.columns) if plan else []
@@ -137,9 +135,9 @@ class PlanTab(QWidget):
         )  # fmt: skip
         for choice in (self.x_label, self.y_label):
             choice.offer(plan.candidates if plan else DataTable())
-        self._draw()
+        self._plot()
 
-    def _draw(self) -> None:
+    def _plot(self) -> None:
         if self.plan is None:
             self.plot.say("Open a catalogue of labels, type ranges or pick a model, then choose points.")
             return
@@ -171,4 +169,4 @@ class PlanTab(QWidget):
             check_output(path, [Path(setup.catalogue)] if setup.catalogue else [])
             write_plan(path, plan, setup.settings)
 
-        self._panel.export("Export the points", "points", TABLE_FORMATS, write)
+        self.export("Export the points", "points", TABLE_FORMATS, write)

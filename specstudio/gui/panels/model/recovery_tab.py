@@ -13,16 +13,16 @@ from specstudio.engine.psm.validate import label_rms
 from specstudio.engine.ranges import Intervals, inside
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.table import DataTable
-from specstudio.gui import dialogs
-from specstudio.gui.panels.model.tab import MODEL_COLOURS, ModelTab, short_title, unit_of
+from specstudio.gui.panels.model.comparison import Comparison, short_title, unit_of
+from specstudio.gui.panels.model.files import ask_for_windows
 from specstudio.gui.plots import Axis, Curve, Layer, Plot, Points
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import button, column, row, split
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import ElidedLabel
-from specstudio.project.psm.fit_options import read_windows
 from specstudio.project.psm.models import validation_recipe
 
 
@@ -31,9 +31,8 @@ class BoundSettings(Settings):
     snr: Annotated[float, About("S/N", "Per pixel, for the Cramér–Rao bounds.", low=0.1, high=1e6)] = 100.0
 
 
-class RecoveryTab(ModelTab):
+class RecoveryTab(Tab[Comparison]):
     def build(self) -> None:
-        panel = self.panel
         self._windows: Intervals = ()
         self.form = SettingsForm(BoundSettings())
         self.form.changed.connect(self.redraw)
@@ -44,7 +43,7 @@ class RecoveryTab(ModelTab):
             "A table of the rest wavelengths where windows start and end.",
         )
         self.forget = button("Forget", lambda: self._set_windows(()), "Go back to the most telling pixels.")
-        self.recipe = RecipeButton(lambda: validation_recipe(panel.project, self.shown[0].name))
+        self.recipe = RecipeButton(lambda: validation_recipe(self.project, self.state.models[0].name))
         self.plot = Plot(y=Axis("Error, in each label's unit", log=True))
         self.table = TableView()
         controls = row(self.form, load, self.forget, (self.windows, 1), self.recipe)
@@ -55,10 +54,9 @@ class RecoveryTab(ModelTab):
         self.table.set_table(DataTable())
 
     def _load_windows(self) -> None:
-        if path := dialogs.ask_file(self, "Open a table of windows"):
-            windows = read_windows(path)
-            if not inside(self.shown[0].model.wave, windows).any():
-                raise InputError(f"No window of {path.name} lies within the model's wavelengths.")
+        if windows := ask_for_windows(self):
+            if not inside(self.state.model.wave, windows).any():
+                raise InputError("None of these windows lies within the model's wavelengths.")
             self._set_windows(windows)
 
     def _set_windows(self, windows: Intervals) -> None:
@@ -66,7 +64,7 @@ class RecoveryTab(ModelTab):
         self.redraw()
 
     def redraw(self) -> None:
-        model, snr, windows = self.shown[0].model, self.form.last_valid.snr, self._windows
+        model, snr, windows = self.state.model, self.form.last_valid.snr, self._windows
         self.forget.setVisible(bool(windows))
 
         def work(_: object) -> tuple[Floats, Floats, float]:
@@ -74,15 +72,15 @@ class RecoveryTab(ModelTab):
             return label_limits(model, snr), label_limits(model, snr, pixels), float(pixels.mean())
 
         def done(result: tuple[Floats, Floats, float]) -> None:
-            if self.shown and self.shown[0].model is model:
+            if self.state.model is model:
                 kind = f"{len(windows)} loaded" if windows else "each label's most telling pixels"
                 self.windows.set_text(f"Windows: {kind}, {result[2]:.0%} of the spectrum")
-                self._draw(*result[:2], snr)
+                self._plot(*result[:2], snr)
 
-        self.panel.run("bounds", "Computing Cramér–Rao bounds", work, done, optional=False)
+        self.run("bounds", "Computing Cramér–Rao bounds", work, done, optional=False)
 
-    def _draw(self, whole: Floats, windowed: Floats, snr: float) -> None:
-        model = self.shown[0].model
+    def _plot(self, whole: Floats, windowed: Floats, snr: float) -> None:
+        model = self.state.model
         places, titles = (
             np.arange(len(model.labels), dtype=float),
             [label_title(name) for name in model.labels],
@@ -95,7 +93,7 @@ class RecoveryTab(ModelTab):
             "whole": Curve(places, whole, name=f"Bound at S/N {snr:g}, whole spectrum", colour=Colour.INK),
             "windows": Curve(places, windowed, name="in windows", colour=Colour.GREY, dashed=True),
         }
-        for shown, colour in zip(self.shown, MODEL_COLOURS, strict=False):
+        for shown, colour in self.state.coloured():
             if shown.test is not None and shown.test.recovered is not None:
                 by_name = dict(
                     zip(shown.model.labels, label_rms(shown.test.recovered, shown.test.labels), strict=True)
@@ -104,7 +102,7 @@ class RecoveryTab(ModelTab):
                     [by_name.get(name, np.nan) for name in model.labels]
                 )
                 layers[f"rms {shown.name}"] = Points(places, rms, name=shown.name, colour=colour, size=8)
-        tested = self.shown[0].test is not None
+        tested = self.state.models[0].test is not None
         self.plot.set_labels(
             title="Rms error of labels recovered from the test spectra, with no noise added"
             if tested

@@ -1,35 +1,32 @@
 """The error over two labels, and the choice of a region to rebuild in."""
 
-from collections.abc import Callable
-
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, Signal
 
-from specstudio.gui.panel import Panel
-from specstudio.gui.panels.model.tab import NO_ERRORS, ModelTab, label_axis, offer_labels
+from specstudio.gui.panels.model.comparison import NO_ERRORS, Comparison, label_axis, offer_labels
 from specstudio.gui.plots import Axis, ColourScale, Curve, Layer, Plot, Points
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import button, column, row, split
 from specstudio.gui.widgets.text import ElidedLabel, Text
+from specstudio.project.psm.inspection import errors_within
 
 HINT = "Shift-drag a box around the region to keep."
 
 
-class RegionTab(ModelTab):
-    def __init__(self, panel: Panel, rebuild: Callable[[str], None]) -> None:
-        super().__init__(panel)
-        self._rebuild, self.condition = rebuild, ""
+class RegionTab(Tab[Comparison]):
+    rebuild_wanted = Signal(str)
 
     def build(self) -> None:
         self.x_label, self.y_label = Choice(tip="Along the bottom."), Choice(tip="Up the side.")
         self.region = ElidedLabel(HINT, quiet=True)
         self.rebuild = button(
             "Rebuild in this region",
-            lambda: self._rebuild(self.condition),
+            lambda: self.rebuild_wanted.emit(self.condition),
             "Build another model from the training spectra in the box.",
         )
-        selection = self.panel.workspace.selection
+        selection = self.workspace.selection
         self.plane = Plot(selection=selection)
         error = Axis("Mean |error|", log=True)
         self.along_x, self.along_y = Plot(y=error, selection=selection), Plot(y=error, selection=selection)
@@ -43,7 +40,7 @@ class RegionTab(ModelTab):
         self.plane.box_drawn.connect(self._take_box)
 
     def redraw(self) -> None:
-        model, errors = self.shown[0].model, self.shown[0].errors
+        model, errors = self.state.model, self.state.errors
         self._set_condition("")
         if errors is None:
             self.blank(NO_ERRORS)
@@ -69,7 +66,7 @@ class RegionTab(ModelTab):
         )
         for plot, label in ((self.along_x, x), (self.along_y, y)):
             layers: dict[str, Layer | None] = {}
-            for shown, found, colour in self.with_errors():
+            for shown, found, colour in self.state.with_errors():
                 if model.labels[label] in shown.model.labels:
                     values = found.stored.labels[:, shown.model.labels.index(model.labels[label])]
                     layers[shown.name] = Points(
@@ -78,31 +75,26 @@ class RegionTab(ModelTab):
                         ids=found.stored.ids,
                         size=4,
                         colour=colour,
-                        name=self.legend_name(shown),
+                        name=self.state.legend_name(shown),
                     )
             plot.set_labels(x=label_axis(model, label))
             plot.draw(layers)
 
     def _take_box(self, box: QRectF) -> None:
-        if not self.shown or self.shown[0].errors is None:
+        if (errors := self.state.errors) is None:
             return
-        labels = self.shown[0].model.labels
+        labels = self.state.model.labels
         x, y = labels[self.x_label.value()], labels[self.y_label.value()]
         left, right, low, high = box.left(), box.right(), box.top(), box.bottom()
         self._set_condition(
             f"{x} > {left:.4g} and {x} < {right:.4g} and {y} > {low:.4g} and {y} < {high:.4g}"
         )
         # The rings of a selection would hide the colours, which are the point of this plot.
-        self.panel.workspace.selection.set([])
-        errors = self.shown[0].errors
-        across, up = errors.stored.labels[:, [self.x_label.value(), self.y_label.value()]].T
-        within = errors.profile.mean_by_spectrum[
-            (across > left) & (across < right) & (up > low) & (up < high)
-        ]
-        if len(within):
-            self.plane.set_labels(
-                title=f"Mean error in the box: {np.nanmean(within):.2e}, over {len(within):,} spectra"
-            )
+        self.workspace.selection.set([])
+        axes = [self.x_label.value(), self.y_label.value()]
+        mean, count = errors_within(errors, axes, np.array([left, low]), np.array([right, high]))
+        if count:
+            self.plane.set_labels(title=f"Mean error in the box: {mean:.2e}, over {count:,} spectra")
         corners = np.array([[left, right, right, left, left], [low, low, high, high, low]])
         self.plane.put("box", Curve(corners[0], corners[1], colour=Colour.RED, in_view=False))
 

@@ -5,10 +5,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QSlider
 
 from specstudio.engine.arrays import Floats
-from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.results import TrainingRegion
-from specstudio.gui.panels.model.tab import ModelTab, label_axis, wavelength_axis
+from specstudio.gui.panels.model.comparison import Comparison, label_axis, wavelength_axis
 from specstudio.gui.plots import Curve, Plot
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.layout import boxed, button, column, row, settings_column
 from specstudio.gui.widgets.text import Text
@@ -16,7 +16,7 @@ from specstudio.gui.widgets.text import Text
 STEPS = 400
 
 
-class SliderTab(ModelTab):
+class SliderTab(Tab[Comparison]):
     def build(self) -> None:
         self.sliders: list[QSlider] = []
         self._names: list[Text] = []
@@ -33,10 +33,6 @@ class SliderTab(ModelTab):
         sliders = settings_column(button("Back to the median", self.redraw), boxed(self._grid))
         self.setLayout(row(sliders, (column((self.spectrum, 3), (self.change, 2)), 1), margin=4))
 
-    @property
-    def _model(self) -> SpectralModel:
-        return self.shown[0].model
-
     def _add_slider(self) -> None:
         index, slider = len(self.sliders), QSlider(Qt.Orientation.Horizontal)
         slider.setMaximum(STEPS)
@@ -52,7 +48,7 @@ class SliderTab(ModelTab):
         self._readings.append(reading)
 
     def redraw(self) -> None:
-        model = self._model
+        model = self.state.model
         self._labels, self._region = model.centre.copy(), TrainingRegion(model)
         while len(self.sliders) < len(model.labels):
             self._add_slider()
@@ -71,15 +67,15 @@ class SliderTab(ModelTab):
                 )
                 slider.blockSignals(False)
         self.change.set_labels(x=wavelength_axis(model))
-        self._draw()
+        self._plot()
 
     def _move(self, index: int, step: int) -> None:
-        low, high = self._model.label_range
+        low, high = self.state.model.label_range
         self._labels[index] = low[index] + (high[index] - low[index]) * step / STEPS
-        self._draw()
+        self._plot()
 
-    def _draw(self) -> None:
-        model, count = self._model, len(self._labels)
+    def _plot(self) -> None:
+        model, count = self.state.model, len(self._labels)
         for reading, value, scale in zip(self._readings, self._labels, model.scale, strict=False):
             reading.setText(f"{value:.{max(0, 1 - int(np.floor(np.log10(scale))))}f}")
         median, flux = model.predict(np.array([model.centre, self._labels]))

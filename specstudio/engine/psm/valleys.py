@@ -14,15 +14,16 @@ from specstudio.engine.psm.minimise import Minimum, minimise
 from specstudio.engine.psm.model import SpectralModel
 
 MAX_RANK = 128
+"""Eigenvectors of that matrix. The rest hardly change the curvature, and the slope not at all."""
 ANCHORS = 128
-MAX_ITERATIONS = 25
-WEAK = 0.12
-"""A label this uncertain, in units of its spread in training, may have a second minimum."""
-RESTARTS = 2
-TOLERANCE = 0.05
-DISTINCT = 0.4
-RIVAL = 20.0
-"""Another valley is looked at closely if it is `DISTINCT` away and its chi-square is within this."""
+"""Training stars that are tried as starts."""
+MAX_ITERATIONS, TOLERANCE = 25, 0.05
+"""Looser than the exact fit that follows, which needs only the right valley."""
+WEAK, RESTARTS = 0.12, 2
+"""A label this uncertain, in units of its spread in training, may have a second minimum. The two weakest are
+started again from each end of their range."""
+DISTINCT, RIVAL = 0.4, 20.0
+"""Another valley is looked at closely if it is so far away, and its chi-square is within so much."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +36,16 @@ class _Expansion:
     level: Floats
 
 
-class Search:
+class ValleySearch:
     def __init__(self, model: SpectralModel, pixels: Bools, low: Floats, high: Floats) -> None:
         self._model, self._pixels, self._low, self._high = model, pixels, low, high
         training = model.scaled(model.training_labels)
         self._ends = np.clip([training.min(axis=0), training.max(axis=0)], low, high)
         self._anchors = np.clip(np.vstack([0 * low, training[:: len(training) // ANCHORS + 1]]), low, high)
         self._anchor_terms = self._terms(self._anchors)
-        size = np.sqrt(np.square(self._terms(training[:2000])).mean(axis=0))[:, None] + np.float32(1e-20)
+        size = np.sqrt(np.square(self._terms(training[:: len(training) // 2000 + 1])).mean(axis=0))[
+            :, None
+        ] + np.float32(1e-20)
         varying = model.compact * size * pixels
         varying[0] = 0
         values, vectors = np.linalg.eigh((varying @ varying.T).astype(float))
