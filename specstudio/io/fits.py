@@ -158,7 +158,7 @@ class Hdu:
         scaled = f"TSCAL{number}" in self.header or f"TZERO{number}" in self.header
         special = scaled or "," in self.header.text(f"TDIM{number}")
         if code not in _COLUMN_DTYPES or special or not count or not self.axes[1]:
-            return np.asarray(self._table.data.field(number - 1))
+            return np.asarray(self.as_astropy.data.field(number - 1))
         dtype = np.dtype(f"S{count}" if code == "A" else _COLUMN_DTYPES[code])
         count = 1 if code == "A" else count
         row_bytes, n_rows = self.axes
@@ -199,7 +199,7 @@ class Hdu:
         return self._source.read(self._start, self._bytes)
 
     @cached_property
-    def _table(self) -> Any:
+    def as_astropy(self) -> Any:
         """The extension as astropy's table HDU."""
         from astropy.io import fits
 

@@ -12,8 +12,10 @@ from specstudio.engine.progress import Cancelled
 from specstudio.io.limits import MAX_TEXT_BYTES, MAX_UNPACKED_BYTES, check_limit
 
 _START_BYTES = 2880
+"""One FITS block, which is enough to tell any format."""
 _CHUNK_BYTES = 1 << 22
 _BEST_COMPRESSION = 1032
+"""The most that deflate can achieve."""
 
 
 class InputFile:

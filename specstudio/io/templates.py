@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from specstudio.engine.errors import InputError
+from specstudio.engine.spectra.correlation import Template
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium, Spectrum, SpectrumInfo
-from specstudio.engine.spectra.velocity import Template
 from specstudio.io.shipped import resource
 from specstudio.io.spectra import ReadOptions, open_spectra
 
 PAPER_RANGES = ((0.0, 5250.0), (5250.0, 6000.0), (6000.0, np.inf))
 """The stars that each template is for (Lemasle et al. 2020, Table 2)."""
 MOST_TEMPLATES = 100
+"""Each is tried on every spectrum, so a whole library given by mistake would take hours."""
 
 
 @cache

@@ -13,6 +13,7 @@ from specstudio.io.limits import MAX_PIXELS, check_limit
 from specstudio.io.spectra.units import spelled_unit
 
 _LARGEST_LOG10, _LARGEST_LN = 5.0, 12.0
+"""No spectrum starts beyond 10^5 or e^12 Å, and none below e^5 Å: so the base follows from CRVAL1."""
 
 
 class _Scale(Enum):
@@ -40,8 +41,12 @@ def axis_unit(header: Header) -> str:
     return places[0] or next((text for text in places if spelled_unit(text)), places[1] or places[2])
 
 
-def read_axis(header: Header, n_pixels: int) -> tuple[Floats, str]:
-    """The wavelengths in the file's unit, and what was assumed about them, if anything."""
+def read_axis(header: Header, n_pixels: int, assumptions: dict[str, str]) -> Floats:
+    """The wavelengths in the file's unit. What had to be assumed is added to `assumptions`.
+
+    With w = CD1_1 (pixel - CRPIX1), they are CRVAL1 + w, or 10 or e to that power (IRAF), or
+    CRVAL1 exp(w / CRVAL1) (Greisen et al. 2006, eq. 5).
+    """
     check_limit(n_pixels, MAX_PIXELS, "pixels in a spectrum")
     kind = header.text("CTYPE1").upper()
     if not has_axis(header):
@@ -52,18 +57,18 @@ def read_axis(header: Header, n_pixels: int) -> tuple[Floats, str]:
         )
     start = header.number("CRVAL1", "W0") or 0.0
     step = header.number("CD1_1") or (header.number("CDELT1", "WPC") or 0.0) * (header.number("PC1_1") or 1)
-    reference, note = header.number("CRPIX1"), ""
+    reference = header.number("CRPIX1")
     if reference is None:
         # IRAF leaves out a CRPIX1 of 0. Other writers that leave it out mean the first pixel.
         reference = 0 if "WAT0_001" in header and "W0" not in header else 1
-        note = f"CRPIX1 is missing, and was taken as {reference}. If it is not, all is one pixel off."
+        assumptions["axis"] = f"CRPIX1 is missing, and taken as {reference}. If not, all is one pixel off."
     if kind.endswith("-LOG") and (start > _LARGEST_LN or header.text("CUNIT1") in ("m", "um")):
         scale = _Scale.STANDARD_LOG
     elif is_logarithmic(header) and start <= _LARGEST_LN:
         scale = _Scale.LOG10 if start < _LARGEST_LOG10 else _Scale.LN
     else:
         scale = _Scale.LINEAR
-    return _wavelengths(scale, start, step, reference, n_pixels), note
+    return _wavelengths(scale, start, step, reference, n_pixels)
 
 
 @lru_cache(maxsize=2)

@@ -9,7 +9,8 @@ import numpy as np
 
 from specstudio.engine.arrays import Column, Floats
 from specstudio.engine.errors import InputError
-from specstudio.engine.spectra.spectrum import SpectrumInfo
+from specstudio.engine.spectra.resolution import Resolution
+from specstudio.engine.spectra.spectrum import Frame, Medium, SpectrumInfo
 from specstudio.engine.table import DataTable
 from specstudio.io.fits import Hdu
 from specstudio.io.tables.names import column_spellings
@@ -36,6 +37,11 @@ class Segment:
     error_kind: ErrorKind = ErrorKind.SIGMA
     mask: Rows | None = None
     """Not zero at bad pixels."""
+
+    def row(self, index: int, wave: Floats) -> "Segment":
+        """One of its rows alone, on wavelengths of its own."""
+        error, mask = (rows and _only(rows, index) for rows in (self.error, self.mask))
+        return replace(self, wave=wave, flux=_only(self.flux, index), error=error, mask=mask)
 
 
 @dataclass
@@ -68,11 +74,25 @@ class Contents:
         for name in facts:
             self.assumptions.pop(name, None)
 
-    def assume(self, fact: str, value: Any, reason: str) -> None:
-        """Fill in a fact that is still unknown, and tell the user why."""
-        if value is not None and getattr(self.info, fact) is None:
-            self.state(**{fact: value})
-            self.assumptions[fact] = f"{fact.capitalize()} taken as {value}: {reason}."
+    def assume(self, reason: str, **facts: Any) -> None:
+        """Fill in those of these facts that are still unknown, and tell the user why."""
+        for fact, value in facts.items():
+            if value is not None and getattr(self.info, fact) is None:
+                self.state(**{fact: value})
+                self.assumptions[fact] = f"{fact.capitalize()} taken as {value}: {reason}."
+
+    def follow_convention(
+        self,
+        whose: str,
+        medium: Medium | None,
+        frame: Frame | None,
+        nominal: Resolution | float | None = None,
+    ) -> None:
+        """Assume what a pipeline is known to write. A plain number is a resolving power."""
+        self.assume(f"the convention of {whose}", medium=medium, frame=frame)
+        if nominal:
+            resolution = nominal if isinstance(nominal, Resolution) else Resolution(float(nominal))
+            self.assume(f"nominal for {whose}", resolution=resolution)
 
 
 def all_rows(hdu: Hdu | None) -> Rows | None:
@@ -80,7 +100,11 @@ def all_rows(hdu: Hdu | None) -> Rows | None:
 
 
 def one_row(hdu: Hdu, row: int) -> Rows:
-    return lambda _first, _count: hdu.rows(row)
+    return _only(hdu.rows, row)
+
+
+def _only(rows: Rows, index: int) -> Rows:
+    return lambda _first, _count: rows(index, 1)
 
 
 def held(values: Column) -> Rows:

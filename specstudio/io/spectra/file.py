@@ -18,7 +18,7 @@ from specstudio.io.limits import MAX_PIXELS, MAX_SPECTRA, check_limit
 from specstudio.io.source import InputFile, reading
 from specstudio.io.spectra.contents import Contents
 from specstudio.io.spectra.finding import SPECTRUM_SUFFIXES
-from specstudio.io.spectra.landmarks import read_landmarks
+from specstudio.io.spectra.line_check import settle_from_lines
 from specstudio.io.spectra.options import ReadOptions
 from specstudio.io.spectra.pixels import find_orders, has_usable_errors, read_pixels
 from specstudio.io.spectra.readers import read_contents
@@ -26,6 +26,7 @@ from specstudio.io.spectra.readers.memory import from_spectra
 from specstudio.io.spectra.units import ANGSTROMS_IN, wavelength_unit
 
 _BLOCK_PIXELS = 1 << 20
+"""Of a stack, read at once: enough to be quick, and few enough to need little memory."""
 _SHORTEST, _LONGEST = 10.0, 1e7
 """Angstrom. Anything beyond is a wrong unit or a damaged file."""
 
@@ -224,7 +225,7 @@ class SpectrumFile(Sequence[Spectrum]):
         # In a stack, the first star's velocity says nothing about the others'.
         if len(self) == 1 and None in (contents.info.medium, contents.info.frame):
             spectrum = self[0]
-            read_landmarks(contents, spectrum)
+            settle_from_lines(contents, spectrum)
             self._read_ahead.append(replace(spectrum, info=self.info()))
 
 

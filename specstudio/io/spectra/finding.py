@@ -5,22 +5,9 @@ from pathlib import Path
 
 from specstudio.io.spectra.readers.plugins import installed_readers
 
-SPECTRUM_SUFFIXES = (
-    ".fits",
-    ".fit",
-    ".fts",
-    ".txt",
-    ".dat",
-    ".csv",
-    ".tsv",
-    ".asc",
-    ".ascii",
-    ".spec",
-    ".s",
-    ".vot",
-    ".ecsv",
-    ".npz",
-)
+_FITS = (".fits", ".fit", ".fts")
+_TEXT = (".txt", ".dat", ".csv", ".tsv", ".asc", ".ascii", ".spec", ".s", ".vot", ".ecsv")
+SPECTRUM_SUFFIXES = (*_FITS, *_TEXT, ".npz")
 
 
 def find_spectrum_files(paths: Iterable[Path | str]) -> list[Path]:

@@ -40,6 +40,7 @@ def _leading_number(text: str) -> float | None:
 
 
 def _uves_power(header: Header) -> float | None:
+    """The product of resolving power and slit width in arcseconds is fixed, up to each arm's limit."""
     blue = "BLUE" in header.text("PRO CATG", "DISPELEM", "INS PATH").upper()
     slit = header.number("INS SLIT2 WID" if blue else "INS SLIT3 WID")
     return (
@@ -141,13 +142,6 @@ def apply_conventions(contents: Contents, header: Header) -> None:
     if instrument is None:
         return
     contents.state(instrument=instrument.name, site=contents.info.site or instrument.site)
-    reason = f"the convention of the {instrument.name} pipeline"
-    contents.assume("medium", instrument.medium, reason)
-    contents.assume(
-        "frame", instrument.frame(header) if callable(instrument.frame) else instrument.frame, reason
-    )
+    frame = instrument.frame(header) if callable(instrument.frame) else instrument.frame
     nominal = instrument.resolution(header) if callable(instrument.resolution) else instrument.resolution
-    resolution = (
-        Resolution(float(nominal)) if isinstance(nominal, int | float) and nominal else nominal or None
-    )
-    contents.assume("resolution", resolution, f"nominal for {instrument.name} in this setting")
+    contents.follow_convention(instrument.name, instrument.medium, frame, nominal)

@@ -1,14 +1,13 @@
 """What a FITS header says about an observation: object, time, position, site, medium and frame."""
 
 import re
-from contextlib import suppress
-from datetime import datetime
 
+from specstudio.engine.angles import sexagesimal_degrees
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium, Site
+from specstudio.io import quantities
 from specstudio.io.fits import Header
 from specstudio.io.spectra.contents import Contents
-from specstudio.io.tables.times import JD_OF_MJD_ZERO, to_mjd
 
 SPECSYS = {
     Frame.TOPOCENTRIC: "TOPOCENT",
@@ -18,7 +17,6 @@ SPECSYS = {
 }
 
 _DAY = 86_400.0
-_SEXAGESIMAL = re.compile(r"([-+]?)\s*(\d+)[:hd ]+(\d+(?:\.\d*)?)(?:[:m' ]+(\d+\.?\d*))?[s\"]?\s*([NSEW]?)")
 _DEGREES, _PACKED = "degrees", "hhmmss"
 # HARPS-N has hours in RA, and SDSS has the plate's centre there, so others come first.
 _POSITIONS = (
@@ -113,7 +111,7 @@ def _resolution(header: Header, is_stack: bool) -> Resolution | None:
 
 
 def _describe_time(contents: Contents, header: Header) -> None:
-    middle = _mjd(header, "TMID", "MJD-AVG", "MJD-MID", "JD-MID") or date_as_mjd(header.text("DATE-AVG"))
+    middle = _mjd(header, "TMID", "MJD-AVG", "MJD-MID", "JD-MID") or moment_as_mjd(header.text("DATE-AVG"))
     if middle is None and (start := _start(header)) is not None:
         end = _mjd(header, "MJD-END")
         exposure = header.number("EXPTIME", "EXPOSURE", "EXPOSED", "CCD UIT", "CCD DKTM")
@@ -125,21 +123,21 @@ def _describe_time(contents: Contents, header: Header) -> None:
                 f"Time left unknown: it combines {frames:g} exposures, and dates only one."
             )
         elif exposure is None:
-            contents.assume("mjd", round(start, 6), "this is the start, since no exposure time is given")
+            contents.assume("this is the start, since no exposure time is given", mjd=round(start, 6))
         else:
             middle = start + exposure / 2 / _DAY
     contents.state(mjd=middle)
 
 
 def _start(header: Header) -> float | None:
-    start = _mjd(header, "MJD-OBS", "MJD-BEG", "UTMJD") or date_as_mjd(
+    start = _mjd(header, "MJD-OBS", "MJD-BEG", "UTMJD") or moment_as_mjd(
         header.text("OBS DATE START", "DATE-OBS")
     )
     if start is not None:
         return start
     day = header.text("UT-DATE", "DATE-OBS")
     clocks = (header.text(key) for key in ("UT-START", "TIME-OBS", "UTSTART", "UT-TIME", "UT"))
-    dated = (date_as_mjd(f"{day}T{clock}") for clock in clocks if ":" in clock)
+    dated = (moment_as_mjd(f"{day}T{clock}") for clock in clocks if ":" in clock)
     return next(filter(None, dated), None) or _mjd(header, "JD-OBS", "MJD", "JD")
 
 
@@ -147,17 +145,15 @@ def _mjd(header: Header, *keywords: str) -> float | None:
     """The first that is a modern MJD or JD with a time of day. A whole number only names the night."""
     for keyword in keywords:
         value = header.number(keyword) or 0.0
-        mjd = value - JD_OF_MJD_ZERO if value > JD_OF_MJD_ZERO else value
+        mjd = value - quantities.JD_OF_MJD_ZERO if value > quantities.JD_OF_MJD_ZERO else value
         if 15_000 < mjd < 90_000 and (value % 1 or keyword != "MJD"):
             return mjd
     return None
 
 
-def date_as_mjd(text: str) -> float | None:
-    if ":" in text:
-        with suppress(ValueError):
-            return to_mjd(datetime.fromisoformat(text))
-    return None
+def moment_as_mjd(text: str) -> float | None:
+    """None for a date without a time of day."""
+    return quantities.date_as_mjd(text) if ":" in text else None
 
 
 def _position(header: Header) -> tuple[float | None, float | None]:
@@ -165,8 +161,9 @@ def _position(header: Header) -> tuple[float | None, float | None]:
         ra = _angle(header, ra_key, style)
         if ra is None or (dec := _angle(header, dec_key, style)) is None:
             continue
-        in_degrees = style == _DEGREES and header.number(ra_key) is not None
-        if not in_degrees or re.search(r"hour|\[h\]", header.comment(ra_key), re.IGNORECASE):
+        if header.number(ra_key) is None:
+            ra = sexagesimal_degrees(header.text(ra_key), in_hours=True) or 0
+        elif style == _PACKED or re.search(r"hour|\[h\]", header.comment(ra_key), re.IGNORECASE):
             ra *= 15
         if 0 <= ra <= 360 and abs(dec) <= 90 and (ra or dec):
             return _precessed(ra, dec, header.number("EQUINOX") or 2000)
@@ -187,11 +184,7 @@ def _angle(header: Header, keyword: str, style: str = _DEGREES) -> float | None:
     if number is not None and style == _PACKED:
         whole, rest = divmod(abs(number), 10_000)
         return (whole + rest // 100 / 60 + rest % 100 / 3600) * (-1 if number < 0 else 1)
-    if number is None and (match := _SEXAGESIMAL.fullmatch(header.text(keyword))):
-        sign, whole_part, minutes, seconds, side = match.groups()
-        size = int(whole_part) + float(minutes) / 60 + float(seconds or 0) / 3600
-        return -size if sign == "-" or side in ("S", "W") else size
-    return number
+    return sexagesimal_degrees(header.text(keyword)) if number is None else number
 
 
 def _site(header: Header) -> Site | None:

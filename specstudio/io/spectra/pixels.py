@@ -9,6 +9,7 @@ from specstudio.engine.errors import InputError
 from specstudio.io.spectra.contents import ErrorKind, Segment
 
 _SHORTEST_ORDER = 50
+"""Pixels. Where the wavelength jumps back sooner, rows are merely out of order."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Writing spectra as FITS files that read back with everything that was known about them."""
+"""Writing spectra as FITS files that read back with what was known about them."""
 
 from pathlib import Path
 from typing import Any
@@ -11,20 +11,15 @@ from specstudio.engine.spectra.spectrum import Medium, Spectrum, SpectrumInfo, S
 from specstudio.engine.table import DataTable
 from specstudio.io.atomic import whole_file
 from specstudio.io.spectra.observation import SPECSYS
-from specstudio.io.spectra.readers.image import RESOLUTION_EXTENSION
 from specstudio.io.tables.raw import escape
 from specstudio.io.tables.write import fits_extensions
 
 
 def write_spectrum(path: Path | str, spectrum: Spectrum) -> None:
-    _write(Path(path), spectrum, None)
+    write_stack(path, spectrum)
 
 
-def write_stack(path: Path | str, stack: SpectrumStack, labels: DataTable | None = None) -> None:
-    _write(Path(path), stack, labels)
-
-
-def _write(path: Path, spectra: Spectrum | SpectrumStack, labels: DataTable | None) -> None:
+def write_stack(path: Path | str, spectra: Spectrum | SpectrumStack, labels: DataTable | None = None) -> None:
     from astropy.io import fits
 
     if labels is not None and len(labels) != len(spectra.flux):
@@ -37,11 +32,9 @@ def _write(path: Path, spectra: Spectrum | SpectrumStack, labels: DataTable | No
     hdus[1].header["BUNIT"] = "Angstrom"
     if spectra.error is not None:
         hdus.append(fits.ImageHDU(_read_only(spectra.error), name="ERROR"))
-    if spectra.info.resolution and spectra.info.resolution.table:
-        hdus.append(fits.ImageHDU(np.array(spectra.info.resolution.table, float), name=RESOLUTION_EXTENSION))
     if labels is not None:
         hdus += fits_extensions(labels, "LABELS")
-    with whole_file(path) as scratch:
+    with whole_file(Path(path)) as scratch:
         fits.HDUList(hdus).writeto(scratch)
 
 

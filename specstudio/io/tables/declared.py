@@ -45,7 +45,7 @@ def read_fits(file: FitsFile, hdu: Hdu | None = None) -> RawTable:
         raise InputError("It is a FITS file with no table in it.")
     stored, header = file.named(NOTES_NAME.upper()), hdu.header
     notes = parse_notes(stored.row().astype("u1").tobytes().decode()) if stored else {}
-    nulls = _nulls(hdu._table) if b"TNULL" in header.raw else {}
+    nulls = _nulls(hdu.as_astropy) if b"TNULL" in header.raw else {}
     # A stack must open at once, and astropy's Table is slow to import. It also fails on an ASCII TNULL.
     if (hdu.name == "LABELS" and not _SERIALISED.search(header.raw)) or header.text("XTENSION") == "TABLE":
         table = RawTable([], [], [], notes)
@@ -54,7 +54,7 @@ def read_fits(file: FitsFile, hdu: Hdu | None = None) -> RawTable:
             table.add(name, hdu.column_at(number), unit, nulls.get(name, False))
         return table
     # With no reference date, astropy would count any column called TIME from MJD 0.
-    source = read_format(hdu._table, "fits", astropy_native="JDREF" in header or "MJDREF" in header)
+    source = read_format(hdu.as_astropy, "fits", astropy_native="JDREF" in header or "MJDREF" in header)
     for name in nulls.keys() & source.colnames:
         source[name].mask = nulls[name]
     return read_astropy(source, notes)

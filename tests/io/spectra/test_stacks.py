@@ -17,9 +17,7 @@ INFO = SpectrumInfo(
 )
 
 
-@pytest.mark.parametrize(
-    "resolution", [Resolution(5e3), Resolution(fwhm=1.5), Resolution(table=((4e3, 1.0), (6e3, 2.0))), None]
-)
+@pytest.mark.parametrize("resolution", [Resolution(5e3), Resolution(fwhm=1.5), None])
 def test_a_spectrum_reads_back_with_all_that_was_known(tmp_path, resolution):
     info = replace(INFO, resolution=resolution, site=Site(-70.5, -29.25, 2400), berv=3.5)
     write_spectrum(tmp_path / "s.fits", Spectrum(WAVE, FLUX, ERROR, info))

@@ -28,7 +28,6 @@ from specstudio.io.spectra.readers.plugins import read_with_plugin
 from specstudio.io.tables.read import read_raw
 
 _FITS_READERS = (apogee, desi, lamost, sdss, phase3, multispec, table, image)
-_OTHER_READERS = (npz, text)
 
 
 def column_choices(path: Path) -> tuple[str, ...]:
@@ -55,7 +54,7 @@ def read_contents(source: InputFile, options: ReadOptions) -> Contents:
 
 def _read_built_in(source: InputFile, options: ReadOptions) -> Contents:
     if not source.is_fits:
-        return next(reader for reader in _OTHER_READERS if reader.identify(source)).read(source, options)
+        return (npz if npz.identify(source) else text).read(source, options)
     file = FitsFile(source)
     for reader in _FITS_READERS:
         if reader.identify(file):

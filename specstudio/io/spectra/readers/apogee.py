@@ -3,7 +3,6 @@
 import numpy as np
 
 from specstudio.engine.arrays import Column
-from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium, Site
 from specstudio.io.fits import FitsFile, Hdu
 from specstudio.io.spectra.axis import has_axis, read_axis
@@ -12,6 +11,7 @@ from specstudio.io.spectra.observation import describe
 from specstudio.io.spectra.options import ReadOptions
 
 _GRID_PIXELS, _GRID_START = 8575, 4.179
+"""The survey's one grid, which starts at this log10 of the wavelength."""
 _BAD_BITS = 0b100_0000_1111_1111
 """BADPIX to NOSKY, and NOT_ENOUGH_PSF. The others warn of persistence, sky and telluric lines."""
 _GAP_ERROR = 1000
@@ -44,7 +44,7 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
         ]
         contents, frame = Contents("APOGEE apVisit", chips, "Angstrom"), Frame.TOPOCENTRIC
     else:
-        grid, _ = read_axis(flux.header if has_axis(flux.header) else file.header, _GRID_PIXELS)
+        grid = read_axis(flux.header if has_axis(flux.header) else file.header, _GRID_PIXELS, {})
         # The third extension is the mask in apStar, and the best fit in aspcapStar.
         is_star = (
             len(file.hdus) > 3
@@ -59,9 +59,7 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
         frame = Frame.REST
     describe(contents, file.header)
     contents.state(instrument="APOGEE", site=_SITES.get(file.header.text("TELESCOP")[:3]))
-    contents.assume("medium", Medium.VACUUM, "the convention of APOGEE")
-    contents.assume("frame", frame, f"the convention of {contents.format} files")
-    contents.assume("resolution", Resolution(22_500.0), "nominal for APOGEE")
+    contents.follow_convention(contents.format, Medium.VACUUM, frame, 22_500)
     return contents
 
 

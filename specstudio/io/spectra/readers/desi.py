@@ -51,9 +51,7 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
             )
     contents.labels = DataTable(labels)
     contents.state(instrument="DESI", site=_KITT_PEAK)
-    contents.assume("medium", Medium.VACUUM, "the convention of DESI")
-    contents.assume("frame", Frame.BARYCENTRIC, "the convention of DESI")
-    contents.assume("resolution", Resolution(fwhm=_FWHM), "nominal for DESI")
+    contents.follow_convention("DESI", Medium.VACUUM, Frame.BARYCENTRIC, Resolution(fwhm=_FWHM))
     return contents
 
 

@@ -5,24 +5,21 @@ from dataclasses import replace
 import numpy as np
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium
 from specstudio.io.fits import FitsFile, Hdu, Header
 from specstudio.io.limits import MAX_PIXELS, MAX_SPECTRA, check_limit
 from specstudio.io.spectra.axis import axis_unit, has_axis, is_logarithmic, read_axis
 from specstudio.io.spectra.columns import Roles, find_roles, medium_of_column, numbered
-from specstudio.io.spectra.contents import Contents, Segment, all_rows, one_row
+from specstudio.io.spectra.contents import Contents, Segment, all_rows
 from specstudio.io.spectra.instruments import apply_conventions, find_instrument
 from specstudio.io.spectra.observation import describe
 from specstudio.io.spectra.options import ReadOptions
 from specstudio.io.spectra.readers import text
-from specstudio.io.spectra.readers.multispec import band_roles
 from specstudio.io.tables.declared import read_fits
 from specstudio.io.tables.raw import NOTES_NAME, RawTable
 
-RESOLUTION_EXTENSION = "FWHM_TABLE"
-
 _MOST_STACKED_COLUMNS = 4
+"""Wavelength, flux, error and mask. An image with more rows and no axis is something else."""
 
 
 def identify(file: FitsFile) -> bool:
@@ -30,9 +27,7 @@ def identify(file: FitsFile) -> bool:
 
 
 def read(file: FitsFile, options: ReadOptions) -> Contents:
-    images = [
-        hdu for hdu in file.hdus if hdu.shape and hdu.name not in (NOTES_NAME.upper(), RESOLUTION_EXTENSION)
-    ]
+    images = [hdu for hdu in file.hdus if hdu.shape and hdu.name != NOTES_NAME.upper()]
     if not images:
         raise InputError("It is a table without a wavelength and a flux column.")
     names = [hdu.name for hdu in images]
@@ -49,8 +44,6 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
         and min(flux.shape) <= _MOST_STACKED_COLUMNS
     ):
         contents = _stacked_columns(flux, options)
-    elif roles.wave is None and len(flux.shape) > 1 and "BANDID2" in header:
-        contents = _bands(flux, options)
     else:
         contents = _extensions(file, images, roles, header)
         if len(names) > 1:
@@ -78,8 +71,7 @@ def _extensions(file: FitsFile, images: list[Hdu], roles: Roles, header: Header)
     labels = file.named("LABELS")
     contents = Contents(_format(file, header, count > 1 or labels is not None), [], axis_unit(header), count)
     if grid is None:
-        wave, note = read_axis(header, flux.shape[-1])
-        contents.assumptions |= {"axis": note} if note else {}
+        wave = read_axis(header, flux.shape[-1], contents.assumptions)
     elif grid.shape not in (flux.shape, flux.shape[-1:]) or (labels and len(grid.shape) > 1):
         raise InputError(
             f"Its {grid.name} extension has the shape {grid.shape}, not one value for each pixel."
@@ -87,49 +79,15 @@ def _extensions(file: FitsFile, images: list[Hdu], roles: Roles, header: Header)
     else:
         wave, contents.unit = grid.row(), grid.header.text("BUNIT", "CUNIT1") or contents.unit
         contents.state(medium=medium_of_column([hdu.name for hdu in images], images.index(grid)))
-    contents.segments = [Segment(wave, flux.rows, all_rows(error), roles.error_kind, all_rows(mask))]
+    whole = Segment(wave, flux.rows, all_rows(error), roles.error_kind, all_rows(mask))
+    contents.segments = [whole]
     if grid is not None and len(grid.shape) > 1:
         check_limit(count * len(wave), MAX_PIXELS, "pixels in a spectrum")
         contents.format, contents.count = "FITS echelle orders", 1
-        contents.segments = [
-            Segment(
-                grid.row(n),
-                one_row(flux, n),
-                one_row(error, n) if error else None,
-                roles.error_kind,
-                one_row(mask, n) if mask else None,
-            )
-            for n in range(count)
-        ]
+        contents.segments = [whole.row(n, grid.row(n)) for n in range(count)]
     if labels:
         contents.take_labels(read_fits(file, labels))
-    if widths := file.named(RESOLUTION_EXTENSION):
-        contents.state(
-            resolution=Resolution(
-                table=tuple(map(tuple, widths.rows(0, widths.axes[1]).reshape(-1, 2).tolist()))
-            )
-        )
     return contents
-
-
-def _bands(flux: Hdu, options: ReadOptions) -> Contents:
-    """IRAF's apall keeps the spectrum, the sky and the errors as bands of one image."""
-    if len(flux.shape) > 2:
-        raise InputError(
-            "It holds several apertures in several bands. Copy out one aperture with IRAF's scopy."
-        )
-    names, band, error = band_roles(flux.header, flux.shape[0], options)
-    wave, note = read_axis(flux.header, flux.shape[-1])
-    segment = Segment(wave, one_row(flux, band), None if error is None else one_row(flux, error))
-    notes = {"axis": note} if note else {}
-    return Contents(
-        "IRAF linear",
-        [segment],
-        axis_unit(flux.header),
-        columns=names,
-        used=(None, band, error),
-        assumptions=notes,
-    )
 
 
 def _stacked_columns(image: Hdu, options: ReadOptions) -> Contents:
@@ -168,9 +126,9 @@ def _add_conventions(contents: Contents, file: FitsFile, header: Header, is_usua
         and not is_usual_flux
         and header.number("CRVAL1") != file.header.number("CRVAL1")
     ):
-        contents.assume("frame", Frame.REST, "GALAH's normalised spectrum has a grid of its own, at rest")
+        contents.assume("GALAH's normalised spectrum has a grid of its own, at rest", frame=Frame.REST)
     apply_conventions(contents, file.header)
     if contents.format == "BeSS":
-        contents.assume("medium", Medium.AIR, "the convention of BeSS")
+        contents.follow_convention("BeSS", Medium.AIR, None)
     if header.text("CTYPE1") in ("WAVE", "WAVE-LOG"):
-        contents.assume("medium", Medium.VACUUM, "that is what CTYPE1 = WAVE means in the FITS standard")
+        contents.assume("that is what CTYPE1 = WAVE means in the FITS standard", medium=Medium.VACUUM)

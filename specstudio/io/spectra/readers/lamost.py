@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium
 from specstudio.io.fits import FitsFile, Hdu
 from specstudio.io.limits import MAX_PIXELS, check_limit
 from specstudio.io.spectra.axis import read_axis
 from specstudio.io.spectra.contents import Contents, ErrorKind, Segment, one_row
-from specstudio.io.spectra.observation import date_as_mjd, describe
+from specstudio.io.spectra.observation import describe, moment_as_mjd
 from specstudio.io.spectra.options import ReadOptions
 from specstudio.io.spectra.readers.table import read_columns, spectrum_table
 
 _FLUX, _INVERSE_VARIANCE, _AND_MASK = 0, 1, 3
+"""Rows of the image."""
 
 
 def identify(file: FitsFile) -> bool:
@@ -36,17 +36,14 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
     contents.unit = contents.unit or "Angstrom"
     describe(contents, file.header)
     # DATE-OBS is the middle of the exposure, not its start.
-    contents.info = replace(contents.info, instrument="LAMOST", mjd=date_as_mjd(file.header.text("DATE-OBS")))
+    contents.info = replace(
+        contents.info, instrument="LAMOST", mjd=moment_as_mjd(file.header.text("DATE-OBS"))
+    )
     contents.assumptions.pop("mjd", None)
     if arms and (file.header.number("NEXP_B") or 1) > 1:
         contents.assumptions["mjd"] = "The time is that of the first of the combined exposures."
-    contents.assume("medium", Medium.VACUUM, "the convention of LAMOST")
-    contents.assume(
-        "frame", None if "HELIO" in file.header else Frame.HELIOCENTRIC, "the convention of LAMOST"
-    )
-    contents.assume(
-        "resolution", Resolution(7500.0 if arms else 1800.0), f"nominal for {contents.format} spectra"
-    )
+    frame = None if "HELIO" in file.header else Frame.HELIOCENTRIC
+    contents.follow_convention("LAMOST", Medium.VACUUM, frame, 7500 if arms else 1800)
     return contents
 
 
@@ -69,6 +66,6 @@ def _image(image: Hdu) -> Contents:
     if start and step:
         wave = 10 ** (start + step * np.arange(image.shape[1]))
     else:
-        wave, _ = read_axis(image.header, image.shape[1])
+        wave = read_axis(image.header, image.shape[1], {})
     flux, weights, mask = (one_row(image, row) for row in (_FLUX, _INVERSE_VARIANCE, _AND_MASK))
     return Contents("", [Segment(wave, flux, weights, ErrorKind.INVERSE_VARIANCE, mask)])

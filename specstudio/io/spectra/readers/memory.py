@@ -1,12 +1,14 @@
 """Spectra that are in memory already: a caller's own, or those that a plug-in has read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.spectra.spectrum import Spectrum, SpectrumStack
 from specstudio.io.spectra.contents import Contents, Segment, held
+from specstudio.io.spectra.options import ReadOptions
 
 
 def from_spectra(given: Spectrum | SpectrumStack | Sequence[Spectrum], format: str) -> Contents:
@@ -16,7 +18,10 @@ def from_spectra(given: Spectrum | SpectrumStack | Sequence[Spectrum], format: s
         Segment(_own(part.wave), held(part.flux), None if part.error is None else held(part.error))
         for part in parts
     ]
-    return Contents(format, segments, "Angstrom", len(np.atleast_2d(parts[0].flux)), parts[0].info)
+    info = parts[0].info
+    said = ReadOptions(medium=info.medium, frame=info.frame)  # It takes words too, and checks them.
+    info = replace(info, medium=said.medium, frame=said.frame)
+    return Contents(format, segments, "Angstrom", len(np.atleast_2d(parts[0].flux)), info)
 
 
 def _own(wave: Floats) -> Floats:

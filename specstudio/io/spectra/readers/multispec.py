@@ -1,7 +1,8 @@
-"""IRAF's multispec echelle images, with every kind of dispersion function that IRAF defines."""
+"""IRAF's extracted spectra: orders or apertures in bands, with every dispersion function of `specwcs`."""
 
 import math
 import re
+from collections.abc import Iterator
 from itertools import count, takewhile
 
 import numpy as np
@@ -10,7 +11,7 @@ from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.io.fits import FitsFile, Header
 from specstudio.io.limits import MAX_PIXELS, check_limit
-from specstudio.io.spectra.axis import axis_unit
+from specstudio.io.spectra.axis import axis_unit, has_axis, read_axis
 from specstudio.io.spectra.columns import chosen, numbered
 from specstudio.io.spectra.contents import Contents, Segment, one_row
 from specstudio.io.spectra.instruments import apply_conventions
@@ -18,44 +19,54 @@ from specstudio.io.spectra.observation import describe
 from specstudio.io.spectra.options import ReadOptions
 
 _CARD_TEXT = 68
+"""Characters in a WAT card. Its trailing spaces count, but writers drop them."""
 _LINEAR, _LOG_LINEAR, _NONLINEAR = range(3)
 _CHEBYSHEV, _LEGENDRE, _CUBIC_SPLINE, _LINEAR_SPLINE, _PIXEL_ARRAY, _SAMPLED = range(1, 7)
 
 
 def identify(file: FitsFile) -> bool:
-    return bool(file.hdus[0].shape) and "multispec" in file.header.text("WAT2_001", "WAT0_001").lower()
+    has_bands = len(file.hdus[0].shape) == 2 and "BANDID2" in file.header and has_axis(file.header)
+    return has_bands or (bool(file.hdus[0].shape) and _is_multispec(file.header))
+
+
+def _is_multispec(header: Header) -> bool:
+    return "multispec" in header.text("WAT2_001", "WAT0_001").lower()
 
 
 def read(file: FitsFile, options: ReadOptions) -> Contents:
     image, header = file.hdus[0], file.header
-    n_pixels, n_orders = [*image.axes, 1][:2]
+    n_pixels, n_orders = [*image.axes, 1][:2] if _is_multispec(header) else (image.shape[1], 1)
     check_limit(n_pixels * n_orders, MAX_PIXELS, "pixels in a spectrum")
-    names, band, error = band_roles(header, math.prod(image.axes[2:]), options)
-    cards = takewhile(header.__contains__, (f"WAT2_{n:03d}" if n < 1000 else f"WAT2{n}" for n in count(1)))
-    attributes = "".join(header.string(card).ljust(_CARD_TEXT) for card in cards)
-    solutions = {int(line): text for line, text in re.findall(r'spec(\d+)\s*=\s*"([^"]*)"', attributes)}
-    # The solutions belong to the original image, of which this may be a section.
-    pixels = _physical(header, 1, np.arange(1.0, n_pixels + 1))
-    contents = Contents("IRAF multispec", [], axis_unit(header))
+    names, band, error = _band_roles(header, math.prod(image.axes) // n_pixels // n_orders, options)
+    contents = Contents("IRAF multispec" if _is_multispec(header) else "IRAF linear", [], axis_unit(header))
     if len(names) > 1:
         contents.columns, contents.used = names, (None, band, error)
-    for order, line in enumerate(_physical(header, 2, np.arange(1.0, n_orders + 1)).round().astype(int)):
-        if line not in solutions:
-            raise InputError(f"Its WAT2 cards have no wavelength solution for order {line}.")
-        fields = [
-            float(word) for word in solutions[line].upper().replace("INDEF", "0").replace("D", "E").split()
-        ]
-        contents.shifted |= fields[6] != 0
+    for order, wave in enumerate(_solutions(header, n_pixels, n_orders, contents)):
         errors = None if error is None else one_row(image, error * n_orders + order)
-        contents.segments.append(
-            Segment(_wavelengths(fields, pixels), one_row(image, band * n_orders + order), errors)
-        )
+        contents.segments.append(Segment(wave, one_row(image, band * n_orders + order), errors))
     describe(contents, header)
     apply_conventions(contents, header)
     return contents
 
 
-def band_roles(header: Header, n_bands: int, options: ReadOptions) -> tuple[list[str], int, int | None]:
+def _solutions(header: Header, n_pixels: int, n_orders: int, contents: Contents) -> Iterator[Floats]:
+    if not _is_multispec(header):
+        yield read_axis(header, n_pixels, contents.assumptions)
+        return
+    cards = takewhile(header.__contains__, (f"WAT2_{n:03d}" if n < 1000 else f"WAT2{n}" for n in count(1)))
+    attributes = "".join(header.string(card).ljust(_CARD_TEXT) for card in cards)
+    solutions = {int(line): text for line, text in re.findall(r'spec(\d+)\s*=\s*"([^"]*)"', attributes)}
+    # The solutions belong to the original image, of which this may be a section.
+    pixels = _physical(header, 1, np.arange(1.0, n_pixels + 1))
+    for line in _physical(header, 2, np.arange(1.0, n_orders + 1)).round().astype(int):
+        if line not in solutions:
+            raise InputError(f"Its WAT2 cards have no wavelength solution for order {line}.")
+        fields = list(map(float, solutions[line].upper().replace("INDEF", "0").replace("D", "E").split()))
+        contents.shifted |= fields[6] != 0
+        yield _wavelengths(fields, pixels)
+
+
+def _band_roles(header: Header, n_bands: int, options: ReadOptions) -> tuple[list[str], int, int | None]:
     """The bands' names, and which hold the flux and its errors. The first band may be the sky."""
     check_limit(n_bands, 99, "bands")
     names = numbered([header.text(f"BANDID{band + 1}") for band in range(n_bands)])

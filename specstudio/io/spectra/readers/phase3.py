@@ -40,9 +40,7 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
         contents.state(medium=Medium.AIR)
     elif ucd.startswith("em.wl") and contents.info.medium is None:
         if _is_pipeline_product_in_air(file.header) and "vacuum" not in comments:
-            contents.assume(
-                "medium", Medium.AIR, "ESO's pipeline writes air, though this file's UCD omits obs.atmos"
-            )
+            contents.assume("ESO's pipeline writes air, though the UCD omits obs.atmos", medium=Medium.AIR)
         else:
             contents.state(medium=Medium.VACUUM)
     if ucd.startswith(("em.freq", "em.ener")):

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium
 from specstudio.io.fits import FitsFile
 from specstudio.io.spectra.contents import Contents
@@ -27,7 +26,5 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
     name = f"plate {plate}, MJD {night}, fibre {fibre}" if plate and fibre else contents.info.object
     contents.info = replace(contents.info, instrument="SDSS", object=name, mjd=None)
     contents.assumptions["mjd"] = "Time left unknown: it combines several exposures."
-    contents.assume("medium", Medium.VACUUM, "the convention of SDSS")
-    contents.assume("frame", Frame.HELIOCENTRIC, "the convention of SDSS")
-    contents.assume("resolution", Resolution(2000.0), "nominal for SDSS, which runs from 1500 to 2500")
+    contents.follow_convention("SDSS", Medium.VACUUM, Frame.HELIOCENTRIC, 2000)
     return contents

@@ -64,8 +64,8 @@ def read_columns(hdu: Hdu, options: ReadOptions, usual_flux: int | None = None) 
     mask = mask if mask is not None and mask.shape == flux.shape and mask.dtype.kind in "biuf" else None
     is_stack = bool(np.all(wave[1:] == wave[:1]))
     contents = Contents("FITS table", [], unit, len(wave) if is_stack else 1, columns=names, used=roles.used)
-    for row, rows in [(0, slice(None))] if is_stack else [(n, slice(n, n + 1)) for n in range(len(wave))]:
-        errors, bad = (None if values is None else held(values[rows]) for values in (error, mask))
-        contents.segments.append(Segment(wave[row], held(flux[rows]), errors, roles.error_kind, bad))
+    errors, bad = (None if values is None else held(values) for values in (error, mask))
+    whole = Segment(wave[0], held(flux), errors, roles.error_kind, bad)
+    contents.segments = [whole] if is_stack else [whole.row(*order) for order in enumerate(wave)]
     contents.state(medium=medium_of_column(names, roles.wave))
     return contents

@@ -4,7 +4,6 @@ import numpy as np
 
 from specstudio.engine.arrays import Column
 from specstudio.engine.errors import InputError
-from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium
 from specstudio.engine.table import DataTable, as_text, is_text
 from specstudio.io.source import InputFile
@@ -25,12 +24,12 @@ from specstudio.io.tables.raw import RawTable
 from specstudio.io.tables.read import read_raw
 
 _GAIA_GRID = (2401, 846.0, 870.0)
+"""Pixels, and the first and last wavelength in nm."""
 _MOST_UNKNOWN_COLUMNS = 5
+"""A table with more columns, and no heading of a spectrum, is a catalogue."""
+_ONE_WAY = 0.7
+"""The share of steps in one direction that marks wavelengths, which may repeat or jump back."""
 _IDENTIFIERS = ("source_id", "name", "star", "object")
-
-
-def identify(source: InputFile) -> bool:
-    return True
 
 
 def read(source: InputFile, options: ReadOptions) -> Contents:
@@ -90,9 +89,7 @@ def recognise_gaia(contents: Contents) -> None:
     if contents.labels is not None and "source_id" in contents.labels:
         objects = np.strings.add("Gaia DR3 ", as_text(contents.labels["source_id"]))
         contents.labels = contents.labels.with_columns({"object": objects})
-    contents.assume("medium", Medium.VACUUM, "the convention of Gaia")
-    contents.assume("frame", Frame.REST, "the convention of Gaia's mean RVS spectra")
-    contents.assume("resolution", Resolution(11_500.0), "nominal for Gaia RVS")
+    contents.follow_convention("Gaia's mean RVS spectra", Medium.VACUUM, Frame.REST, 11_500)
 
 
 def _roles(table: RawTable, options: ReadOptions) -> tuple[Roles, str]:
@@ -131,7 +128,7 @@ def _no_spectrum(table: RawTable) -> InputError:
 
 def _runs_one_way(values: Column) -> bool:
     steps = np.diff(values.astype(float))
-    return bool(max(np.mean(steps > 0), np.mean(steps < 0)) > 0.7)
+    return bool(max(np.mean(steps > 0), np.mean(steps < 0)) > _ONE_WAY)
 
 
 def _could_be_errors(values: Column, flux: Column) -> bool:
