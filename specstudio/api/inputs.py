@@ -1,11 +1,10 @@
-"""Turning whatever a caller gives into files, tables and a scratch project."""
+"""Turning whatever a caller gives into origins of spectra, tables and a scratch project."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,13 +14,14 @@ from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.spectra.spectrum import Spectrum, SpectrumStack
 from specstudio.engine.table import DataTable
 from specstudio.io.interop import as_spectrum, from_astropy
-from specstudio.io.spectra import ReadOptions, write_spectrum, write_stack
+from specstudio.io.spectra import ReadOptions, find_spectrum_files
 from specstudio.io.tables import column_spellings, read_spellings, read_table
-from specstudio.project.catalogue import catalogue
-from specstudio.project.joining import ROW_ORDER, Join, join_labels, propose_join
-from specstudio.project.loading import load_files
-from specstudio.project.sources import SOURCES, open_source
+from specstudio.project.catalogue import Selection, catalogue, select
+from specstudio.project.joining import ROW_ORDER, Join, Matches, join_labels, propose_join, with_paths
+from specstudio.project.loading import load_origins
+from specstudio.project.origins import InMemory, Origin
 from specstudio.project.store import PROJECT_SUFFIX, Project
+from specstudio.project.where import unmatched_text
 
 PathLike = str | os.PathLike[str]
 
@@ -88,32 +88,32 @@ def project_among(spectra: object) -> Path | None:
     return projects[0] if projects else None
 
 
-@contextmanager
-def spectrum_paths(spectra: Spectra) -> Iterator[list[Path]]:
-    """Spectra in memory go to scratch files, so that they take the same road as any others."""
+def origins_of(spectra: Spectra, *others: object) -> list[Origin]:
+    """Each file, and each spectrum or stack in memory. A call's `others` are left out of its folders."""
     # A tuple of arrays is one spectrum: wavelength, flux and perhaps error.
-    is_arrays = isinstance(spectra, tuple) and all(isinstance(item, np.ndarray) for item in spectra)
+    is_arrays = (
+        isinstance(spectra, tuple) and spectra and all(isinstance(item, np.ndarray) for item in spectra)
+    )
     items: list[Any] = [spectra] if is_arrays else listed(spectra)
-    with TemporaryDirectory() if len(paths_among(items)) < len(items) else nullcontext("") as folder:
-        yield [
-            Path(item) if paths_among([item]) else _written(item, Path(folder, str(number)))
-            for number, item in enumerate(items, 1)
-        ]
+    seen = {path.resolve() for path in paths_among(others) if path not in paths_among(items)}
+    origins: list[Origin] = []
+    for is_path, group in groupby(enumerate(items, 1), lambda item: bool(paths_among([item[1]]))):
+        if is_path:
+            found = {file.resolve(): file for file in find_spectrum_files(item for _, item in group)}
+            origins += [file for place, file in found.items() if place not in seen]
+            seen |= found.keys()
+        else:
+            origins += [_in_memory(item, f"spectrum_{number}") for number, item in group]
+    if not origins:
+        raise InputError("There are no spectra in the files and folders given.")
+    return origins
 
 
-def _written(given: Any, folder: Path) -> Path:
+def _in_memory(given: Any, name: str) -> InMemory:
     if isinstance(given, Iterator):
         raise InputError("Give a list of spectra, not an iterator: wrap it in list().")
-    spectrum = as_spectrum(given)
-    folder.mkdir()
-    # A spectrum is called after its file.
-    path = folder / (re.sub(r"[^\w .+-]|^\.", "_", spectrum.info.name[:60]) or f"spectrum_{folder.name}")
-    path = path.with_name(f"{path.name}.fits")
-    if isinstance(spectrum, SpectrumStack):
-        write_stack(path, spectrum)
-    else:
-        write_spectrum(path, spectrum)
-    return path
+    spectra = as_spectrum(given)
+    return InMemory(spectra, spectra.info.name or name)
 
 
 @contextmanager
@@ -128,48 +128,52 @@ def opened(
     saved = project_among(spectra)
     if saved and options != ReadOptions():
         raise InputError("A project's files are read as the project says. Correct them in the Data panel.")
-    with (
-        spectrum_paths(spectra) as paths,
-        Project.open(saved, snapshot=True) if saved else Project.create() as project,
-    ):
+    with Project.open(saved, snapshot=True) if saved else Project.create() as project:
         if not saved:
-            _load(project, paths, options, progress)
+            _load(project, dict.fromkeys(origins_of(spectra, labels, output), options), progress)
         if labels is not None:
-            _join(project, as_table(labels))
+            table, rows = as_table(labels), with_paths(project)
+            join = join_for(rows, table)
+            note_unmatched(join_labels(project, "the label table", table, join), join)
         yield project
 
 
-def _load(project: Project, paths: list[Path], options: ReadOptions, progress: Progress) -> None:
-    report = load_files(project, paths, options, progress)
-    reasons = [f"Cannot read {path}. {reason}" for path, reason in report.failed.items()]
+def chosen(project: Project, selection: Selection) -> DataTable:
+    """The rows selected, with a note on any name in the condition that no spectrum has."""
+    note(unmatched_text(catalogue(project), selection.where))
+    return select(project, selection)
+
+
+def _load(project: Project, origins: dict[Origin, ReadOptions], progress: Progress) -> None:
+    report = load_origins(project, origins, progress, lasting=False)
+    reasons = [f"Cannot read {origin}. {reason}" for origin, reason in report.failed.items()]
     if not report.n_spectra:
         raise InputError(
             reasons[0] + (f" Nor could {len(reasons) - 1:,} other files be read." if reasons[1:] else "")
         )
     for reason in reasons:
         note(reason, skipped=True)
-    for path in report.repeated:
-        note(f"{path} is a copy of another file, and counts once.")
+    for origin in report.repeated:
+        note(f"{origin} is a copy of another file, and counts once.")
 
 
-def _join(project: Project, table: DataTable) -> None:
-    spectra = catalogue(project)
-    join = propose_join(spectra, table)
-    if join is None:
-        [first, *others] = project.keys(SOURCES)
-        own = open_source(project, first).labels
-        if others or len(table) != len(spectra) or (own is not None and "name" in own):
-            raise InputError(
-                "No column of the label table matches the spectra's names or files, "
-                f"such as '{spectra['name'][0]}'. Add a column that does."
-            )
-        join = Join(ROW_ORDER)
-        note("The spectra have no names, so the labels were joined by row order.")
-    matches = join_labels(project, "the label table", table, join)
-    if unmatched := len(spectra) - matches.n_matched:
-        disputed = (
-            f" {len(matches.duplicate_rows):,} rows repeat a key with other values."
-            if len(matches.duplicate_rows)
-            else ""
+def join_for(spectra: DataTable, table: DataTable) -> Join:
+    """By the columns that match or, for one stack or list whose spectra are only numbered, by row order."""
+    if join := propose_join(spectra, table):
+        return join
+    names = spectra["name"].tolist()
+    is_numbered = all(name.endswith((f"-{n}", f"_{n}")) for n, name in enumerate(names, 1)) or not names[1:]
+    if not is_numbered or len(table) != len(spectra) or len(set(spectra["path"].tolist())) > 1:
+        raise InputError(
+            f"No column of the label table matches the spectra's names or files, such as '{names[0]}'. "
+            "Add a column that does."
         )
-        note(f"{unmatched:,} of {len(spectra):,} spectra got no labels {join}.{disputed}")
+    note("The spectra have no names, so the labels were joined by row order.")
+    return Join(ROW_ORDER)
+
+
+def note_unmatched(matches: Matches, join: Join) -> None:
+    if unmatched := len(matches.rows) - matches.n_matched:
+        count = len(matches.duplicate_rows)
+        disputed = f" {count:,} rows repeat a key with other values." if count else ""
+        note(f"{unmatched:,} of {len(matches.rows):,} spectra got no labels {join}.{disputed}")

@@ -1,13 +1,14 @@
 """Reading spectra in a script or a notebook."""
 
-from specstudio.api.inputs import Spectra, TableLike, opened
+from specstudio.api.batches import Batch
+from specstudio.api.inputs import Spectra, TableLike
 from specstudio.api.signatures import public
+from specstudio.engine.errors import InputError, note
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.io.interop import to_specutils
 from specstudio.io.spectra import ReadOptions
-from specstudio.project.catalogue import catalogue
-from specstudio.project.sources import spectra_of
+from specstudio.project.threads import map_in_threads
 
 __all__ = ["read_spectra", "to_specutils"]
 
@@ -22,14 +23,23 @@ def read_spectra(
     ----------
     spectra
         Files, folders, stacks or a project; specutils spectra; or astropy tables of wavelength and flux.
-    **settings
-        Fields of `ReadOptions`: wave_column, flux_column, error_column, unit, medium, frame,
-        resolving_power, fwhm (Angstrom), ra and dec (degrees).
+    labels
+        A table that may give the spectra's mjd, ra and dec.
+    medium, frame, resolving_power, ...
+        What the files do not say, or say wrongly.
 
     Returns
     -------
     list of Spectrum
         Each has `wave` (Angstrom, rising), `flux` (NaN at bad pixels), `error` (sigma or None) and `info`.
     """
-    with opened(spectra, labels, read, progress) as project:
-        return list(spectra_of(project, catalogue(project)))
+    pieces = Batch(spectra, labels, read).pieces(progress.part(0, 0))
+    found = map_in_threads(lambda piece: list(piece.read()), pieces, progress)
+    entries = [entry for own in found if isinstance(own, list) for entry in own]
+    usable = [entry.item.spectrum for entry in entries if entry.item]
+    for row in (entry.row for entry in entries if not entry.item):
+        reason = f"Cannot read {row['file'] or row['name']}. {row['reason']}"
+        if not usable:
+            raise InputError(reason)
+        note(reason, skipped=True)
+    return usable

@@ -9,7 +9,7 @@ from specstudio.engine.arrays import Column, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.table import DataTable, as_text, is_missing, is_text
-from specstudio.io.spectra import SpectrumFile
+from specstudio.io.spectra import ReadOptions, SpectrumFile
 from specstudio.project.codec import fingerprint
 from specstudio.project.store import Edit, Project, Shelf
 from specstudio.project.where import rows_where
@@ -23,6 +23,8 @@ class LabelLayer:
     rank: int
     blanks: bool = False
     """Whether a missing value here hides the one below, too."""
+    path: str = ""
+    """The table's file, if it had one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +48,9 @@ LABELS = Shelf("labels", LabelLayer)
 SUBSETS = Shelf("subsets", Subset)
 CATALOGUE_SHELVES = (ENTRIES, LABELS, SUBSETS)
 
-BOOKKEEPING = ("id", "source", "source_row", "reading")
-"""Columns that tie a row to its file. `reading` changes with the file's contents and with how it is read."""
+BOOKKEEPING = ("id", "source", "source_row", "reading", "pointed")
+"""Columns that tie a row to its file. `reading` changes with the file's contents and with how it is read.
+`pointed` says that the user gave its position, which no label table then changes."""
 FILE_FACTS = (
     *("file", "format", "n_pixels", "wave_min", "wave_max"),
     *("medium", "frame", "resolving_power", "has_errors"),
@@ -86,6 +89,8 @@ def overlay(table: DataTable, labels: DataTable, rows: Ints, *, blanks: bool = F
     merged: dict[str, Column] = {}
     for name, values in labels.without(*BOOKKEEPING, *FILE_FACTS).columns.items():
         given = (rows >= 0) & (blanks | ~is_missing(values))
+        if name in ("ra", "dec") and "pointed" in table:
+            given &= table["pointed"][rows] == 0
         column = table[name] if name in table else np.full(len(table), "" if is_text(values) else np.nan)
         if is_text(column) or is_text(values):
             column, values = as_text(column), as_text(values)
@@ -94,12 +99,13 @@ def overlay(table: DataTable, labels: DataTable, rows: Ints, *, blanks: bool = F
     return DataTable({**table.columns, **merged}, {**table.units, **labels.units})
 
 
-def file_rows(file: SpectrumFile) -> DataTable:
+def file_rows(file: SpectrumFile, options: ReadOptions, name: str, part: slice = slice(None)) -> DataTable:
     """What a file says of each of its spectra, labels included."""
-    numbers = np.arange(len(file))
-    own = {"source_row": numbers, "file": np.full(len(file), file.path.name)}
-    rows = DataTable(own | file.summary.columns, file.summary.units)
-    return rows if file.labels is None else overlay(rows, file.labels, numbers)
+    numbers = np.arange(*part.indices(len(file)))
+    facts = {"file": name, "pointed": (options.ra, options.dec) != (None, None)}
+    own = {"source_row": numbers} | {fact: np.full(len(numbers), value) for fact, value in facts.items()}
+    rows = DataTable(own | file.summary.take(part).columns, file.summary.units)
+    return rows if file.labels is None else overlay(rows, file.labels.take(part), np.arange(len(rows)))
 
 
 def positions(known: Column, wanted: Column) -> Ints:
@@ -132,10 +138,12 @@ def label_names(table: DataTable) -> list[str]:
     ]
 
 
-def put_labels(project: Project, edit: Edit, layer: str, table: DataTable, *, blanks: bool = False) -> None:
+def put_labels(
+    project: Project, edit: Edit, layer: str, table: DataTable, *, blanks: bool = False, path: str = ""
+) -> None:
     """Set a named layer of labels from a table with an `id` column. It wins over the earlier layers."""
     rank = 1 + max((other.rank for name, other in project.items(LABELS).items() if name != layer), default=0)
-    edit.put(LABELS, LabelLayer(table, rank, blanks), layer)
+    edit.put(LABELS, LabelLayer(table, rank, blanks, path), layer)
 
 
 def remove_labels(project: Project, layer: str) -> None:

@@ -1,6 +1,5 @@
 """How each of a project's files was read, and correcting that for one file or for all like it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -14,8 +13,9 @@ from specstudio.io.source import UnreadableFile
 from specstudio.io.spectra import ReadOptions, column_choices, open_spectra
 from specstudio.io.spectra.description import UNKNOWN, describe_file
 from specstudio.project.catalogue import entries, positions
-from specstudio.project.loading import FAILURES, LoadReport, read_again
-from specstudio.project.sources import SOURCES, Source, locate
+from specstudio.project.loading import LoadReport, read_again
+from specstudio.project.origins import Origin
+from specstudio.project.sources import FAILURES, SOURCES, RawFile, locate
 from specstudio.project.store import Project
 
 _POSITION = ("ra", "dec")
@@ -23,14 +23,15 @@ _RESOLUTION = ("resolving_power", "fwhm")
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileStatus:
     """One file, loaded or failed. It is both if a correction could not be applied."""
 
     path: Path
     """Where it was last seen."""
     options: ReadOptions
-    source: Source | None = None
+    source: RawFile | None = None
     failure: str = ""
+    columns: tuple[str, ...] = ()
     instrument: str = ""
     object: str = ""
     medium: str = ""
@@ -41,10 +42,10 @@ class Reading:
         return self.source is not None and not (self.medium and self.frame and self.source.resolution)
 
     @property
-    def kind(self) -> tuple[str, str]:
-        """Equal for files of one format and instrument, and for files that failed in one way."""
+    def kind(self) -> tuple[str, str | tuple[str, ...]]:
+        """Equal for files of one format and instrument, and for failed files of one layout."""
         if self.source is None:
-            return self.path.suffix.lower(), re.sub(r"[\d.,e+-]*\d", "", self.failure)
+            return self.path.suffix.lower(), self.columns
         return self.source.format, self.instrument
 
 
@@ -59,7 +60,7 @@ class Preview:
     problem: str = ""
 
 
-def readings(project: Project) -> list[Reading]:
+def file_statuses(project: Project) -> list[FileStatus]:
     """Failed files first."""
     rows, sources, failures = entries(project), project.items(SOURCES), project.items(FAILURES)
     loaded = {}
@@ -70,19 +71,23 @@ def readings(project: Project) -> list[Reading]:
         )
         for source, known in zip(sources.values(), facts, strict=True):
             path = source.location.absolute
-            loaded[path] = Reading(Path(path), source.options, source, "", *map(str, known))
+            loaded[path] = FileStatus(Path(path), source.options, source, "", (), *map(str, known))
     failed = [
-        replace(loaded.pop(path, Reading(Path(path), failure.options)), failure=failure.reason)
+        replace(
+            loaded.pop(path, FileStatus(Path(path), failure.options)),
+            failure=failure.reason,
+            columns=failure.columns,
+        )
         for path, failure in failures.items()
     ]
     return [*failed, *loaded.values()]
 
 
-def reading_table(files: Sequence[Reading]) -> DataTable:
+def status_table(files: Sequence[FileStatus]) -> DataTable:
     return DataTable.from_rows([_row(file) for file in files])
 
 
-def _row(file: Reading) -> dict[str, str]:
+def _row(file: FileStatus) -> dict[str, str]:
     row = dict.fromkeys(("file", "format", "medium", "frame", "resolution", "remark"), "")
     row |= {"file": file.path.name, "format": "not read", "remark": file.failure}
     if file.source is not None:
@@ -93,7 +98,7 @@ def _row(file: Reading) -> dict[str, str]:
     return row
 
 
-def preview(project: Project, file: Reading, options: ReadOptions) -> Preview:
+def preview(project: Project, file: FileStatus, options: ReadOptions) -> Preview:
     """Read a file with corrections, and change nothing in the project."""
     path = _present_path(project, file)
     try:
@@ -105,17 +110,19 @@ def preview(project: Project, file: Reading, options: ReadOptions) -> Preview:
 
 def correct(
     project: Project,
-    model: Reading,
+    model: FileStatus,
     options: ReadOptions,
-    files: Sequence[Reading],
+    files: Sequence[FileStatus],
     progress: Progress = SILENT,
 ) -> LoadReport:
     """Give `model` these corrections, and lay them over those of the other `files`, as one edit."""
-    corrected = {_present_path(project, file): _options_for(file, model, options) for file in files}
+    corrected: dict[Origin, ReadOptions] = {
+        _present_path(project, file): _options_for(file, model, options) for file in files
+    }
     return read_again(project, corrected, progress)
 
 
-def _options_for(file: Reading, model: Reading, options: ReadOptions) -> ReadOptions:
+def _options_for(file: FileStatus, model: FileStatus, options: ReadOptions) -> ReadOptions:
     given = {field.name for field in fields(options) if getattr(options, field.name) is not None}
     touched = given | {
         field.name for field in fields(options) if getattr(model.options, field.name) is not None
@@ -128,5 +135,5 @@ def _options_for(file: Reading, model: Reading, options: ReadOptions) -> ReadOpt
     return replace(file.options, **{name: getattr(options, name) for name in touched})
 
 
-def _present_path(project: Project, file: Reading) -> Path:
+def _present_path(project: Project, file: FileStatus) -> Path:
     return file.path if file.source is None else locate(project, file.source)[0]

@@ -10,18 +10,29 @@ import numpy as np
 
 from specstudio.engine.arrays import Column, Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.star_names import star_key
 from specstudio.engine.table import DataTable, as_text, is_missing, is_text
 from specstudio.io.spectra import SPECTRUM_SUFFIXES, open_spectra
 from specstudio.io.tables import read_table
-from specstudio.project.catalogue import BOOKKEEPING, FILE_FACTS, catalogue, positions, put_labels
+from specstudio.project.catalogue import (
+    BOOKKEEPING,
+    FILE_FACTS,
+    LABELS,
+    LabelLayer,
+    catalogue,
+    positions,
+    put_labels,
+)
+from specstudio.project.sources import SOURCES
 from specstudio.project.store import Project
 
 ROW_ORDER = "row order"
 _SAMPLE = 300
 _IDENTITIES = ("name", "file", "object", "star")
-_FOLDER_OR_SUFFIX = re.compile(rf"^.*[/\\](?=.*\.)|({'|'.join(map(re.escape, SPECTRUM_SUFFIXES))})(\.gz)?$")
-# "HD 1234" is "hd1234", but "run_1_11" is not "run_11_1".
-_SEPARATOR = re.compile(r"(?<![\d\s_])[\s_]+|[\s_]+(?![\d\s_])")
+_SUFFIX = re.compile(rf"({'|'.join(map(re.escape, SPECTRUM_SUFFIXES))})(\.gz)?$")
+_SLASH = re.compile(r"[/\\](?=.*\.)")
+_SIGN = re.compile(r"\+|(?<![a-z])-(?=\d)|-(?=\d+\.\d)")
+"""`star_key` drops most signs, but they tell the models of a grid apart: lte05000-4.50-0.5 is not …+0.5."""
 
 
 class Duplicates(StrEnum):
@@ -58,16 +69,67 @@ class Matches:
         return int(np.count_nonzero(self.rows >= 0))
 
 
+def _key(text: str) -> str:
+    stem = _SUFFIX.sub("", _SLASH.split(text.strip().lower())[-1])
+    return star_key(_SIGN.sub(lambda sign: "plus" if sign[0] == "+" else "minus", stem))
+
+
 def _keys(column: Column) -> Column:
-    texts = as_text(column).tolist()
-    keys = {text: _FOLDER_OR_SUFFIX.sub("", text.strip().lower()) for text in set(texts)}
-    keys = {text: "_".join(_SEPARATOR.sub("", key).replace("_", " ").split()) for text, key in keys.items()}
-    return np.array([keys[text] for text in texts], dtype=str)
+    texts, which = np.unique(as_text(column), return_inverse=True)
+    return np.array([_key(text) for text in texts.tolist()], dtype=str)[which]
+
+
+def _folders(column: Column) -> list[list[str]]:
+    paths = as_text(column).tolist()
+    return [[part for part in _SLASH.split(path.lower())[:-1] if part.strip(".")] for path in paths]
+
+
+def _paired_keys(rows: Column, spectra: DataTable, column: str) -> tuple[Column, Column]:
+    """The keys of a table's rows and of the spectra. Where a row gives a path, folders count from the end.
+
+    A row and a spectrum that share more folders are paired first. If none share any, the paths are from
+    another machine, and are ignored.
+    """
+    keys, folders = [_keys(rows), _keys(spectra[column])], _folders(rows)
+    if not any(folders):
+        return keys[0], keys[1]
+    own = _folders(spectra[column])
+    if "path" in spectra and column in ("name", "file"):
+        own = [
+            named if named and column == "name" else real
+            for named, real in zip(own, _folders(spectra["path"]), strict=True)
+        ]
+    paired = [np.full(len(each), "") for each in keys]
+    for depth in range(max(map(len, folders)), 0, -1):
+        tails = [
+            np.array(
+                [
+                    "/".join([*path[-depth:], key]) if len(path) >= depth and not done else ""
+                    for path, key, done in zip(*side, strict=True)
+                ],
+                dtype=str,
+            )
+            for side in zip((folders, own), keys, paired, strict=True)
+        ]
+        paired = [
+            np.where((tail != "") & np.isin(tail, other), tail, done)
+            for tail, other, done in zip(tails, tails[::-1], paired, strict=True)
+        ]
+    if np.any(paired[0] != ""):
+        keys[0] = np.where([bool(path) for path in folders], "", keys[0])
+    return np.where(paired[0] != "", paired[0], keys[0]), np.where(paired[1] != "", paired[1], keys[1])
+
+
+def with_paths(project: Project) -> DataTable:
+    """The catalogue, and the `path` of each spectrum's file."""
+    rows, sources = catalogue(project), project.items(SOURCES)
+    paths = np.array([source.location.absolute for source in sources.values()], dtype=str)
+    return rows.with_columns({"path": paths[positions(np.array(list(sources), dtype=str), rows["source"])]})
 
 
 def key_columns(table: DataTable) -> list[str]:
     """The columns that could identify a spectrum: text and whole numbers."""
-    usable = table.without(*BOOKKEEPING, *FILE_FACTS[1:]) if "source_row" in table else table
+    usable = table.without(*BOOKKEEPING, *FILE_FACTS[1:], "path") if "source_row" in table else table
     return [name for name, column in usable.columns.items() if column.dtype.kind in "Uiu"]
 
 
@@ -110,8 +172,11 @@ def match_rows(spectra: DataTable, table: DataTable, join: Join) -> Matches:
                 f"rows and there are {len(spectra):,} spectra."
             )
         return Matches(everything, nothing, nothing)
-    keys, wanted = _keys(table[join.table_column]), _keys(spectra[join.spectrum_column])
-    if np.array_equal(keys, wanted) and not np.any(keys == ""):
+    keys, wanted = _paired_keys(table[join.table_column], spectra, join.spectrum_column)
+    hides_folders = len(set(keys)) < len(
+        set(zip(keys, map(tuple, _folders(table[join.table_column])), strict=True))
+    )
+    if np.array_equal(keys, wanted) and not np.any(keys == "") and not hides_folders:
         # The same names in the same order: repeated observations of a star pair off one to one.
         return Matches(everything, nothing, nothing)
     used = np.isin(keys, wanted[wanted != ""])
@@ -126,21 +191,37 @@ def match_rows(spectra: DataTable, table: DataTable, join: Join) -> Matches:
     return Matches(rows, np.flatnonzero(~used), np.flatnonzero(disputed))
 
 
-def join_labels(project: Project, name: str, table: DataTable, join: Join) -> Matches:
-    """Give the spectra the table's columns, as a layer of labels that can be removed again."""
-    spectra = catalogue(project)
+def matched_labels(spectra: DataTable, table: DataTable, join: Join) -> tuple[DataTable, Matches]:
+    """The labels of the spectra that match a row, in the spectra's order."""
     matches = match_rows(spectra, table, join)
     if not matches.n_matched:
-        raise InputError(f"No row of {name} matches a spectrum {join}.")
-    matched = matches.rows >= 0
-    labels = table.take(matches.rows[matched])
+        raise InputError(f"No row of the label table matches a spectrum {join}.")
+    labels = table.take(matches.rows[matches.rows >= 0])
     if join.table_column != "star":
         labels = labels.without(join.table_column)
     if "name" in labels and join.table_column != ROW_ORDER:
         # Joined by file, a table's names are the stars', and several spectra may share one.
         labels = labels.without("name").with_columns({} if "star" in labels else {"star": labels["name"]})
-    labels = labels.without("id").with_columns({"table_id": labels["id"]} if "id" in labels else {})
+    return labels.renamed({"id": "table_id"}), matches
+
+
+def join_labels(project: Project, source: Path | str, table: DataTable, join: Join) -> Matches:
+    """Give the spectra a table's columns, as a layer that can be removed. `source` is its file, or a name.
+
+    Only a table from the same file takes an earlier layer's place.
+    """
+    spectra, layers = with_paths(project), project.items(LABELS)
+    labels, matches = matched_labels(spectra, table, join)
+    name, path = (source, "") if isinstance(source, str) else _layer_for(source.resolve(), layers)
     with project.edit(f"Join labels from {name}") as edit:
-        put_labels(project, edit, name, labels.with_columns({"id": spectra["id"][matched]}))
+        put_labels(
+            project, edit, name, labels.with_columns({"id": spectra["id"][matches.rows >= 0]}), path=path
+        )
         edit.log(f"Join labels from {name} {join}", join)
     return matches
+
+
+def _layer_for(path: Path, layers: dict[str, LabelLayer]) -> tuple[str, str]:
+    same = [name for name, layer in layers.items() if layer.path == str(path)]
+    tails = ["/".join(path.parts[-depth:]) for depth in range(1, len(path.parts) + 1)]
+    return next(name for name in (*same, *tails) if name in same or name not in layers), str(path)

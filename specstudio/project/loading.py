@@ -8,26 +8,27 @@ from pathlib import Path
 
 import numpy as np
 
-from specstudio.engine.arrays import Ints
+from specstudio.engine.arrays import Bools, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.table import DataTable
-from specstudio.io.spectra import ReadOptions, find_spectrum_files, open_spectra
-from specstudio.project.catalogue import ENTRIES, entries, file_rows, positions
+from specstudio.io.spectra import ReadOptions, SpectrumFile, column_choices, find_spectrum_files
+from specstudio.project.catalogue import ENTRIES, NO_IDS, entries, file_rows, positions
 from specstudio.project.codec import fingerprint
-from specstudio.project.sources import SOURCES, Source, checksum, locate, location_of
-from specstudio.project.store import Project, Shelf
+from specstudio.project.identity import carried_over, roster_from, roster_of
+from specstudio.project.origins import Origin, checksum, distinct_names, open_origin
+from specstudio.project.sources import (
+    FAILURES,
+    SOURCES,
+    FailedFile,
+    RawFile,
+    first_id,
+    locate,
+    location_of,
+    source_paths,
+)
+from specstudio.project.store import Edit, Project
 from specstudio.project.threads import map_in_threads
-
-
-@dataclass(frozen=True)
-class Failure:
-    reason: str
-    options: ReadOptions
-
-
-FAILURES = Shelf("failed_files", Failure)
-"""By the file's absolute path."""
 
 # Each change here rewrites the list of spectra, so two at once would lose one of them.
 _ONE_AT_A_TIME = threading.Lock()
@@ -37,12 +38,18 @@ _ONE_AT_A_TIME = threading.Lock()
 class LoadReport:
     n_spectra: int
     """How many were added."""
-    repeated: tuple[Path, ...]
+    repeated: tuple[Origin, ...]
     """Files whose contents the project held already."""
-    failed: dict[Path, str]
+    failed: dict[Origin, str]
+    n_gone: int = 0
+    """Spectra that are no longer in their files, or cannot be known again there."""
 
     def __str__(self) -> str:
         sentences = [f"Loaded {self.n_spectra:,} spectra."]
+        if self.n_gone:
+            sentences.append(
+                f"{self.n_gone:,} earlier ones were not found again, and are gone with their labels."
+            )
         if self.repeated:
             sentences.append(f"Passed over {_files(self.repeated)}, already loaded.")
         if self.failed:
@@ -50,110 +57,161 @@ class LoadReport:
         return " ".join(sentences)
 
 
-def _files(paths: Sequence[Path]) -> str:
+def _files(paths: Sequence[Origin]) -> str:
     return paths[0].name + (f" and {len(paths) - 1:,} more" if paths[1:] else "")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Read:
     key: str
-    source: Source
+    source: RawFile
     rows: DataTable
+    arrived: Bools
+    """Which of the rows the file did not hold before."""
 
 
-def _read(project: Project, path: Path, options: ReadOptions, key: str | None) -> _Read:
-    file = open_spectra(path, options)
-    digest = checksum(path)
-    key, count = key or digest, len(file.spectra)
-    source = Source(
-        location_of(project, path),
+def _read(project: Project, origin: Origin, options: ReadOptions, key: str | None, lasting: bool) -> _Read:
+    file, digest = open_origin(origin, options), checksum(origin)
+    # The file that first had these contents may have been rewritten since, and keeps their key.
+    key = key or (fingerprint(digest, str(origin)) if project.get(SOURCES, digest) else digest)
+    ids, earlier, roster = _identify(project, key, file, digest, lasting)
+    source = RawFile(
+        location_of(project, origin, digest),
         digest,
         options,
         file.format,
         file.assumptions,
         file.info(0).resolution,
+        roster,
     )
-    bookkeeping = {
-        "id": int(key[:15], 16) + np.arange(count),
-        "source": np.full(count, key),
-        "reading": np.full(count, int(fingerprint(digest, options)[:15], 16)),
-    }
-    rows = file_rows(file)
-    return _Read(key, source, DataTable(bookkeeping | rows.columns, rows.units))
+    reading = first_id(fingerprint(digest, options))
+    rows = file_rows(file, options, "")
+    own = {"id": ids, "source": np.full(len(file), key), "reading": np.full(len(file), reading)}
+    return _Read(key, source, DataTable(own | rows.columns, rows.units), ~np.isin(ids, earlier))
+
+
+def _identify(
+    project: Project, key: str, file: SpectrumFile, digest: str, lasting: bool
+) -> tuple[Ints, Ints, DataTable | None]:
+    """The ids of a file's spectra, those of the spectra that it held when last read, and its roster."""
+    known, ids = project.get(SOURCES, key), first_id(key) + np.arange(len(file))
+    if known is None or (known.checksum == digest and known.roster is None):
+        return (
+            ids,
+            NO_IDS if known is None else ids,
+            roster_of(file, ids) if lasting and len(file) > 1 else None,
+        )
+    old = known.roster or roster_from(entries(project).take(entries(project)["source"] == key))
+    earlier = old["id"][old["source_row"] >= 0]
+    if known.checksum == digest and len(earlier) == len(file):
+        return (
+            earlier,
+            earlier,
+            DataTable.concatenate([roster_of(file, earlier), old.take(old["source_row"] < 0)]),
+        )
+    unused = first_id(fingerprint(key, digest, len(old))) + np.arange(len(file))
+    roster = carried_over(old, roster_of(file, unused))
+    return roster["id"][: len(file)], earlier, roster
 
 
 def load_files(
     project: Project, paths: Iterable[Path], options: ReadOptions = ReadOptions(), progress: Progress = SILENT
 ) -> LoadReport:
     """Add files and folders. A bad file is listed with its reason; one already there is passed over."""
-    progress.report(0, "Reading files")
     files = find_spectrum_files(paths)
     if not files:
         raise InputError("No files that look like spectra were found there.")
-    with _ONE_AT_A_TIME:
-        return _load(project, dict.fromkeys(files, options), progress, again=False)
+    return load_origins(project, dict.fromkeys(files, options), progress)
 
 
 def read_again(
-    project: Project, options: Mapping[Path, ReadOptions], progress: Progress = SILENT
+    project: Project, options: Mapping[Origin, ReadOptions], progress: Progress = SILENT
 ) -> LoadReport:
     """Read files, loaded or failed, with the user's corrections. Their spectra keep their labels."""
-    with _ONE_AT_A_TIME:
-        return _load(project, options, progress, again=True)
+    return load_origins(project, options, progress, again=True)
 
 
-def source_paths(project: Project) -> dict[Path, str]:
-    """The key of each source, by where its file is now."""
-    return {locate(project, source)[0]: key for key, source in project.items(SOURCES).items()}
-
-
-def _load(
-    project: Project, options: Mapping[Path, ReadOptions], progress: Progress, *, again: bool
+def load_origins(
+    project: Project,
+    options: Mapping[Origin, ReadOptions],
+    progress: Progress,
+    *,
+    again: bool = False,
+    lasting: bool = True,
 ) -> LoadReport:
-    keys, sources, old = source_paths(project), project.items(SOURCES), entries(project)
+    """A project that is not `lasting` will never see its stacks rewritten, so it need not read them now."""
+    progress.report(0, "Reading files")
+    with _ONE_AT_A_TIME:
+        keys, sources = source_paths(project), project.items(SOURCES)
+        places = {origin: origin.resolve() if isinstance(origin, Path) else origin for origin in options}
 
-    def read(path: Path) -> _Read:
-        key = keys.get(path.resolve())
-        # Opening a file a second time must not undo the user's corrections.
-        return _read(project, path, options[path] if again or key is None else sources[key].options, key)
+        def read(origin: Origin) -> _Read:
+            key = keys.get(places[origin])
+            # Opening a file a second time must not undo the user's corrections.
+            return _read(
+                project,
+                origin,
+                options[origin] if again or key is None else sources[key].options,
+                key,
+                lasting,
+            )
 
-    results = dict(zip(options, map_in_threads(read, list(options), progress.part(0, 0.9)), strict=True))
-    failed = {path: getattr(r, "reason", str(r)) for path, r in results.items() if isinstance(r, InputError)}
+        results = dict(zip(options, map_in_threads(read, list(options), progress.part(0, 0.9)), strict=True))
+        failed = {it: getattr(r, "reason", str(r)) for it, r in results.items() if isinstance(r, InputError)}
+        with project.edit("Read files again" if again else "Load spectra") as edit:
+            for origin, place in places.items():
+                if origin in failed and isinstance(origin, Path):
+                    edit.put(
+                        FAILURES,
+                        FailedFile(failed[origin], options[origin], column_choices(origin)),
+                        str(place),
+                    )
+                elif project.get(FAILURES, str(place)):
+                    edit.delete(FAILURES, str(place))
+            fresh, repeated = _take_in(
+                project, edit, {it: r for it, r in results.items() if isinstance(r, _Read)}, again
+            )
+            old = entries(project)
+            merged = _with_rows(old, fresh, sources, add_removed=not again) if fresh else old
+            edit.put(ENTRIES, merged)
+            edit.log(f"Read {len(results):,} files", *dict.fromkeys(options.values()))
+            progress.report(1)
+    n_added = int(np.count_nonzero(~np.isin(merged["id"], old["id"])))
+    return LoadReport(n_added, tuple(repeated), failed, len(old) + n_added - len(merged))
+
+
+def _take_in(
+    project: Project, edit: Edit, results: Mapping[Origin, _Read], again: bool
+) -> tuple[list[_Read], list[Origin]]:
+    """Store the sources that bring something new. Returns those, and the origins that are only repeats."""
+    sources, held = project.items(SOURCES), Counter(entries(project)["source"].tolist())
     known = {source.checksum: key for key, source in sources.items()}
-    held = Counter(old["source"].tolist())
-    fresh: list[_Read] = []
-    repeated = []
-    with project.edit("Read files again" if again else "Load spectra") as edit:
-        for path, result in results.items():
-            if isinstance(result, InputError):
-                edit.put(FAILURES, Failure(failed[path], options[path]), str(path.resolve()))
-                continue
-            if project.get(FAILURES, str(path.resolve())):
-                edit.delete(FAILURES, str(path.resolve()))
-            key = known.get(result.source.checksum)
-            at_its_place = key is not None and key == keys.get(path.resolve())
-            if key is None or (at_its_place and (again or held[key] < len(result.rows))):
-                fresh.append(result)
-                known[result.source.checksum] = result.key
-                edit.put(SOURCES, result.source, result.key)
-            else:
-                repeated.append(path)
-                if key in sources and not locate(project, sources[key])[0].is_file():
-                    edit.put(SOURCES, replace(sources[key], location=result.source.location), key)
-        merged = _with_rows(old, fresh, add_removed=not again) if fresh else old
-        edit.put(ENTRIES, merged)
-        edit.log(f"Read {len(results):,} files", *dict.fromkeys(options.values()))
-        progress.report(1)
-    return LoadReport(len(merged) - len(old), tuple(repeated), failed)
+    fresh, repeated = [], []
+    for origin, result in results.items():
+        key = known.get(result.source.checksum)
+        if key is None or (key == result.key and key in sources and (again or held[key] < len(result.rows))):
+            fresh.append(result)
+            known[result.source.checksum] = result.key
+            edit.put(SOURCES, result.source, result.key)
+        else:
+            repeated.append(origin)
+            if key in sources and not locate(project, sources[key])[0].is_file():
+                edit.put(SOURCES, replace(sources[key], location=result.source.location), key)
+    return fresh, repeated
 
 
-def _with_rows(old: DataTable, fresh: Sequence[_Read], *, add_removed: bool) -> DataTable:
+def _with_rows(
+    old: DataTable, fresh: Sequence[_Read], sources: dict[str, RawFile], *, add_removed: bool
+) -> DataTable:
     """Rows that are read again keep their places; new ones go last."""
     new = DataTable.concatenate([read.rows for read in fresh])
     if not add_removed:
-        new = new.take(np.isin(new["id"], old["id"]) | (positions(old["source"], new["source"]) < 0))
+        new = new.take(np.isin(new["id"], old["id"]) | np.concatenate([read.arrived for read in fresh]))
     untouched = positions(np.array([read.key for read in fresh]), old["source"]) < 0
     merged = DataTable.concatenate([old.take(untouched), new])
+    sources = sources | {read.key: read.source for read in fresh}
+    files = np.array(distinct_names([source.location.absolute for source in sources.values()]))
+    merged = merged.with_columns({"file": files[positions(np.array(list(sources)), merged["source"])]})
     places = positions(old["id"], merged["id"])
     return merged.take(np.argsort(np.where(places < 0, len(old), places), kind="stable"))
 

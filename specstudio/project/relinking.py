@@ -7,7 +7,8 @@ from specstudio.engine.progress import SILENT, Progress
 from specstudio.io.spectra import find_spectrum_files
 from specstudio.project.home import is_unnamed
 from specstudio.project.loading import LoadReport, read_again
-from specstudio.project.sources import SOURCES, Whereabouts, checksum, locate, location_of
+from specstudio.project.origins import checksum
+from specstudio.project.sources import SOURCES, Whereabouts, locate, location_of
 from specstudio.project.store import Project
 
 
@@ -26,7 +27,11 @@ def _store_locations(project: Project, paths: dict[str, Path], description: str,
     sources = project.items(SOURCES)
     with project.edit(description, undoable=undoable) as edit:
         for key, path in paths.items():
-            edit.put(SOURCES, replace(sources[key], location=location_of(project, path)), key)
+            edit.put(
+                SOURCES,
+                replace(sources[key], location=location_of(project, path, sources[key].checksum)),
+                key,
+            )
 
 
 def relink(project: Project, folder: Path, progress: Progress = SILENT) -> int:
@@ -55,9 +60,7 @@ def reload_changed(project: Project, progress: Progress = SILENT) -> LoadReport:
 def save_as(project: Project, path: Path) -> None:
     """Carry on in a new file. A named project stays behind as a copy; an unnamed one is moved."""
     old, found = project.path, lost_files(project)[Whereabouts.FOUND]
-    if old == path.resolve():
-        return
     project.continue_in(path)
     _store_locations(project, found, "Save as", undoable=False)
-    if old is not None and is_unnamed(old):
-        old.unlink()
+    if old is not None and old != project.path and is_unnamed(old):
+        old.unlink(missing_ok=True)

@@ -1,13 +1,14 @@
 """The raw files that a project refers to: finding them again, and reading spectra from them."""
 
-import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
+from math import isfinite
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,15 +17,15 @@ from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.table import DataTable
-from specstudio.io.source import Source as Contents
-from specstudio.io.source import file_stamp, reading
-from specstudio.io.spectra import ReadOptions, SpectrumFile, open_spectra
-from specstudio.project.catalogue import rows_for
+from specstudio.io.source import file_stamp
+from specstudio.io.spectra import ReadOptions, SpectrumFile
+from specstudio.project.catalogue import LABELS, rows_for
+from specstudio.project.origins import InMemory, Origin, checksum, open_origin
 from specstudio.project.store import Project, Shelf
 from specstudio.project.threads import map_in_threads
 
 T = TypeVar("T")
-_CHUNK_BYTES = 2**22
+_REMOVED = "This spectrum has been removed from the project."
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,23 @@ class Location:
 
 
 @dataclass(frozen=True)
-class Source:
+class RawFile:
     location: Location
     checksum: str
     options: ReadOptions
     format: str
     assumptions: tuple[str, ...]
     resolution: Resolution | None
+    roster: DataTable | None = None
+    """Which spectrum has which id: see `identity`. Without it, ids count up from `first_id` of the key."""
+
+
+@dataclass(frozen=True)
+class FailedFile:
+    reason: str
+    options: ReadOptions
+    columns: tuple[str, ...] = ()
+    """What it has to choose from. Files with the same can be corrected together."""
 
 
 class Whereabouts(StrEnum):
@@ -53,22 +64,23 @@ class Whereabouts(StrEnum):
     CHANGED = "changed"
 
 
-SOURCES = Shelf("sources", Source)
+SOURCES = Shelf("sources", RawFile)
 """By the checksum that the file had when it was first loaded, which is the catalogue's `source`."""
+FAILURES = Shelf("failed_files", FailedFile)
+"""By the file's absolute path."""
+_IN_MEMORY: WeakKeyDictionary[Project, dict[str, InMemory]] = WeakKeyDictionary()
+"""A scratch project's sources that have no file, by checksum."""
 
 
-def checksum(path: Path) -> str:
-    """Of the unpacked contents, so that a file and its gzipped copy are one."""
-    digest = hashlib.sha256()
-    with reading(path):
-        contents = Contents(path)
-        for start in range(0, contents.size, _CHUNK_BYTES):
-            digest.update(contents.read(start, min(_CHUNK_BYTES, contents.size - start)))
-    return digest.hexdigest()[:32]
+def first_id(key: str) -> int:
+    return int(key[:15], 16)
 
 
-def location_of(project: Project, path: Path) -> Location:
-    path = path.resolve()
+def location_of(project: Project, origin: Origin, digest: str) -> Location:
+    if isinstance(origin, InMemory):
+        _IN_MEMORY.setdefault(project, {}).setdefault(digest, origin)
+        return Location("", "", (0, 0))
+    path = origin.resolve()
     nearby = project.path is not None and project.path.anchor == path.anchor
     relative = os.path.relpath(path, project.path.parent) if project.path and nearby else path
     return Location(str(path), Path(relative).as_posix(), file_stamp(path))
@@ -79,7 +91,7 @@ def _checksum_at(path: Path, stamp: tuple[int, int]) -> str:
     return checksum(path)
 
 
-def locate(project: Project, source: Source) -> tuple[Path, Whereabouts]:
+def locate(project: Project, source: RawFile) -> tuple[Path, Whereabouts]:
     places = [Path(source.location.absolute)]
     if project.path is not None:
         places.insert(0, Path(os.path.normpath(project.path.parent / source.location.relative)))
@@ -91,57 +103,60 @@ def locate(project: Project, source: Source) -> tuple[Path, Whereabouts]:
     return (present[0], Whereabouts.CHANGED) if present else (places[-1], Whereabouts.MISSING)
 
 
-@lru_cache(maxsize=8)
-def _opened(path: Path, stamp: tuple[int, int], options: ReadOptions) -> SpectrumFile:
-    return open_spectra(path, options)
+def source_paths(project: Project) -> dict[Origin, str]:
+    """The key of each source, by where it is now."""
+    held = _IN_MEMORY.get(project, {})
+    return {
+        held.get(it.checksum) or locate(project, it)[0]: key for key, it in project.items(SOURCES).items()
+    }
 
 
-def open_source(project: Project, key: str) -> SpectrumFile:
+def origin_of(project: Project, key: str) -> tuple[Origin, ReadOptions]:
     source = project.get(SOURCES, key)
     if source is None:
-        raise InputError("This spectrum has been removed from the project.")
+        raise InputError(_REMOVED)
+    if held := _IN_MEMORY.get(project, {}).get(source.checksum):
+        return held, source.options
     path, state = locate(project, source)
     if state is Whereabouts.MISSING:
         raise InputError(f"{path.name} is no longer in {path.parent}. Relink it in the Data panel.")
     if state is Whereabouts.CHANGED:
         raise InputError(f"{path.name} has changed since it was loaded. Reload it in the Data panel.")
-    return _opened(path, file_stamp(path), source.options)
+    return path, source.options
+
+
+def open_source(project: Project, key: str) -> SpectrumFile:
+    return open_origin(*origin_of(project, key))
 
 
 def input_paths(project: Project) -> list[Path]:
-    """The project and its raw files: what no export may overwrite."""
-    paths = [Path(source.location.absolute) for source in project.items(SOURCES).values()]
-    if project.path is not None:
-        paths += [
-            project.path.parent / source.location.relative for source in project.items(SOURCES).values()
-        ]
-        paths.append(project.path)
-    return paths
+    """The project, its raw files and its label tables: what no export may overwrite."""
+    places = [source.location for source in project.items(SOURCES).values()]
+    paths = [place.absolute for place in places] + [layer.path for layer in project.items(LABELS).values()]
+    own = [project.path, *(project.path.parent / it.relative for it in places)] if project.path else []
+    return [*map(Path, paths), *map(Path, project.keys(FAILURES)), *own]
 
 
-def _labelled(spectrum: Spectrum, rows: DataTable, index: int) -> Spectrum:
+def labelled(spectrum: Spectrum, labels: Mapping[str, Any]) -> Spectrum:
     """A label table may give the name, date and coordinates that the file lacks."""
-    given = {
-        name: float(rows[name][index])
-        for name in ("mjd", "ra", "dec")
-        if name in rows and rows[name].dtype.kind == "f" and np.isfinite(rows[name][index])
-    }
-    return replace(spectrum, info=replace(spectrum.info, name=str(rows["name"][index]), **given))  # type: ignore[arg-type]
+    facts: dict[str, Any] = {name: labels.get(name) for name in ("mjd", "ra", "dec")}
+    facts = {name: value for name, value in facts.items() if isinstance(value, float) and isfinite(value)}
+    return replace(spectrum, info=replace(spectrum.info, name=str(labels["name"]), **facts))
+
+
+def _read(project: Project, row: Mapping[str, Any]) -> Spectrum:
+    return labelled(open_source(project, row["source"])[row["source_row"]], row)
 
 
 def spectra_of(project: Project, rows: DataTable) -> Iterator[Spectrum]:
     """The raw spectra of some rows of the catalogue, one at a time."""
-    key, file = None, None
-    for index, (source, source_row) in enumerate(zip(rows["source"], rows["source_row"], strict=True)):
-        if file is None or source != key:
-            key, file = source, open_source(project, str(source))
-        yield _labelled(file.spectra[int(source_row)], rows, index)
+    return (_read(project, rows.row(index)) for index in range(len(rows)))
 
 
 def read_spectrum(project: Project, spectrum_id: int) -> Spectrum:
     rows = rows_for(project, np.array([spectrum_id]))
     if not len(rows):
-        raise InputError("This spectrum has been removed from the project.")
+        raise InputError(_REMOVED)
     return next(spectra_of(project, rows))
 
 
@@ -149,9 +164,4 @@ def map_spectra(
     project: Project, rows: DataTable, work: Callable[[int, Spectrum], T], progress: Progress = SILENT
 ) -> list[T | InputError]:
     """`work(row number, spectrum)` for each row, on all cores. A spectrum that fails gives its error."""
-
-    def one(index: int) -> T:
-        file = open_source(project, str(rows["source"][index]))
-        return work(index, _labelled(file.spectra[int(rows["source_row"][index])], rows, index))
-
-    return map_in_threads(one, range(len(rows)), progress)
+    return map_in_threads(lambda n: work(n, _read(project, rows.row(n))), range(len(rows)), progress)

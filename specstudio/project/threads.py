@@ -1,7 +1,9 @@
-"""Running many small, independent steps on all cores."""
+"""The one pool of threads: many independent steps, on all cores."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
 
 from specstudio.engine.cores import usable_cores
@@ -11,8 +13,33 @@ from specstudio.engine.progress import Progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Beyond a few, threads only wait for the interpreter.
 _THREADS = min(usable_cores(), 4)
+"""Beyond a few, threads that do small steps only wait for the interpreter."""
+
+
+def each_in_threads(work: Callable[[Item], object], items: Iterable[Item], threads: int = _THREADS) -> None:
+    """Items are taken only as threads fall free. After a fault or Ctrl+C, no more are taken."""
+    rest, lock, stopped = iter(items), threading.Lock(), threading.Event()
+    first = list(islice(rest, threads))
+    rest = chain(first, rest)
+
+    def drain() -> None:
+        try:
+            while not stopped.is_set():
+                with lock:
+                    taken = list(islice(rest, 1))
+                if not taken:
+                    return
+                work(*taken)
+        except BaseException:
+            stopped.set()
+            raise
+
+    with ThreadPoolExecutor(threads) as pool:
+        helpers = [pool.submit(drain) for _ in first[1:]]
+        drain()
+        for helper in helpers:
+            helper.result()
 
 
 def map_in_threads(
@@ -20,24 +47,15 @@ def map_in_threads(
 ) -> list[Result | InputError]:
     """Results in order. An item that is refused gives its error, and the rest go on."""
     results: dict[int, Result | InputError] = {}
-    remaining = iter(range(len(items)))
 
-    def drain() -> None:
-        for index in remaining:
-            progress.report(len(results) / len(items))
-            try:
-                results[index] = work(items[index])
-            except InputError as error:
-                # Its traceback would keep the spectrum in memory.
-                error.__cause__ = error.__context__ = None
-                results[index] = error.with_traceback(None)
-
-    with ThreadPoolExecutor(_THREADS) as pool:
+    def one(index: int) -> None:
+        progress.report(len(results) / len(items))
         try:
-            for worker in [pool.submit(drain) for _ in range(_THREADS)]:
-                worker.result()
-        finally:
-            # After a fault or Ctrl+C, leave nothing for the other threads to take.
-            for _ in remaining:
-                pass
+            results[index] = work(items[index])
+        except InputError as error:
+            # Its traceback would keep the spectrum in memory.
+            error.__cause__ = error.__context__ = None
+            results[index] = error.with_traceback(None)
+
+    each_in_threads(one, range(len(items)))
     return [results[index] for index in range(len(items))]

@@ -1,105 +1,146 @@
-"""Cutting the input into chunks, and what a worker does with one."""
+"""Cutting spectra into chunks, and what a worker does with one."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
-from specstudio.engine.arrays import Bools
+import numpy as np
+
 from specstudio.engine.errors import InputError
+from specstudio.engine.table import DataTable
 from specstudio.io.source import file_stamp
-from specstudio.io.spectra import ReadOptions, SpectrumFile, open_spectra
-from specstudio.project.batch.work import Item, Row, Work, rows_of_results
+from specstudio.io.spectra import ReadOptions
+from specstudio.project.batch.work import DIGEST, Item, Row, Work, failure
 from specstudio.project.catalogue import file_rows
-from specstudio.project.where import rows_where
+from specstudio.project.origins import InMemory, Origin, open_origin
+from specstudio.project.sources import labelled
 
 CHUNK_BYTES = 64 << 20
 LARGE_FILE_BYTES = 8 << 20
 """Larger files are opened to count their spectra. Opening each small one twice would cost too much."""
+FEW_FILES = 8
+"""Fewer are all opened, since they might make fewer chunks than there are cores."""
+_DIGEST_PIXELS = 4096
+"""So many, spread over a spectrum, tell a copy from another spectrum."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A spectrum that has been read, or why it could not be."""
+
+    row: Row
+    item: Item | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Piece:
-    """Those that pass `where` of some rows of a file, or of all. `stamp` changes whenever the file does."""
+    """Some spectra of one origin: its `rows` of a catalogue or, with none, those from `start` to `stop`."""
 
-    path: str
-    stamp: tuple[int, int]
-    where: str
+    origin: Origin
+    options: ReadOptions
+    file: str
+    rows: DataTable | None = None
+    problem: str = ""
+    """Why the origin must not be read."""
     start: int = 0
     stop: int | None = None
+    stamp: tuple[int, int] = (0, 0)
+    """Changes whenever the file does, so that rows from its earlier contents are not resumed."""
 
+    def cut(self, start: int, stop: int) -> "Piece":
+        if self.rows is None:
+            return replace(self, start=start, stop=stop)
+        return replace(self, rows=self.rows.take(slice(start, stop)))
 
-Chunk = tuple[Piece, ...]
+    def _row(self, labels: Row) -> Row:
+        return {name: labels[name] for name in ("id", "name") if name in labels} | {"file": self.file}
 
-
-def plan_chunks(
-    files: Sequence[Path], options: ReadOptions, size: int, where: str
-) -> Iterator[tuple[Chunk, float]]:
-    """Chunks of about `size` spectra, each with the share of the input that ends with it."""
-    stamps = [file_stamp(file) for file in files]
-    total, before = sum(max(stamp[0], 1) for stamp in stamps), 0
-    pieces: list[Piece] = []
-    held = 0
-    for file, stamp in zip(files, stamps, strict=True):
-        whole, n_bytes = Piece(str(file.absolute()), stamp, where), max(stamp[0], 1)
-        count = _count(whole, options) if n_bytes > LARGE_FILE_BYTES or len(files) < 8 else 1
-        if pieces and (count > 1 or len(pieces) >= size or held + n_bytes > CHUNK_BYTES):
-            yield tuple(pieces), before / total
-            pieces, held = [], 0
-        if count > 1:
-            step = max(1, min(size, CHUNK_BYTES * count // n_bytes))
-            for start in range(0, count, step):
-                stop = min(start + step, count)
-                yield (replace(whole, start=start, stop=stop),), (before + n_bytes * stop / count) / total
-        else:
-            pieces.append(whole)
-            held += n_bytes
-        before += n_bytes
-    if pieces:
-        yield tuple(pieces), 1.0
-
-
-def do_chunk(work: Work, chunk: Chunk, options: ReadOptions) -> list[Row]:
-    """A row for each spectrum, and for each file that cannot be read."""
-    return rows_of_results(
-        work, ((name, Path(piece.path).name, item) for piece in chunk for name, item in _read(piece, options))
-    )
-
-
-def _read(piece: Piece, options: ReadOptions) -> Iterator[tuple[str, Item | InputError]]:
-    stem = Path(piece.path).stem
-    try:
-        file = _open(piece.path, piece.stamp, options)
-        passing = _passing(piece.path, piece.stamp, options, piece.where) if piece.where else None
-    except InputError as error:
-        # Every piece of a stack fails alike, and one row says it.
-        if not piece.start or not piece.where:
-            yield stem, error
-        return
-    for row in range(len(file))[piece.start : piece.stop]:
-        if passing is not None and not passing[row]:
-            continue
+    def read(self) -> Iterator[Entry]:
         try:
-            spectrum = file[row]
+            if self.problem:
+                raise InputError(self.problem)
+            file = open_origin(self.origin, self.options)
         except InputError as error:
-            yield str(file.summary["name"][row]), error
-        else:
-            yield spectrum.info.name or stem, Item(spectrum, file.labels.row(row) if file.labels else {})
+            rows = self.rows or DataTable.from_rows([{"name": Path(self.origin.name).stem}])
+            yield from (Entry(self._row(rows.row(n)) | failure(error)) for n in range(len(rows)))
+            return
+        rows = self.rows or file_rows(file, self.options, self.file, slice(self.start, self.stop))
+        for labels in map(rows.row, range(len(rows))):
+            row = self._row(labels)
+            try:
+                spectrum = labelled(file[labels["source_row"]], labels)
+            except InputError as error:
+                yield Entry(row | failure(error))
+            else:
+                sample = spectrum.flux[:: 1 + len(spectrum.flux) // _DIGEST_PIXELS].astype(np.float32)
+                digest = hashlib.sha256(
+                    repr((spectrum.wave[0], spectrum.info.mjd)).encode() + sample.tobytes()
+                )
+                yield Entry(row | {DIGEST: digest.hexdigest()[:16]}, Item(spectrum, labels))
 
 
-@lru_cache(maxsize=1)
-def _passing(path: str, stamp: tuple[int, int], options: ReadOptions, where: str) -> Bools:
-    return rows_where(file_rows(_open(path, stamp, options)), where)
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """A task for the runner. Spectra in memory travel in it as entries; files are read by the worker."""
+
+    parts: tuple[Piece | Entry, ...]
+
+    def __str__(self) -> str:
+        first = self.parts[0]
+        name = first.file if isinstance(first, Piece) else first.row["name"]
+        return name + (f" and the {len(self.parts) - 1:,} after it" if self.parts[1:] else "")
+
+    def __call__(self, work: Work) -> list[Row]:
+        """A row for each spectrum, and for each file that cannot be read."""
+        rows: list[Row] = []
+
+        def items() -> Iterator[Item]:
+            for part in self.parts:
+                for entry in part.read() if isinstance(part, Piece) else [part]:
+                    rows.append(dict(entry.row))
+                    if entry.item is not None:
+                        yield entry.item
+
+        results = list(work(items()))
+        for row, result in zip([row for row in rows if DIGEST in row], results, strict=True):
+            row |= result
+        return rows
 
 
-def _count(piece: Piece, options: ReadOptions) -> int:
-    try:
-        return len(_open(piece.path, piece.stamp, options).spectra)
-    except InputError:
-        return 1
+def plan_chunks(pieces: Sequence[Piece], size: int) -> Iterator[tuple[Chunk, float]]:
+    """Chunks of about `size` spectra, each with its share of the whole."""
+    stamps = [file_stamp(piece.origin) if isinstance(piece.origin, Path) else (0, 0) for piece in pieces]
+    sizes = [max(_bytes(piece, stamp[0]), 1) for piece, stamp in zip(pieces, stamps, strict=True)]
+    parts: list[Piece | Entry] = []
+    total, n_held, bytes_held = sum(sizes), 0, 0.0
+    for piece, stamp, n_bytes in zip(pieces, stamps, sizes, strict=True):
+        count = _count(piece, n_bytes > LARGE_FILE_BYTES or len(pieces) < FEW_FILES)
+        piece, step = replace(piece, stamp=stamp), max(1, min(size, CHUNK_BYTES * count // n_bytes))
+        for start in range(0, count, step):
+            n = min(step, count - start)
+            if parts and (n_held + n > size or bytes_held + n_bytes * n / count > CHUNK_BYTES):
+                yield Chunk(tuple(parts)), bytes_held / total
+                parts, n_held, bytes_held = [], 0, 0.0
+            part = piece.cut(start, start + n) if count > 1 else piece
+            parts += part.read() if isinstance(part.origin, InMemory) else [part]
+            n_held, bytes_held = n_held + n, bytes_held + n_bytes * n / count
+    if parts:
+        yield Chunk(tuple(parts)), bytes_held / total
 
 
-@lru_cache(maxsize=1)
-def _open(path: str, stamp: tuple[int, int], options: ReadOptions) -> SpectrumFile:
-    """Remembered, or a stack's labels would be read again for each of its chunks."""
-    return open_spectra(Path(path), options)
+def _bytes(piece: Piece, file_size: int) -> int:
+    if piece.rows is not None:
+        return int(piece.rows["n_pixels"].sum()) * np.dtype(np.float32).itemsize
+    return piece.origin.spectra.flux.nbytes if isinstance(piece.origin, InMemory) else file_size
+
+
+def _count(piece: Piece, worth_opening: bool) -> int:
+    if piece.rows is not None:
+        return len(piece.rows)
+    if isinstance(piece.origin, InMemory):
+        return len(np.atleast_2d(piece.origin.spectra.flux))
+    with suppress(InputError):
+        return len(open_origin(piece.origin, piece.options)) if worth_opening else 1
+    return 1

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,22 +12,25 @@ from specstudio.project.batch.work import Row
 
 
 class Journal:
-    """Rows by key. A key is a digest of a chunk's files and of the settings, so no other rows can match."""
+    """Rows by key. A key is a digest of a task and of the work, so no other rows can match."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-
-    def __contains__(self, key: str) -> bool:
-        return self._connection.execute("SELECT 1 FROM chunks WHERE key = ?", (key,)).fetchone() is not None
+        self._connection, self._lock = connection, threading.Lock()
+        self.earlier = {key for (key,) in connection.execute("SELECT key FROM chunks")}
+        """The keys that an earlier run left."""
 
     def __getitem__(self, key: str) -> list[Row]:
-        return json.loads(
-            self._connection.execute("SELECT rows FROM chunks WHERE key = ?", (key,)).fetchone()[0]
-        )
+        with self._lock:
+            [(text,)] = self._connection.execute("SELECT rows FROM chunks WHERE key = ?", (key,))
+        return json.loads(text)
 
     def __setitem__(self, key: str, rows: list[Row]) -> None:
         text = json.dumps(rows, default=lambda number: number.item())
-        self._connection.execute("INSERT OR REPLACE INTO chunks VALUES (?, ?)", (key, text))
+        with self._lock:
+            self._connection.execute("INSERT OR REPLACE INTO chunks VALUES (?, ?)", (key, text))
+
+    def clear(self) -> None:
+        self._connection.execute("DELETE FROM chunks")
 
 
 def journal_path(output: Path) -> Path:
@@ -40,7 +44,9 @@ def open_journal(output: Path | None) -> Iterator[Journal]:
     path = None if output is None else journal_path(output)
     spent = False
     try:
-        with closing(sqlite3.connect(path or "", timeout=0, isolation_level=None)) as connection:
+        with closing(
+            sqlite3.connect(path or "", timeout=0, isolation_level=None, check_same_thread=False)
+        ) as connection:
             # The exclusive lock keeps a second run out, and lets the write-ahead log work on network disks.
             connection.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"

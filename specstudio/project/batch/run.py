@@ -1,170 +1,101 @@
-"""Running a batch from files to a table."""
+"""A row for each spectrum, whether it is in a file, in a project or in memory."""
 
-import time
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from specstudio import __version__
-from specstudio.engine.cores import one_blas_thread
+import numpy as np
+
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.table import DataTable
-from specstudio.io.atomic import check_output
-from specstudio.io.spectra import ReadOptions, find_spectrum_files
-from specstudio.io.tables import read_table, table_format, write_results
-from specstudio.project.batch.chunks import Chunk, do_chunk, plan_chunks
-from specstudio.project.batch.journal import Journal, journal_path, open_journal
-from specstudio.project.batch.work import UNREAD, Row, Work, table_of_results
-from specstudio.project.batch.workers import BatchSettings, Workers, open_workers, run_task
-from specstudio.project.codec import fingerprint
-from specstudio.project.where import comparisons
-
-WORTH_WORKERS = 1.5
-"""Seconds. Less work than this is done sooner than processes can be started for it."""
-
-_Task = tuple[str, Chunk, float]
-"""A chunk, with its key and its share of the input."""
+from specstudio.io.spectra import ReadOptions
+from specstudio.io.tables import write_results
+from specstudio.project.batch.chunks import Chunk, Piece, plan_chunks
+from specstudio.project.batch.runner import run_tasks
+from specstudio.project.batch.work import DIGEST, Row, Work, table_of_results
+from specstudio.project.batch.workers import BatchSettings
+from specstudio.project.catalogue import check_any_chosen, positions
+from specstudio.project.sources import origin_of
+from specstudio.project.store import Project
 
 
 @dataclass(frozen=True, eq=False)
 class BatchResult:
     table: DataTable
     """`name`, the work's columns, `file`, and the `reason` for each failure."""
-    n_failed: int
     n_resumed: int
     """Rows that an earlier, interrupted run had finished."""
+    copies: list[tuple[str, str]]
+    """The names of each spectrum that repeats an earlier one, and of that one."""
 
 
 def run_batch(
     work: Work,
-    paths: Iterable[Path],
-    output: Path | None,
-    options: ReadOptions = ReadOptions(),
+    pieces: Sequence[Piece],
+    output: Path | None = None,
     settings: BatchSettings = BatchSettings(),
     progress: Progress = SILENT,
     *,
-    where: str = "",
     chunk_size: int = 64,
     processes: bool = False,
     meta: Mapping[str, Any] | None = None,
+    check: Callable[[DataTable], object] = len,
 ) -> BatchResult:
-    """Do `work` on every spectrum in `paths` that passes `where`, and write the table. A rerun resumes.
-
-    Local workers are threads unless `processes` is set. Processes are quicker, but import the main
-    module again, so a script must then keep its work under `if __name__ == "__main__"`.
-    """
-    comparisons(where)
-    paths = list(paths)
-    files = find_spectrum_files(paths)
-    if output is not None:
-        table_format(output)
-        # The table of an earlier run may lie in a folder of spectra.
-        files = [file for file in files if file in paths or not _is_earlier_result(file, output)]
-        check_output(output, files)
-        check_output(journal_path(output), files)
-    if not files:
-        raise InputError("There are no spectra in the files and folders given.")
-    identity = fingerprint(__version__, type(work).__name__, work, options)
-    keys: dict[str, bool] = {}
-    done = _Done(progress)
-
-    with open_journal(output) as journal, one_blas_thread():
-
-        def tasks() -> Iterator[_Task]:
-            start = 0.0
-            for chunk, end in plan_chunks(files, options, chunk_size, where):
-                key = fingerprint(identity, chunk)
-                keys[key] = key in journal
-                if keys[key]:
-                    done.add(end - start)
-                else:
-                    yield key, chunk, end - start
-                start = end
-
-        waiting = tasks()
-        if settings.scheduler is not None or not _finished_here(work, waiting, options, journal, done):
-            with open_workers(work, settings, processes) as workers:
-                _share_out(workers, identity, waiting, options, journal, done)
-
-        any_read = any(UNREAD not in row for key in keys for row in journal[key])
-        parts = [table_of_results(work, journal[key]) for key in keys]
-        n_resumed = sum(len(part) for part, resumed in zip(parts, keys.values(), strict=True) if resumed)
+    """Do `work` on every spectrum, and write the table unless `check` refuses it. A rerun resumes."""
+    with run_tasks(
+        work, plan_chunks(pieces, chunk_size), output, settings, progress, processes=processes
+    ) as run:
+        parts, copies = [], []
+        seen: dict[str, str] = {}
+        for rows in run:
+            parts.append(table_of_results(work, rows).without("id"))
+            for row in (row for row in rows if DIGEST in row):
+                copies += [(row["name"], seen[row[DIGEST]])] if row[DIGEST] in seen else []
+                seen.setdefault(row[DIGEST], row["name"])
         table = DataTable.concatenate(parts)
         del parts
-        if any_read and output is not None:
+        try:
+            if not seen:
+                first, more = table.row(0), f" Nor could {len(table) - 1:,} more be used." * (len(table) > 1)
+                raise InputError(f"Cannot use {first['file'] or first['name']}. {first['reason']}{more}")
+            check(table)
+        except InputError:
+            run.journal.clear()
+            raise
+        if output is not None:
             progress.report(1, f"Writing {output.name}")
             write_results(output, table, meta or {})
-    if not len(table):
-        raise InputError(f"No spectrum passes the condition '{where}'.")
-    if not any_read:
-        more = f" Nor could {len(table) - 1:,} more be used." if len(table) > 1 else ""
-        raise InputError(f"Cannot use {table['file'][0]}. {table['reason'][0]}{more}")
-    return BatchResult(table, int((table["reason"] != "").sum()), n_resumed)
+    return BatchResult(table, run.n_resumed, copies)
 
 
-def _is_earlier_result(file: Path, output: Path) -> bool:
-    if file.name != output.name or not output.exists() or not file.samefile(output):
-        return False
-    try:
-        return all(name in read_table(output) for name in ("file", "reason", "flags"))
-    except InputError:
-        return False
+def pieces_of(project: Project, rows: DataTable) -> list[Piece]:
+    """These rows of the catalogue, with the labels and corrections that they have in the project."""
+    check_any_chosen(rows)
+    edges = [0, *np.flatnonzero(rows["source"][1:] != rows["source"][:-1]) + 1, len(rows)]
+    pieces = []
+    for own in (rows.take(slice(start, stop)) for start, stop in pairwise(edges)):
+        try:
+            pieces.append(Piece(*origin_of(project, str(own["source"][0])), str(own["file"][0]), own))
+        except InputError as error:
+            pieces.append(Piece(Path(), ReadOptions(), str(own["file"][0]), own, str(error)))
+    return pieces
 
 
-class _Done:
-    def __init__(self, progress: Progress) -> None:
-        self._progress, self.share = progress, 0.0
+def run_on_rows(
+    work: Work, project: Project, rows: DataTable, progress: Progress = SILENT, *, chunk_size: int = 4
+) -> DataTable:
+    """The table that `run_batch` would write, and `id`. Each finished part goes to `progress.partial`."""
+    parts = []
 
-    def add(self, share: float) -> None:
-        self.share += share
-        self._progress.report(min(self.share, 1.0))
+    def finished(_: Chunk, results: list[Row]) -> None:
+        parts.append(part := table_of_results(work, results))
+        progress.partial(part)
 
-
-def _finished_here(
-    work: Work, tasks: Iterator[_Task], options: ReadOptions, journal: Journal, done: _Done
-) -> bool:
-    """Do chunks in this thread for as long as the rest looks too short to be worth sharing out."""
-    for key, chunk, share in tasks:
-        start = time.perf_counter()
-        journal[key] = do_chunk(work, chunk, options)
-        done.add(share)
-        if (time.perf_counter() - start) * (1 - done.share) > WORTH_WORKERS * share:
-            return False
-    return True
-
-
-def _share_out(
-    workers: Workers,
-    identity: str,
-    tasks: Iterator[_Task],
-    options: ReadOptions,
-    journal: Journal,
-    done: _Done,
-) -> None:
-    """Keep two chunks in hand for each worker, so that none idles and memory stays flat."""
-    running: dict[Future[list[Row]], tuple[str, float]] = {}
-    try:
-        while True:
-            room = 2 * max(workers.count(), 1) - len(running)
-            for _, (key, chunk, share) in zip(range(room), tasks, strict=False):
-                running[workers.executor.submit(run_task, identity, workers.work, chunk, options)] = (
-                    key,
-                    share,
-                )
-            if not running:
-                return
-            for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
-                key, share = running.pop(future)
-                journal[key] = future.result()
-                done.add(share)
-            done.add(0)
-    except (BrokenExecutor, CancelledError, OSError) as error:
-        raise InputError(
-            "The workers were lost, perhaps for lack of memory or time. Run the same command again to resume."
-        ) from error
-    finally:
-        for future in running:
-            future.cancel()
+    with run_tasks(
+        work, plan_chunks(pieces_of(project, rows), chunk_size), progress=progress, finished=finished
+    ):
+        table = DataTable.concatenate(parts)
+    return table.take(positions(table["id"], rows["id"]))

@@ -1,6 +1,6 @@
 """What a batch asks of its work, and how the answers become a table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from specstudio.engine.errors import InputError
@@ -8,17 +8,19 @@ from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.table import DataTable
 from specstudio.io.source import UnreadableFile
 
-UNREAD = "(unread)"
-"""Marks the row of a file or spectrum that never reached the work."""
+DIGEST = "(digest)"
+"""In the row of each spectrum that reached the work. Copies have the same."""
 
 Row = dict[str, Any]
 """Plain numbers and text, by column name."""
+Task = Callable[[Any], list[Row]]
+"""A frozen dataclass that is called on the work. Its fields and the work's decide its rows."""
 
 
 class Item(NamedTuple):
     spectrum: Spectrum
     labels: Row
-    """Its row of a stack's LABELS or of a project's catalogue, or nothing."""
+    """Its row of the catalogue: what its file says, and its labels."""
 
 
 class Work(Protocol):
@@ -37,27 +39,9 @@ def failure(error: InputError) -> Row:
     return {"flags": "failed", "reason": error.reason if isinstance(error, UnreadableFile) else str(error)}
 
 
-def rows_of_results(work: Work, spectra: Iterable[tuple[str, str, Item | InputError]]) -> list[Row]:
-    """From each spectrum's name, its file's name, and the spectrum or the reason that it was not read."""
-    rows: list[Row] = []
-
-    def items() -> Iterator[Item]:
-        for name, file, item in spectra:
-            rows.append({"name": name, "file": file})
-            if isinstance(item, InputError):
-                rows[-1] |= failure(item) | {UNREAD: True}
-            else:
-                yield item
-
-    results = list(work(items()))
-    for row, result in zip([row for row in rows if UNREAD not in row], results, strict=True):
-        row |= result
-    return rows
-
-
 def table_of_results(work: Work, rows: Sequence[Row]) -> DataTable:
     blank = {"name": "", **work.blank_row(), "file": "", "reason": ""}
-    return DataTable.from_rows([blank | row for row in rows], work.units()).without(UNREAD)
+    return DataTable.from_rows([blank | row for row in rows], work.units()).without(DIGEST)
 
 
 def failure_summary(table: DataTable) -> str:

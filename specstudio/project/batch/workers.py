@@ -5,21 +5,19 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from specstudio.engine.cores import one_blas_thread, usable_cores
+from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
 from specstudio.engine.settings import About, Settings
-from specstudio.io.spectra import ReadOptions
-from specstudio.project.batch.chunks import Chunk, do_chunk
-from specstudio.project.batch.work import Row, Work
+from specstudio.project.batch.work import Row, Task
 
 CONNECT_SECONDS = 10
 
-_known_work: dict[str, Work] = {}
+_known_work: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -45,38 +43,34 @@ class Workers:
     """A cluster's changes as its jobs start and end."""
     work: Any
     """What stands for the work in a task."""
+    gave_up: tuple[type[Exception], ...] = ()
+    """Raised for a task that has killed several workers."""
 
 
 @contextmanager
-def open_workers(work: Work, settings: BatchSettings, processes: bool) -> Iterator[Workers]:
-    work = _without_caches(work)
-    if settings.scheduler is not None:
-        with _cluster(settings.scheduler, work) as workers:
+def open_workers(work: Any, scheduler: str | None, count: int) -> Iterator[Workers]:
+    # A copy has none of the original's caches.
+    work = replace(work)
+    if scheduler is not None:
+        with _cluster(scheduler, work) as workers:
             yield workers
         return
-    count = settings.workers or usable_cores()
-    executor: Executor = ThreadPoolExecutor(count)
-    if processes and count > 1:
-        executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_process)
+    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_process)
     try:
         yield Workers(executor, lambda: count, work)
     finally:
         executor.shutdown(cancel_futures=True)
 
 
-def _without_caches(work: Any) -> Work:
-    return replace(work)
-
-
-def run_task(identity: str, work: Work, chunk: Chunk, options: ReadOptions) -> list[Row]:
+def run_task(token: str, work: Any, task: Task) -> list[Row]:
     """One BLAS thread gives the same digits on every executor, and leaves the cores to the other workers."""
-    # The first copy of the work to arrive is kept, with whatever it has cached.
-    known = _known_work.get(identity)
+    # The first copy of a run's work to arrive is kept, with whatever it has cached.
+    known = _known_work.get(token)
     if known is None:
         _known_work.clear()
-        known = _known_work[identity] = work
+        known = _known_work[token] = work
     with one_blas_thread():
-        return do_chunk(known, chunk, options)
+        return task(known)
 
 
 def _start_process() -> None:
@@ -92,9 +86,9 @@ def _start_process() -> None:
 
 
 @contextmanager
-def _cluster(address: str, work: Work) -> Iterator[Workers]:
+def _cluster(address: str, work: Any) -> Iterator[Workers]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise InputError("A scheduler needs Dask: pip install 'specstudio[dask]'.") from error
     try:
@@ -104,8 +98,10 @@ def _cluster(address: str, work: Work) -> Iterator[Workers]:
     with client:
         # The work is a task's result, not scattered data, so that it survives the loss of any worker.
         shared = client.submit(_first, (work,), pure=False)
-        yield Workers(client.get_executor(pure=False), lambda: sum(client.nthreads().values()), shared)
+        yield Workers(
+            client.get_executor(pure=False), lambda: sum(client.nthreads().values()), shared, (KilledWorker,)
+        )
 
 
-def _first(values: tuple[Work]) -> Work:
+def _first(values: tuple[Any]) -> Any:
     return values[0]

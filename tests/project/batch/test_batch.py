@@ -3,12 +3,14 @@ import os
 import numpy as np
 import pytest
 
+from specstudio.api.batches import Batch
+from specstudio.api.outputs import table_output
 from specstudio.engine.errors import InputError
-from specstudio.engine.progress import Cancelled, Progress
+from specstudio.engine.progress import SILENT, Cancelled, Progress
 from specstudio.engine.spectra.spectrum import Frame, Medium, SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable
-from specstudio.io.spectra import write_stack
-from specstudio.project.batch import BatchSettings, run, run_batch
+from specstudio.io.spectra import ReadOptions, write_stack
+from specstudio.project.batch import BatchSettings, run_batch, runner
 from specstudio.project.batch.journal import journal_path, open_journal
 from tests.project.batch.work import MeanFlux
 
@@ -38,7 +40,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def eager(monkeypatch):
-    monkeypatch.setattr(run, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(runner, "WORTH_WORKERS", 0)
 
 
 class StopAt(Progress):
@@ -51,7 +53,9 @@ class StopAt(Progress):
 
 
 def batch(folder, name="out.ecsv", work=MeanFlux(), **options):
-    return run_batch(work, [folder], folder.parent / name, chunk_size=4, **options)
+    output = table_output(folder.parent / name, folder)
+    pieces = Batch(folder, None, ReadOptions()).pieces(SILENT, output)
+    return run_batch(work, pieces, output, chunk_size=4, **options)
 
 
 def test_every_spectrum_and_bad_file_gets_a_row_in_order(folder):
@@ -59,7 +63,11 @@ def test_every_spectrum_and_bad_file_gets_a_row_in_order(folder):
     table = result.table
     assert table["name"].tolist() == [*(f"s{n}" for n in range(COUNT)), "b"]
     assert np.delete(table["mean"], [7, COUNT]) == pytest.approx(np.delete(np.arange(1, COUNT + 1), 7) / 3)
-    assert (result.n_failed, table["reason"][7], table["flags"][COUNT]) == (2, "It is dark.", "failed")
+    assert (np.count_nonzero(table["reason"]), table["reason"][7], table["flags"][COUNT]) == (
+        2,
+        "It is dark.",
+        "failed",
+    )
     assert sorted(path.name for path in folder.parent.iterdir()) == ["in", "out.ecsv"]
 
 
@@ -123,6 +131,21 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_table(folder):
     assert not trap.exists(), "no worker was killed"
     batch(folder, "local.ecsv")
     assert (folder.parent / "out.ecsv").read_bytes() == (folder.parent / "local.ecsv").read_bytes()
+
+
+def test_a_chunk_that_kills_every_worker_is_named_and_the_rest_is_kept(folder):
+    distributed, dask = pytest.importorskip("distributed"), pytest.importorskip("dask")
+    (trap := folder.parent / "trap").touch()
+    work = MeanFlux(trap=str(trap))
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        distributed.LocalCluster(
+            n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
+        ) as cluster,
+        pytest.raises(InputError, match=r"Every worker that was given a\.fits.* died.*resume"),
+    ):
+        batch(folder, work=work, settings=BatchSettings(scheduler=cluster.scheduler_address))
+    assert batch(folder, work=work).n_resumed >= COUNT - 12
 
 
 def test_an_address_that_is_none_is_refused(folder):

@@ -17,12 +17,12 @@ from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import ElidedLabel, Text, heading
 from specstudio.io.spectra import ReadOptions
-from specstudio.project.corrections import Preview, Reading, correct, preview, reading_table, readings
+from specstudio.project.corrections import FileStatus, Preview, correct, file_statuses, preview, status_table
 from specstudio.project.loading import FAILURES, LoadReport, forget_failures
 from specstudio.project.sources import SOURCES
 
 _COLUMNS = {"wave_column": "Wavelength", "flux_column": "Flux", "error_column": "Error"}
-_FILTERS: dict[str, Callable[[Reading], bool]] = {
+_FILTERS: dict[str, Callable[[FileStatus], bool]] = {
     "All files": lambda _: True,
     "Failed": lambda file: bool(file.failure),
     "Something unknown": lambda file: file.is_incomplete,
@@ -114,10 +114,10 @@ class ImportPreview(QWidget):
     def __init__(self, panel: Panel) -> None:
         super().__init__()
         self._panel, self._project = panel, panel.project
-        self._files: list[Reading] = []
+        self._files: list[FileStatus] = []
         self._table = DataTable()
-        self._shown: list[Reading] = []
-        self._current: Reading | None = None
+        self._shown: list[FileStatus] = []
+        self._current: FileStatus | None = None
         self._revision: tuple[int, ...] | None = None
         self.filter = Choice(_FILTERS, "Unknown: the medium, the frame or the resolution.", letters=14)
         self.filter.chosen.connect(self._show_files)
@@ -135,7 +135,7 @@ class ImportPreview(QWidget):
         self.apply_to_all = button(
             "Apply to all like it",
             lambda: self._apply(self._alike()),
-            "Files of this format and instrument, or files that failed in this way.\n"
+            "Files of this format and instrument, or failed files with these columns.\n"
             "Coordinates go only to files that name the same object.",
         )
         self.reset = button("Reset", self._reset, "Take everything from the file again. Apply it to keep it.")
@@ -155,14 +155,14 @@ class ImportPreview(QWidget):
         if not self.isVisible() or revision == self._revision:
             return
 
-        def done(result: tuple[list[Reading], DataTable]) -> None:
+        def done(result: tuple[list[FileStatus], DataTable]) -> None:
             self._revision, (self._files, self._table) = revision, result
             self._show_files()
 
         self._panel.run(
             "files",
             "Listing files",
-            lambda _: (files := readings(project), reading_table(files)),
+            lambda _: (files := file_statuses(project), status_table(files)),
             done,
             optional=False,
         )
@@ -186,10 +186,10 @@ class ImportPreview(QWidget):
         self.table.select_rows(np.array([next(same, 0)]))
         self._take_selection()
 
-    def _selected(self) -> list[Reading]:
+    def _selected(self) -> list[FileStatus]:
         return [self._shown[row] for row in self.table.selected_rows()]
 
-    def _alike(self) -> list[Reading]:
+    def _alike(self) -> list[FileStatus]:
         kind = self._current and self._current.kind
         return [file for file in self._files if file.kind == kind]
 
@@ -238,7 +238,7 @@ class ImportPreview(QWidget):
         self.corrections.set_value(ReadOptions())
         self._preview()
 
-    def _apply(self, files: list[Reading]) -> None:
+    def _apply(self, files: list[FileStatus]) -> None:
         project, model, options = self._project, self._current, self.corrections.value()
         assert model is not None
 

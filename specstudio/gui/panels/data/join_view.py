@@ -23,6 +23,7 @@ from specstudio.project.joining import (
     key_columns,
     match_rows,
     propose_join,
+    with_paths,
 )
 
 _LISTS = ("Rows that match", "Spectra with no row", "Rows with no spectrum", "Duplicate rows")
@@ -34,7 +35,7 @@ class JoinView(QWidget):
 
     def __init__(self, panel: Panel) -> None:
         super().__init__()
-        self._panel, self._name, self._table = panel, "", DataTable()
+        self._panel, self._path, self._table = panel, Path(), DataTable()
         self.table_column = Choice(tip="The column of the table that identifies a spectrum.", letters=11)
         self.spectrum_column = Choice(tip="Letter case, spaces, folders and file suffixes are ignored.")
         self.duplicates = Choice(
@@ -68,10 +69,10 @@ class JoinView(QWidget):
 
         def work(_: Progress) -> tuple[DataTable, Join | None]:
             table = read_table(path)
-            return table, propose_join(catalogue(project), table)
+            return table, propose_join(with_paths(project), table)
 
         def done(found: tuple[DataTable, Join | None]) -> None:
-            self._name, (self._table, proposal) = path.name, found
+            self._path, (self._table, proposal) = path, found
             columns = {name: name for name in key_columns(self._table)}
             self.table_column.set_options({"Choose…": None, **columns, "(row order)": ROW_ORDER})
             self.spectrum_column.set_options(key_columns(catalogue(project)))
@@ -86,19 +87,19 @@ class JoinView(QWidget):
         return Join(self.table_column.value(), self.spectrum_column.value(), self.duplicates.value())
 
     def preview(self) -> None:
-        spectra, table, join = catalogue(self._panel.project), self._table, self._chosen()
+        spectra, table, join = with_paths(self._panel.project), self._table, self._chosen()
         self.join.setEnabled(False)
         self.spectrum_column.setEnabled(join.table_column != ROW_ORDER)
         self._show_lists(DataTable(), spectra, table, DataTable())
         if self.table_column.value() is None:
             self.summary.setText(
-                f"No column of {self._name} matches the spectra. Choose one, or join by row order."
+                f"No column of {self._path.name} matches the spectra. Choose one, or join by row order."
             )
             return
 
         def done(matches: Matches) -> None:
             self.summary.setText(
-                f"{self._name}: {matches.n_matched:,} of {len(spectra):,} spectra match {join}."
+                f"{self._path.name}: {matches.n_matched:,} of {len(spectra):,} spectra match {join}."
             )
             self.join.setEnabled(matches.n_matched > 0)
             matched = matches.rows >= 0
@@ -111,7 +112,7 @@ class JoinView(QWidget):
                 table.take(matches.duplicate_rows),
             )
 
-        self.summary.setText(self._name)
+        self.summary.setText(self._path.name)
         self._panel.run("join", "Matching rows", lambda _: match_rows(spectra, table, join), done)
 
     def _show_lists(self, *tables: DataTable) -> None:
@@ -120,12 +121,12 @@ class JoinView(QWidget):
             self.lists.setTabText(index, f"{_LISTS[index]} ({len(table):,})")
 
     def _join(self) -> None:
-        panel, name, table, join = self._panel, self._name, self._table, self._chosen()
+        panel, path, table, join = self._panel, self._path, self._table, self._chosen()
 
         def done(matches: Matches) -> None:
             panel.messages.info(
-                "join", f"{matches.n_matched:,} spectra got labels from {name}, joined {join}."
+                "join", f"{matches.n_matched:,} spectra got labels from {path.name}, joined {join}."
             )
             self.closed.emit()
 
-        panel.run("join", "Joining labels", lambda _: join_labels(panel.project, name, table, join), done)
+        panel.run("join", "Joining labels", lambda _: join_labels(panel.project, path, table, join), done)
