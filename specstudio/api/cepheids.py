@@ -16,11 +16,11 @@ from specstudio.api.inputs import (
 )
 from specstudio.api.outputs import Result, returns_table, table_output
 from specstudio.engine.cepheids.irsb import IrsbSettings
-from specstudio.engine.cepheids.names import star_key
 from specstudio.engine.cepheids.rephasing import RephaseSettings, ShiftFlag
 from specstudio.engine.cepheids.star import StarSettings
 from specstudio.engine.errors import InputError, note
 from specstudio.engine.settings import refuse_unknown, take_settings
+from specstudio.engine.star_names import star_key
 from specstudio.engine.table import DataTable
 from specstudio.io.cepheid_tables import as_teff_curves
 from specstudio.io.series import as_velocities, series_and_remark
@@ -59,8 +59,8 @@ def solve_irsb(
     chosen = _with_settings(_star(series, star), settings)
     refuse_unknown(settings)
     result = irsb(chosen)
-    for warning in result.warnings:
-        note(warning)
+    for flag in result.flags:
+        note(flag.meaning)
     if path:
         exports.write_curves(path, chosen)
     return Result(result.curves, exports.curves_meta(chosen, result))
@@ -135,7 +135,7 @@ def _rephased(star: Star, velocities: TableLike, settings: RephaseSettings) -> D
     if unfixed := np.count_nonzero(state.unfixed()):
         note(f"The data do not fix the shift of {unfixed:,} spectra; it is left at zero.")
     if state.flagged(ShiftFlag.ORBIT).any():
-        note("The mean velocity changes: orbital motion is likely.")
+        note(ShiftFlag.ORBIT.meaning)
     if drift := fold(star).period_warning():
         note(drift)
     result = state.table()

@@ -102,8 +102,8 @@ def _pulsation(
 
     outward = -physics.projection_factor(period) * velocity
     step = period / len(PHASES)
-    swell = (np.cumsum(outward) - outward / 2) * step * physics.SOLAR_RADII_PER_KMS_DAY
-    radius = mean_radius + swell - swell.mean()
+    travelled = (np.cumsum(outward) - outward / 2) * step * physics.SOLAR_RADII_PER_KMS_DAY
+    radius = mean_radius + travelled - travelled.mean()
     logg = physics.surface_gravity(MASS, radius, (np.roll(outward, -1) - np.roll(outward, 1)) / (2 * step))
 
     heat = ((1 + _sawtooth(PHASES, skew)) / 2) ** 1.5

@@ -3,6 +3,10 @@
 A curve is a Fourier series under a prior that makes it a periodic smoothing spline, so it crosses a gap
 in phase without ringing. The prior's strength, each source's noise and the size of the zero-point
 differences all maximise the evidence (MacKay 1992). Student-t weights keep outliers from pulling.
+
+With design matrix A, weights W and prior precision S / v, the coefficients are
+(A'WA + S/v)^-1 A'Wy. Each block's variance v is then re-estimated as (its penalty + its usual value)
+over (its number of well-determined parameters + 1), which is MacKay's fixed-point update.
 """
 
 from dataclasses import dataclass
@@ -13,19 +17,31 @@ from specstudio.engine.arrays import Bools, Column, Floats
 from specstudio.engine.cepheids.ephemeris import tent_basis
 
 HARMONICS = np.arange(1, 21)
+"""Enough for the steepest rise of a Cepheid, a twentieth of a cycle. The prior damps the rest."""
 N_TERMS = 1 + 2 * len(HARMONICS)
 PHASE_GRID = np.arange(200) / 200
 BEND_WIDTH = 0.06
 """The stretch of phase over which the smoothness may change."""
 OUTLIER_SIGMA = 4.5
+"""Gaussian noise exceeds this once in 150,000 points."""
 STUDENT_FREEDOM = 5.0
+"""Heavy tails that cost under 10% of efficiency on Gaussian noise."""
 STUDENT_NOISE = 0.78
 """The Student-weighted mean square of unit Gaussian noise, by which a noise estimate is corrected."""
 DRIFT_SPACING = 150.0
 """Days between the knots of a slowly changing zero point, such as an orbit gives."""
+FIRST_NOISE, FIRST_OUTLIER, LIKELY_NOISE, LEAST_NOISE, FREE_MEAN = 0.3, 6.0, 0.03, 1e-3, 100.0
+"""In half-amplitudes of the curve: the noise and the outlier limit before any fit, both generous; the
+noise of good data, which counts as one more point; a floor for exact data; the mean's wide prior."""
+MOST_LEVERAGE = 0.99
+"""Keeps the studentised residual finite where the curve passes through a lone point."""
+OWN_NOISE_FROM, EXPECTED_WEIGHT = 3.0, 0.5
+"""In degrees of freedom: where a source's own scatter counts as much as that expected of it, and what
+the expected adds to its own."""
 
 
 def fourier_basis(phase: Floats) -> Floats:
+    """[..., term]: 1, then cos(2 pi k phase) and then sin(2 pi k phase) for each harmonic k."""
     turn = np.exp(2j * np.pi * np.asarray(phase))[..., None]
     waves = np.cumprod(np.broadcast_to(turn, (*turn.shape[:-1], len(HARMONICS))), axis=-1)
     return np.concatenate([np.ones(turn.shape), waves.real, waves.imag], axis=-1)
@@ -71,6 +87,11 @@ class PeriodicCurve:
         """The curve that has at each phase this one's value at phase + shift."""
         return self._filtered(np.exp(2j * np.pi * HARMONICS * shift), keep_mean=True)
 
+    def delay_after(self, other: "PeriodicCurve") -> float:
+        """How much later in phase this curve's first harmonic comes than the other's."""
+        own, its = (complex(*each.coefficients[[1, 1 + len(HARMONICS)]]) for each in (self, other))
+        return float(np.angle(own / its)) / (2 * np.pi)
+
     def phase_of_minimum(self) -> float:
         fine = np.arange(2000) / 2000
         return float(fine[np.argmin(self(fine))])
@@ -111,12 +132,12 @@ class CurveFit:
         self.allow_bends(np.ones(len(PHASE_GRID)))
 
         low, self._centre, high = np.percentile(value[used], [10, 50, 90])
-        self._scale = max(float(high - low) / 2, 1e-3)
-        self._usual = np.array([100 * self._scale, self._scale, zero_point, drift or 1]) ** 2
+        self._scale = max(float(high - low) / 2, LEAST_NOISE)
+        self._usual = np.array([FREE_MEAN * self._scale, self._scale, zero_point, drift or 1]) ** 2
         self._variance = self._usual.copy()
         self._quoted, self._relative = _split_errors(error, self._source)
-        self.sigma = 0.3 * self._scale * self._relative
-        self.outlier = np.abs(value - self._centre) > 6 * self._scale
+        self.sigma = FIRST_NOISE * self._scale * self._relative
+        self.outlier = np.abs(value - self._centre) > FIRST_OUTLIER * self._scale
         self.weight = (used & ~self.outlier) / self.sigma**2
 
     def allow_bends(self, allowance: Floats) -> None:
@@ -142,7 +163,7 @@ class CurveFit:
         measured = np.bincount(self._block, 1 - (self.covariance * prior).sum(axis=1), 4)
         power = np.bincount(self._block, self.solution * (self._penalty @ self.solution), 4)
         self._variance[1:] = ((power + self._usual) / (measured + 1))[1:]
-        self._reweight(np.minimum(np.einsum("ij,ji->i", self.design, self.gain), 0.99))
+        self._reweight(np.minimum(np.einsum("ij,ji->i", self.design, self.gain), MOST_LEVERAGE))
 
     def _reweight(self, leverage: Floats) -> None:
         # A point is judged by its studentised residual, or one alone in a gap could never be an outlier.
@@ -152,12 +173,13 @@ class CurveFit:
         trust = kept * (STUDENT_FREEDOM + 1) / (STUDENT_FREEDOM + deviation)
         squares = np.bincount(self._source, trust * (self.residual / self._relative) ** 2)
         freedom = np.bincount(self._source, trust * (1 - leverage)) * STUDENT_NOISE
-        pooled = (squares.sum() + (0.03 * self._scale) ** 2) / (freedom.sum() + 1)
+        pooled = (squares.sum() + (LIKELY_NOISE * self._scale) ** 2) / (freedom.sum() + 1)
         # A small source leans on its quoted error, or failing that on the other sources' scatter.
         expected = np.where(np.isnan(self._quoted), pooled, self._quoted**2)
-        own = freedom / (freedom + 3)
-        noise = np.sqrt(((squares + 0.5 * expected) / (freedom + 0.5)) ** own * expected ** (1 - own))
-        self.sigma = np.maximum(noise[self._source] * self._relative, 1e-3 * self._scale)
+        own = freedom / (freedom + OWN_NOISE_FROM)
+        seen = (squares + EXPECTED_WEIGHT * expected) / (freedom + EXPECTED_WEIGHT)
+        noise = np.sqrt(seen**own * expected ** (1 - own))
+        self.sigma = np.maximum(noise[self._source] * self._relative, LEAST_NOISE * self._scale)
         self.weight = trust / self.sigma**2
 
     def slope(self) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.ranges import parse_range
 
 YEAR = 365.25
 SECONDS_A_YEAR = 86_400 * YEAR
@@ -22,6 +23,7 @@ class Ephemeris:
     period_change: float = 0.0
 
     def cycles(self, mjd: Floats) -> Floats:
+        """E - (dP/dt) E^2 / 2, with E = (t - epoch) / P."""
         steady = (mjd - self.epoch) / self.period
         return steady - 0.5 * self.period_change / SECONDS_A_YEAR * steady**2
 
@@ -46,12 +48,9 @@ def in_phase_range(phase: Floats, start: float, end: float) -> np.ndarray:
 
 def parse_phase_ranges(text: str) -> tuple[tuple[float, float], ...]:
     """From text such as "0.9-0.1; 0.4-0.5"."""
-    number = r"([01]?[.,]\d+|[01])"
-    pattern = rf"{number}\s*(?:-|–|to)\s*{number}"
-    ranges = tuple(
-        (float(a.replace(",", ".")), float(b.replace(",", "."))) for a, b in re.findall(pattern, text)
-    )
-    if re.sub(pattern, "", text).strip(",; ") or any(max(pair) > 1 for pair in ranges):
+    parts = filter(str.strip, re.split(r";|,\s|(?<=\.\d),|(?<=\.\d\d),", text))
+    ranges = tuple(parse_range(part.replace(",", "."), "ranges of phase") for part in parts)
+    if not all(0 <= end <= 1 for pair in ranges for end in pair):
         raise InputError("Give ranges of phase between 0 and 1, such as 0.9-0.1; 0.4-0.5.")
     return ranges
 
@@ -61,7 +60,10 @@ def format_phase_ranges(ranges: tuple[tuple[float, float], ...]) -> str:
 
 
 def seasons(mjd: Floats, gap: float = 90.0, longest: float = 300.0) -> Ints:
-    """Number dates by season, from 0. A season ends at a gap, and a long run is cut at its widest gaps."""
+    """Number dates by season, from 0. A season ends at a gap, and a long run is cut at its widest gaps.
+
+    The defaults suit the yearly rhythm: a star is behind the Sun for at least three months.
+    """
     order = np.argsort(mjd)
     dates = mjd[order]
     starts = np.diff(dates, prepend=dates[:1]) > gap

@@ -14,11 +14,19 @@ from specstudio.engine.table import DataTable
 ZERO_POINTS = {"rv": 0.7, "V": 0.015, "K": 0.02}
 """The series that are used, and the usual difference between two sources of each, in km/s or mag."""
 VELOCITY_DRIFT = 0.3
+"""km/s: the usual slow change of a single star's mean velocity."""
 LARGE_DRIFT = 0.3
-FEWEST_POINTS = 6
-MOST_POINTS = 200_000
-STEPS = 16
-RESHAPING_STEPS = (5, 8, 11)
+"""Cycles. An ephemeris that slips by this much may put a spectrum on the wrong branch of the curve."""
+FEWEST_POINTS, MOST_POINTS = 6, 200_000
+STEPS, SETTLING_STEPS, RESHAPING_STEPS = 16, 2, (5, 8, 11)
+"""The curves settle for two steps before the clock moves and after it stops, and for three after each
+change of where they may bend."""
+LEAST_BENDING = 0.05
+"""The share of the allowance for bending that is spread evenly, so that no phase is held straight."""
+FOLDED_SCATTER = 0.5
+"""A series is folded if the curve takes away at least this share of its median deviation."""
+FEWEST_TIMED, WORST_TIMING = 3, 0.03
+"""A season is timed if it has so many points, and they fix its phase to this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,11 +139,13 @@ def _fit_together(
     if wander:
         cycles = folding_cycles(mjd, cycles, [(each[fit.used], fit.value[fit.used]) for each, fit in pairs])
     for step in range(STEPS):
-        if wander and 2 <= step < STEPS - 2:
+        if wander and SETTLING_STEPS <= step < STEPS - SETTLING_STEPS:
             clock.step(pairs)
         if step in RESHAPING_STEPS:
             # Light and velocity turn sharply at the same phases, so each tells the other where.
-            allowance = 0.05 + 0.95 * np.mean([fit.bends() for fit in fits.values()], axis=0)
+            allowance = LEAST_BENDING + (1 - LEAST_BENDING) * np.mean(
+                [fit.bends() for fit in fits.values()], axis=0
+            )
             for fit in fits.values():
                 fit.allow_bends(allowance)
         for each, fit in pairs:
@@ -147,7 +157,9 @@ def _check_folding(fits: dict[str, CurveFit], period: float) -> None:
     """Refuse a period at which the best-observed series is mostly scatter."""
     fit = max(fits.values(), key=lambda each: each.used.sum())
     level = (fit.value - fit.offsets())[fit.used]
-    if not np.median(np.abs(fit.residual[fit.used])) < 0.5 * np.median(np.abs(level - np.median(level))):
+    if not np.median(np.abs(fit.residual[fit.used])) < FOLDED_SCATTER * np.median(
+        np.abs(level - np.median(level))
+    ):
         raise InputError(
             f"A period of {period:g} d does not fold these observations into a curve. "
             "Check the period, and that the dates and values are in the right columns."
@@ -155,6 +167,7 @@ def _check_folding(fits: dict[str, CurveFit], period: float) -> None:
 
 
 def _timings(mjd: Floats, cycles: Floats, fits: dict[str, CurveFit], rows: dict[str, np.ndarray]) -> Timings:
+    """Each season's least-squares shift along its curve: sum(w slope residual) / sum(w slope^2)."""
     parts = []
     for quantity, fit in fits.items():
         each, slope = rows[quantity], fit.slope()
@@ -163,6 +176,6 @@ def _timings(mjd: Floats, cycles: Floats, fits: dict[str, CurveFit], rows: dict[
         information = np.bincount(season, say)
         date, count = (np.bincount(season, say * values[each]) / information for values in (mjd, cycles))
         count += np.bincount(season, fit.weight * slope * fit.residual) / information
-        good = (np.bincount(season, fit.weight > 0) >= 3) & (information > 0.03**-2)
+        good = (np.bincount(season, fit.weight > 0) >= FEWEST_TIMED) & (information > WORST_TIMING**-2)
         parts.append((np.full(good.sum(), quantity), date[good], count[good], information[good] ** -0.5))
     return Timings(*(np.concatenate(column) for column in zip(*parts, strict=True)))

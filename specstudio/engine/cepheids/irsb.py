@@ -1,4 +1,9 @@
-"""The infrared surface-brightness method: distance, radius, and Teff and log g over the cycle."""
+"""The infrared surface-brightness method: distance, radius, and Teff and log g over the cycle.
+
+V and K give the angular diameter theta (see `physics`), and the velocities give the change in radius,
+dR = -p * integral of (v - mean v) dt. The line theta = 9.3009 (R0 + dR) / d then gives the mean radius R0
+and the distance d (Lemasle et al. 2020, section 2.1, after Storm et al. 2011).
+"""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -11,16 +16,30 @@ from specstudio.engine.cepheids.curves import HARMONICS, PHASE_GRID, PeriodicCur
 from specstudio.engine.cepheids.ephemeris import YEAR
 from specstudio.engine.cepheids.folding import FoldedStar
 from specstudio.engine.errors import InputError
+from specstudio.engine.flags import Flag
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.table import DataTable
 
 FEWEST_FITTED = 5
+"""One more than the line and the two shifts take."""
 PHASE_BLOCKS = 12
+"""Of the bootstrap. The misfit is shared over about a twelfth of a cycle."""
 USUAL_SHIFT = 0.005
 """The prior width of the phase shift between photometry and velocities."""
 LEAST_SLIP, SLIP_A_YEAR = 0.001, 0.002
 """That of the K magnitudes' own shift: at least, and for each year between them and the other series."""
 SHIFT_STEPS = 6
+WIDE_GAP, UNCERTAIN_DISTANCE = 0.25, 0.15
+"""A quarter of a cycle can hide an extreme of a curve; 15% is worse than the period alone gives."""
+BRIGHTNESS_STEP = 0.02
+"""Magnitudes, for the derivative of Teff: about the size of the errors that it carries."""
+
+
+class IrsbFlag(Flag):
+    PHASE_GAP = "phase_gap", "The velocity or V curve crosses a gap of over a quarter of a cycle."
+    UNCERTAIN = "uncertain_distance", "The data leave the distance uncertain by more than 15%."
+    SHIFT_AT_LIMIT = "shift_at_limit", "A phase shift between the series is at its limit."
+    OFF_TABLE = "teff_off_table", "Teff leaves the table of bolometric corrections. Check E(B-V)."
 
 
 @dataclass(frozen=True)
@@ -85,11 +104,11 @@ class IrsbResult:
     point_phase: Floats
     """With the K magnitudes' own shift."""
     point_diameter: Floats
-    point_swell: Floats
+    point_radius_change: Floats
     """Radius less its mean, from the velocities."""
     point_fitted: Bools
     point_shocked: Bools
-    warnings: tuple[str, ...]
+    flags: tuple[IrsbFlag, ...]
 
     def summary(self) -> dict[str, float]:
         teff = self.curves["teff"]
@@ -141,21 +160,21 @@ def solve_irsb(
 
     # Draw 0 is the data as they are. The others resample K and redraw the V and velocity curves.
     rng = np.random.default_rng(0)
-    lights, travels = (_draws(curve, settings.bootstrap, rng) for curve in (light, velocity.integral()))
+    lights, integrals = (_draws(curve, settings.bootstrap, rng) for curve in (light, velocity.integral()))
     basis = fourier_basis(phase[fitted])
     weights = _resampled(phase[fitted], settings.bootstrap, rng) * weight[fitted]
     weights /= weights.sum(axis=1, keepdims=True)
     widths = np.array([LEAST_SLIP + SLIP_A_YEAR * _years_alone(star, rows[fitted]), USUAL_SHIFT])
     expected = widths * np.vstack([np.zeros(2), rng.standard_normal((settings.bootstrap, 2))])
     slips, shifts = _best_shifts(
-        lights, travels, basis, k[fitted], weights, expected, widths, settings.max_shift
+        lights, integrals, basis, k[fitted], weights, expected, widths, settings.max_shift
     ).T
     diameters = physics.angular_diameter(_advanced(lights, slips) @ basis.T, k[fitted], ebv)
-    swells = to_radius * _advanced(travels, shifts)
-    scales, mean_diameters = _bisector(_advanced(swells, slips) @ basis.T, diameters, weights)
+    radius_changes = to_radius * _advanced(integrals, shifts)
+    scales, mean_diameters = _bisector(_advanced(radius_changes, slips) @ basis.T, diameters, weights)
 
     grid = fourier_basis(PHASE_GRID)
-    radii = mean_diameters[:, None] / scales[:, None] + swells @ grid.T
+    radii = mean_diameters[:, None] / scales[:, None] + radius_changes @ grid.T
     if not (scales[0] > 0 and radii[0].min() > 0):
         raise InputError(
             "The angular diameter from V and K does not grow with the radius from the velocities. "
@@ -178,12 +197,10 @@ def solve_irsb(
         curves=curves,
         point_phase=phase,
         point_diameter=physics.angular_diameter(light(phase), k, ebv),
-        point_swell=fourier_basis(phase) @ swells[0],
+        point_radius_change=fourier_basis(phase) @ radius_changes[0],
         point_fitted=fitted,
         point_shocked=shocked,
-        warnings=_warnings(
-            star, distances, max(abs(slips[0]), abs(shifts[0])), curves["teff"], table, settings
-        ),
+        flags=_flags(star, distances, max(abs(slips[0]), abs(shifts[0])), curves["teff"], table, settings),
     )
 
 
@@ -200,6 +217,7 @@ def _resampled(phase: Floats, count: int, rng: np.random.Generator) -> Floats:
 
 
 def _scatter(draws: Floats) -> Floats:
+    """Half of the range that holds 68% of the draws."""
     low, high = np.percentile(draws[1:], [15.87, 84.13], axis=0)
     return (high - low) / 2
 
@@ -221,7 +239,7 @@ def _years_alone(star: FoldedStar, rows: Ints) -> float:
 
 def _best_shifts(
     lights: Floats,
-    travels: Floats,
+    integrals: Floats,
     basis: Floats,
     k: Floats,
     weights: Floats,
@@ -241,8 +259,8 @@ def _best_shifts(
         return (values - (weights * values).sum(axis=1, keepdims=True)) * np.sqrt(weights)
 
     for _ in range(SHIFT_STEPS):
-        light, travel = _advanced(lights, shifts[:, 0]), _advanced(travels, shifts.sum(axis=1))
-        x, next_x = (centred(travel @ each.T) for each in (basis, nudged))
+        light, integral = _advanced(lights, shifts[:, 0]), _advanced(integrals, shifts.sum(axis=1))
+        x, next_x = (centred(integral @ each.T) for each in (basis, nudged))
         y, next_y = (centred(physics.angular_diameter(light @ each.T, k, 0)) for each in (basis, nudged))
         terms = np.stack([y, (next_y - y) / nudge, (next_x - x) / nudge], axis=1)
         along = terms @ x[..., None] / ((x**2).sum(axis=1) + 1e-30)[:, None, None]
@@ -275,8 +293,8 @@ def _curves(
 ) -> DataTable:
     teff = physics.effective_temperature(v0[0], diameters[0], logg[0], feh, table)
     # Teff follows the surface brightness alone, so one derivative carries every draw over to it.
-    brighter = physics.effective_temperature(v0[0] - 0.02, diameters[0], logg[0], feh, table)
-    per_magnitude = (brighter - teff) / 0.02
+    brighter = physics.effective_temperature(v0[0] - BRIGHTNESS_STEP, diameters[0], logg[0], feh, table)
+    per_magnitude = (brighter - teff) / BRIGHTNESS_STEP
     brightness = v0 + 5 * np.log10(np.maximum(diameters, 1e-12))
     columns = {"phase": PHASE_GRID, "teff": teff, "e_teff": per_magnitude * _scatter(brightness)}
     for name, draws in (("logg", logg), ("radius", radii), ("diameter", diameters)):
@@ -285,23 +303,19 @@ def _curves(
     return DataTable(columns, units | {f"e_{name}": unit for name, unit in units.items()})
 
 
-def _warnings(
+def _flags(
     star: FoldedStar,
     distances: Floats,
     shift: float,
     teff: Floats,
     table: physics.BolometricTable,
     settings: IrsbSettings,
-) -> tuple[str, ...]:
-    warnings = []
-    for quantity in ("rv", "V"):
-        phase = np.sort(star.phase[star.rows(quantity) & star.used])
-        if (gap := np.diff(phase, append=phase[0] + 1).max()) > 0.25:
-            warnings.append(f"The {quantity} curve crosses a gap of {gap:.2f} in phase.")
-    if _scatter(distances) > 0.15 * distances[0]:
-        warnings.append("The distance is uncertain by more than 15%.")
-    if settings.max_shift and shift >= settings.max_shift:
-        warnings.append("A phase shift between the series is at its limit.")
-    if teff.min() < table.teff[0] or teff.max() > table.teff[-1]:
-        warnings.append("Teff leaves the table of bolometric corrections. Check E(B-V).")
-    return tuple(warnings)
+) -> tuple[IrsbFlag, ...]:
+    phases = [np.sort(star.phase[star.rows(quantity) & star.used]) for quantity in ("rv", "V")]
+    found = {
+        IrsbFlag.PHASE_GAP: max(np.diff(each, append=each[0] + 1).max() for each in phases) > WIDE_GAP,
+        IrsbFlag.UNCERTAIN: _scatter(distances) > UNCERTAIN_DISTANCE * distances[0],
+        IrsbFlag.SHIFT_AT_LIMIT: 0 < settings.max_shift <= shift,
+        IrsbFlag.OFF_TABLE: teff.min() < table.teff[0] or teff.max() > table.teff[-1],
+    }
+    return tuple(flag for flag, raised in found.items() if raised)

@@ -14,7 +14,7 @@ def label_at(curves: DataTable | None, name: str, phase: Floats) -> Floats:
 
 
 def teff_uncertainty(curves: DataTable | None, phase: Floats, e_phase: Floats) -> Floats:
-    """What an uncertainty in phase does to Teff: the rms change over its distribution."""
+    """What an uncertainty in phase does to Teff: the rms change, by Gauss-Hermite quadrature."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(9)
     change = label_at(curves, "teff", phase[:, None] + e_phase[:, None] * nodes)
     change -= label_at(curves, "teff", phase)[:, None]

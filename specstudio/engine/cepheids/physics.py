@@ -12,13 +12,19 @@ MAS_PARSEC_PER_SOLAR_RADIUS = 9.3009
 SOLAR_TEFF = 5772.0
 SOLAR_MBOL = 4.74
 SOLAR_GRAVITY = 27_420.0
-"""cm/s²"""
+"""K, mag and cm/s²: the IAU's nominal Sun of 2015."""
 EXTINCTION_V, EXTINCTION_K = 3.23, 0.384
-"""Magnitudes for each magnitude of E(B-V)."""
+"""Magnitudes for each magnitude of E(B-V), as in Storm et al. (2011)."""
 BRIGHTNESS_ZERO, BRIGHTNESS_SLOPE = 3.9530, -0.1336
 """F_V against (V-K)0, from Kervella et al. 2004."""
 BRIGHTNESS_UNIT = 4.2207
 """F_V of a star with V0 = 0 and an angular diameter of 1 mas."""
+P_FACTOR_ZERO, P_FACTOR_SLOPE = 1.550, -0.186
+"""The projection factor against log P (Storm et al. 2011)."""
+LEAST_GRAVITY = 0.1
+"""Of GM/R². Near free fall g passes through zero, where its logarithm would mean nothing."""
+DAMPING, MOST_STEPS, SETTLED = 0.7, 50, 0.01
+"""Of the iteration for Teff, which ends within 0.01 K. A full step overshoots in cool stars."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,21 +52,19 @@ def _cell(axis: Floats, value: Floats) -> tuple[np.ndarray, Floats]:
 
 
 def projection_factor(period: float) -> float:
-    """Storm et al. 2011."""
-    return float(1.550 - 0.186 * np.log10(period))
+    return float(P_FACTOR_ZERO + P_FACTOR_SLOPE * np.log10(period))
 
 
 def angular_diameter(v: Floats, k: Floats, ebv: float) -> Floats:
-    """In mas, from observed V and K: the paper's equations 2 and 3."""
+    """In mas, from observed V and K: F_V = 4.2207 - 0.1 V0 - 0.5 log(theta) = 3.9530 - 0.1336 (V-K)0."""
     v0, k0 = v - EXTINCTION_V * ebv, k - EXTINCTION_K * ebv
     return 10 ** (2 * (BRIGHTNESS_UNIT - 0.1 * v0 - BRIGHTNESS_ZERO - BRIGHTNESS_SLOPE * (v0 - k0)))
 
 
 def surface_gravity(mass: float, radius: Floats, acceleration: Floats) -> Floats:
-    """log g, with the atmosphere's outward acceleration in km/s per day. Solar units otherwise."""
+    """log(GM/R² + d²R/dt²) in cgs, from solar units and an outward acceleration in km/s per day."""
     static = SOLAR_GRAVITY * mass / radius**2
-    # Near free fall the sum passes through zero, where its logarithm would mean nothing.
-    return np.log10(np.maximum(static + acceleration * 1e5 / 86_400, 0.1 * static))
+    return np.log10(np.maximum(static + acceleration * 1e5 / 86_400, LEAST_GRAVITY * static))
 
 
 def bolometric_magnitude(teff: Floats | float, diameter: Floats) -> Floats:
@@ -75,10 +79,9 @@ def effective_temperature(
     """The Teff at which V0 plus its bolometric correction is the star's bolometric magnitude."""
     uncorrected = SOLAR_TEFF * 10 ** (0.1 * (bolometric_magnitude(SOLAR_TEFF, diameter) - v0))
     teff = uncorrected
-    for _ in range(50):
+    for _ in range(MOST_STEPS):
         change = uncorrected * 10 ** (-0.1 * table.at(teff, logg, feh)) - teff
-        # A full step overshoots in cool stars, whose correction is steep.
-        teff = teff + 0.7 * change
-        if np.abs(change).max() < 0.01:
+        teff = teff + DAMPING * change
+        if np.abs(change).max() < SETTLED:
             break
     return teff

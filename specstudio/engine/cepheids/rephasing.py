@@ -1,8 +1,12 @@
-"""The phase shift that puts each season of a star's spectra on its reference velocity curve."""
+"""The phase shift that puts each season of a star's spectra on its reference velocity curve.
+
+A season's velocities are modelled as v_i = curve(phase_i + shift) + offset + noise, with Student-t noise.
+The posterior of the shift is taken on a grid over the whole cycle, with the offset integrated out by
+Laplace's approximation. Lemasle et al. (2020, section 2.4) fit no offset.
+"""
 
 import math
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import Annotated
 
 import numpy as np
@@ -10,11 +14,13 @@ import numpy as np
 from specstudio.engine.arrays import Column, Floats, Ints
 from specstudio.engine.cepheids.curves import PeriodicCurve, fourier_basis
 from specstudio.engine.cepheids.ephemeris import wrapped
+from specstudio.engine.flags import Flag
 from specstudio.engine.settings import About, Settings
 
 SHIFTS = np.arange(-500, 500) / 1000
-USUAL_SHIFT = 0.15
-LOG_PRIOR = np.log(np.exp(-0.5 * (SHIFTS / USUAL_SHIFT) ** 2) + 0.05)
+USUAL_SHIFT, ANY_SHIFT = 0.15, 0.05
+"""The prior: a Gaussian of this width in cycles, on a floor of this height for an ephemeris long lost."""
+LOG_PRIOR = np.log(np.exp(-0.5 * (SHIFTS / USUAL_SHIFT) ** 2) + ANY_SHIFT)
 FREEDOM = 4.0
 """Of the Student-t distributions of velocity errors and offsets."""
 SEASON_OFFSET = 0.4
@@ -22,17 +28,26 @@ SEASON_OFFSET = 0.4
 ORBIT_CHANGE, ORBIT_OFFSET, ORBIT_DRIFT = 3.0, 8.0, 1.5
 """km/s: between one instrument's seasons, between instruments, and rms within the reference velocities."""
 LARGE_OFFSET = 3.0
+"""km/s: more than the zero points of two spectrographs usually differ."""
 CYCLE_JITTER = 0.002
 """No Cepheid repeats its phase more exactly than this from cycle to cycle."""
 MOST_IN_GROUP = 400
+"""More spectra would not beat that jitter."""
+USUAL_JITTER, LEAST_JITTER, POOR_FIT = 0.02, 0.004, 0.12
+"""As shares of the curve's range: the usual scatter about it, a floor, and a median miss that is no fit."""
+WILD_SQUARE = 20.0
+"""In median squared residuals, which is three sigma. Larger ones count as this much."""
+JITTER_STEPS, OFFSET_STEPS = 4, 6
 
 
-class ShiftFlag(StrEnum):
-    UNCONSTRAINED = "unconstrained"
-    ORBIT = "orbital_motion"
-    OFFSET = "offset_or_orbit"
-    POOR_FIT = "poor_fit"
-    NO_VELOCITY = "no_velocity"
+class ShiftFlag(Flag):
+    UNCONSTRAINED = "unconstrained", "The data do not fix the shift, so it is left at zero."
+    ORBIT = "orbital_motion", "The mean velocity changes: orbital motion is likely."
+    OFFSET = "offset_or_orbit", "The season lies over 3 km/s from the curve. The shift allows for it.", True
+    POOR_FIT = "poor_fit", "No shift puts the season on the curve, so it is left at zero."
+    NO_VELOCITY = "no_velocity", "No spectrum of the season has a usable velocity."
+    NO_DATE = "no_date", "The spectrum has no date, and so no phase."
+    EXCLUDED = "excluded", "The spectrum, its phase or its star has been excluded."
 
 
 @dataclass(frozen=True)
@@ -127,10 +142,10 @@ def propose_shifts(
         )
 
     amplitude = float(np.ptp(level))
-    jitter = usual_jitter = 0.02 * amplitude
-    for _ in range(4):
+    jitter = USUAL_JITTER * amplitude
+    for _ in range(JITTER_STEPS):
         alone = {n: _solve(season, jitter, 0, settings.usual_offset) for n, season in seasons.items()}
-        jitter = _jitter(list(seasons.values()), list(alone.values()), usual_jitter)
+        jitter = _jitter(list(seasons.values()), list(alone.values()), amplitude)
     orbit = reference_drift > ORBIT_DRIFT or _orbit_shows(seasons, alone)
 
     proposals = {}
@@ -155,7 +170,7 @@ def _solve(season: _Season, jitter: float, usual: float, width: float) -> _Solut
     difference = np.vstack([season.difference, np.full(len(SHIFTS), usual)])
     variance = np.vstack([season.variance + jitter**2, np.full(len(SHIFTS), width**2)])
     offset = np.median(season.difference, axis=0)
-    for _ in range(6):
+    for _ in range(OFFSET_STEPS):
         weight = (FREEDOM + 1) / (FREEDOM * variance + (difference - offset) ** 2)
         offset = (weight * difference).sum(axis=0) / weight.sum(axis=0)
     misfit = (FREEDOM + 1) * np.log1p((difference - offset) ** 2 / variance / FREEDOM) + np.log(variance)
@@ -170,16 +185,19 @@ def _solve(season: _Season, jitter: float, usual: float, width: float) -> _Solut
     )
 
 
-def _jitter(seasons: list[_Season], solutions: list[_Solution], usual: float) -> float:
-    """The scatter about the curve that neither the quoted errors nor the curve's own explain."""
-    excess, freedom = 2 * usual**2, 2.0
+def _jitter(seasons: list[_Season], solutions: list[_Solution], amplitude: float) -> float:
+    """The scatter about the curve that neither the quoted errors nor the curve's own explain.
+
+    The usual jitter counts as two degrees of freedom, and each season loses two to its shift and offset.
+    """
+    excess, freedom = 2 * (USUAL_JITTER * amplitude) ** 2, 2.0
     for season, solution in zip(seasons, solutions, strict=True):
         if (count := len(season.phase)) > 2:
             squares = solution.residual**2 * count / (count - 2)
-            typical = np.minimum(squares, 20 * np.median(squares)).mean()
+            typical = np.minimum(squares, WILD_SQUARE * np.median(squares)).mean()
             excess += (count - 2) * (typical - season.variance[:, solution.best].mean())
             freedom += count - 2
-    return float(np.sqrt(max(excess / freedom, (0.2 * usual) ** 2)))
+    return float(np.sqrt(max(excess / freedom, (LEAST_JITTER * amplitude) ** 2)))
 
 
 def _offset_prior(others: list[_Solution], settings: RephaseSettings) -> tuple[float, float]:
@@ -215,7 +233,7 @@ def _proposal(
     from_curve = _shared_error(curve, season.phase + shift, solution)
     error = math.hypot(_width_about(shift, solution.probability), from_curve, CYCLE_JITTER)
     flags = []
-    if np.median(np.abs(solution.residual)) > 0.12 * amplitude:
+    if np.median(np.abs(solution.residual)) > POOR_FIT * amplitude:
         flags.append(ShiftFlag.POOR_FIT)
     if error > settings.max_error:
         flags.append(ShiftFlag.UNCONSTRAINED)

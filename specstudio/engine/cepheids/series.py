@@ -6,12 +6,14 @@ import numpy as np
 
 from specstudio.engine.table import DataTable
 
+SAME_TIME = 6e-4
+"""Days. A date rounded to three decimals on its way through a compilation is off by less."""
+
 
 def merge_series(tables: Sequence[DataTable]) -> DataTable:
     """One series, in which an observation counts once, however many files or compilations repeat it."""
     series = DataTable.concatenate(tables).without("star")
     order = np.lexsort((series["mjd"], series["value"], series["quantity"]))
     quantity, value, mjd = (series[name][order] for name in ("quantity", "value", "mjd"))
-    # Within a minute, since a date may have been rounded on the way.
-    new = np.r_[True, (quantity[1:] != quantity[:-1]) | (np.diff(value) != 0) | (np.diff(mjd) > 6e-4)]
+    new = np.r_[True, (quantity[1:] != quantity[:-1]) | (np.diff(value) != 0) | (np.diff(mjd) > SAME_TIME)]
     return series.take(np.sort(np.minimum.reduceat(order, np.flatnonzero(new))))

@@ -12,45 +12,74 @@ from specstudio.engine.errors import InputError
 
 PERIOD_REACH = 0.004
 """How far from the given period, as a fraction, a better one is sought."""
-WANDER_SIZES = (0.0, 0.003, 0.006, 0.012, 0.025, 0.05, 0.1, 0.2)
-WANDER_YEARS = 12.0
+SLOPE_STEP, BEND_STEP, MOST_SLOPES, MOST_BENDS = 0.04, 0.1, 1500, 12
+"""Trial drifts, in cycles at the ends of the series, and their number on each side. `Wander` can finish
+from half a step away."""
+BENDS_FROM = 5 * YEAR
+"""No Cepheid's period change bends a shorter series by a step."""
+MOST_FOLDED = 300
+"""Points of a series that the rough search uses. More do not move its peak."""
+BEYOND_A_SINE = 0.02
+"""A share of the variance that no sine explains, so that one lucky series does not rule the sum."""
+USUAL_DRIFT, DRIFT_PRIOR = 0.2, 12.0
+"""A heavy-tailed prior on the drift: its width in cycles, and its strength in units of chi-square."""
+RIDGE = 0.01
+"""Keeps a sine's amplitude finite where all points fall at one phase."""
+WANDER_SIZES, WANDER_YEARS = (0.0, 0.003, 0.006, 0.012, 0.025, 0.05, 0.1, 0.2), 12.0
+"""The rms wander in cycles among which the evidence chooses, and the time over which it changes."""
+USUAL_BEND = 1e-3
+"""Cycles per year squared: a period change of 60 s/yr at 17 d."""
+LINEAR_WITHIN = 0.08
+"""Cycles: a step is linear in the curves' slopes, which holds for this part of a cycle."""
+JITTER_STEPS = 8
 
 
 def folding_cycles(mjd: Floats, cycles: Floats, series: Sequence[tuple[np.ndarray, Floats]]) -> Floats:
     """`cycles` plus the parabola in time that best folds each series (its rows and values).
 
-    This is the rough first step, which counts the cycles; `Wander` does the fine work.
+    This is the rough first step, which counts the cycles; `Wander` does the fine work. It minimises
+    sum(n log(1 - power)) over the series, with the periodogram's power at each trial slope and bend.
     """
     time = (2 * mjd - mjd.min() - mjd.max()) / max(np.ptp(mjd), 1)
-    reach = min(int(PERIOD_REACH * np.ptp(cycles) / 2 / 0.04), 1500)
-    slopes = 0.04 * np.arange(-reach, reach + 1)
-    bends = 0.1 * np.arange(-12, 13) if np.ptp(mjd) > 5 * YEAR else np.zeros(1)
+    reach = min(int(PERIOD_REACH * np.ptp(cycles) / 2 / SLOPE_STEP), MOST_SLOPES)
+    slopes = SLOPE_STEP * np.arange(-reach, reach + 1)
+    bends = BEND_STEP * np.arange(-MOST_BENDS, MOST_BENDS + 1) if np.ptp(mjd) > BENDS_FROM else np.zeros(1)
     cost = np.zeros((len(slopes), len(bends)))
     for rows, value in series:
-        some = slice(None, None, 1 + len(rows) // 300)
+        some = slice(None, None, 1 + len(rows) // MOST_FOLDED)
         t, y = time[rows][some], np.clip(value, *np.percentile(value, [2, 98]))[some]
         along = np.exp(2j * np.pi * (cycles[rows][some] + slopes[:, None] * t))
         across = np.exp(2j * np.pi * bends * (t[:, None] ** 2 - 0.5))
-        cost += len(y) * np.log(_unexplained(along, across, y - y.mean()) + 0.02)
+        cost += len(y) * np.log(1 - _lomb_scargle(along, across, y - y.mean()) + BEYOND_A_SINE)
     # Among cycle counts that fold about equally well, the given period's wins.
-    cost += 12 * np.log1p((slopes[:, None] / 0.2) ** 2 + (bends / 0.2) ** 2)
+    cost += DRIFT_PRIOR * np.log1p((slopes[:, None] ** 2 + bends**2) / USUAL_DRIFT**2)
     slope, bend = np.unravel_index(np.argmin(cost), cost.shape)
     return cycles + slopes[slope] * time + bends[bend] * (time**2 - 0.5)
 
 
-def _unexplained(along: np.ndarray, across: np.ndarray, y: Floats) -> Floats:
-    """The part of y's variance that a sine leaves, at the phases along[slope] * across[:, bend]."""
-    first, second = along @ across / len(y), along**2 @ across**2 / len(y)
-    overlap = (along * y) @ across / len(y)
-    power, skew = 1.01 - np.abs(first) ** 2, second - first**2
-    explained = 2 * (power * np.abs(overlap) ** 2 - (skew * overlap.conj() ** 2).real)
-    return np.maximum(1 - explained / (power**2 - np.abs(skew) ** 2) / max(y.var(), 1e-12), 0)
+def _lomb_scargle(along: np.ndarray, across: np.ndarray, y: Floats) -> Floats:
+    """The floating-mean Lomb-Scargle power (Zechmeister & Kürster 2009) of a `y` of mean zero.
+
+    That is the share of y's variance that a least-squares a + b cos(phi) + c sin(phi) explains. With
+    z = exp(i phi) = along[slope] * across[:, bend], and <> the mean over points, it is
+
+        2 (V |Y|^2 - Re(S conj(Y)^2)) / (V^2 - |S|^2) / var(y),
+        Y = <y z>,  V = 1 - |<z>|^2,  S = <z^2> - <z>^2.
+
+    It is written out, since library periodograms take no phases that bend with time.
+    """
+    mean_z, mean_z2, mean_yz = (
+        a @ b / len(y) for a, b in ((along, across), (along**2, across**2), (along * y, across))
+    )
+    v, s = 1 + RIDGE - np.abs(mean_z) ** 2, mean_z2 - mean_z**2
+    explained = 2 * (v * np.abs(mean_yz) ** 2 - (s * mean_yz.conj() ** 2).real) / (v**2 - np.abs(s) ** 2)
+    return np.minimum(explained / max(y.var(), 1e-12), 1)
 
 
 class Wander:
     """A smooth correction to the cycle count, shared by all of a star's series.
 
-    It is a parabola plus a Gaussian process whose size maximises the evidence. The curves are
+    It is a parabola plus a Matérn-3/2 Gaussian process whose size maximises the evidence. The curves are
     marginalised, so series that never overlap in time are tied by nothing but that smoothness.
     """
 
@@ -60,7 +89,7 @@ class Wander:
         years = (knots - mjd.mean()) / YEAR
         apart = np.sqrt(3) * np.abs(years[:, None] - years) / WANDER_YEARS
         self._wander = (1 + apart) * np.exp(-apart)
-        slope, bend = PERIOD_REACH * YEAR / period * years, 1e-3 * years**2
+        slope, bend = PERIOD_REACH * YEAR / period * years, USUAL_BEND * years**2
         self._parabola = np.outer(slope, slope) + np.outer(bend, bend)
 
     @property
@@ -82,8 +111,7 @@ class Wander:
         solutions = np.linalg.solve(systems, (priors @ pull)[..., None])[..., 0]
         evidence = solutions @ pull - np.linalg.slogdet(systems)[1]
         change = solutions[np.argmax(evidence)] - self._at_knots
-        # The step is linear in the curves' slopes, which holds for a small part of a cycle.
-        self._at_knots += change / max(1, np.abs(self._tents @ change).max() / 0.08)
+        self._at_knots += change / max(1, np.abs(self._tents @ change).max() / LINEAR_WITHIN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +134,10 @@ class EphemerisFit:
 
 
 def fit_ephemeris(timings: Timings, near: Ephemeris, with_change: bool) -> EphemerisFit:
-    """The steady or steadily changing period that best fits the timings, with its epoch near the old one."""
+    """The steady or steadily changing period that best fits the timings, with its epoch near the old one.
+
+    Weighted least squares of cycles = a + b t + c t^2, with t in thousands of cycles for conditioning.
+    """
     n_terms = 3 if with_change else 2
     if len(np.unique(np.round(timings.mjd / YEAR))) < n_terms:
         wanted = "A period change" if with_change else "A better period"
@@ -116,7 +147,7 @@ def fit_ephemeris(timings: Timings, near: Ephemeris, with_change: bool) -> Ephem
     design = np.vander(time / 1000, n_terms, increasing=True)
     # Cepheids jitter, so no season counts for more than its share of the scatter allows.
     jitter = 0.0
-    for _ in range(8):
+    for _ in range(JITTER_STEPS):
         weight = 1 / (timings.error**2 + jitter)
         covariance = np.linalg.inv((design.T * weight) @ design)
         solution = covariance @ (design.T * weight) @ ahead

@@ -25,7 +25,10 @@ class Correction(NamedTuple):
 
 
 def barycentric_correction(mjd: float, ra: float, dec: float, site: Site | None = None) -> float:
-    """The observer's velocity towards the star in km/s, for a UTC date and ICRS degrees."""
+    """The observer's velocity towards the star in km/s, for a UTC date and ICRS degrees.
+
+    That is (the Earth's barycentric velocity + the site's rotation) · (the unit vector to the star).
+    """
     import erfa
 
     if not MJD_RANGE[0] <= mjd <= MJD_RANGE[1]:

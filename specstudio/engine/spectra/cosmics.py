@@ -1,4 +1,8 @@
-"""Cosmic rays: spikes that are sharper than the instrumental profile allows."""
+"""Cosmic rays: spikes that are sharper than the instrumental profile allows.
+
+A pixel's curvature is 2 f[i] - f[i-1] - f[i+1]. For a Gaussian line n pixels wide at half maximum it is
+at most 2 (1 - 0.5^(4/n^2)) times the line's height, and a spike has more.
+"""
 
 import numpy as np
 
@@ -11,9 +15,13 @@ from specstudio.engine.spectra.spectrum import Spectrum
 BLOCK = 128
 """Pixels over which the usual curvature is averaged."""
 SUSPECT_CURVATURE = 5.0
+"""Times the mean size: four sigma of noise. Only such pixels are looked at closely."""
 REACH = 12
 """Pixels on each side with which a suspect is compared."""
 SIGMAS = 5.0
+"""Noise gets this far once in three million pixels."""
+MARGIN, SHARPEST = 1.25, 1.8
+"""Real profiles are up to a quarter more pointed than a Gaussian; but a hot pixel's 2 must exceed any."""
 CRITICAL_SAMPLING = 2.5
 """Pixels across the profile where the resolution is not known. Few, so that only the sharpest spikes go."""
 
@@ -31,6 +39,7 @@ def find_cosmic_rays(spectrum: Spectrum) -> Ints:
         return suspects
     around = flux[suspects[:, None] + np.arange(-REACH, REACH + 1)]
     ranked = np.sort(around, axis=1)
+    # Of 25 pixels, the fifth from each end is one sigma out.
     low, middle, high = ranked[:, 4], ranked[:, REACH], ranked[:, -5]
     curvature = 2 * around[:, 1:-1] - around[:, :-2] - around[:, 2:]
     noise = SIGMA_PER_CURVATURE * np.sort(np.abs(curvature), axis=1)[:, REACH - 1]
@@ -40,7 +49,7 @@ def find_cosmic_rays(spectrum: Spectrum) -> Ints:
     towers = (peak > high + np.maximum(SIGMAS * noise, high - low)) & (bend > sharpest * (peak - middle))
     raised = around[towers, REACH - 2 : REACH + 3] > (high + 2 * noise)[towers, None]
     # A hit inside a line need not tower, but it curves more than lines of that depth can.
-    kinked = bend > 1.25 * sharpest * (ranked[:, -3] - ranked[:, 0]) + SIGMAS * np.sqrt(6) * noise
+    kinked = bend > MARGIN * sharpest * (ranked[:, -3] - ranked[:, 0]) + SIGMAS * np.sqrt(6) * noise
     return np.union1d((suspects[towers, None] + np.arange(-2, 3))[raised], suspects[kinked])
 
 
@@ -65,4 +74,4 @@ def _sharpest_line(spectrum: Spectrum, pixels: Ints) -> Floats:
     if resolution is not None:
         across = resolution.fwhm_at(wave) / pixel_size(spectrum.wave, wave)
     gaussian = 2 * (1 - 0.5 ** (4 / across**2))
-    return np.minimum(1.25 * gaussian, 1.8)
+    return np.minimum(MARGIN * gaussian, SHARPEST)

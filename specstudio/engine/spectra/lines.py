@@ -10,8 +10,11 @@ from specstudio.engine.spectra.sampling import BLOCKS, beside_gaps, coarsen, pix
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Medium, Spectrum
 
 FINEST_STEP = 5.0
-"""km/s"""
+"""km/s: half the width of the narrowest stellar lines."""
 CONTINUUM_PIXELS = 32
+"""Several line widths, and far less than an echelle order."""
+LEAST_PRESENT, DEEPEST = 0.6, 10.0
+"""A local mean needs this share of its pixels, and a depth beyond this is a fault in the data."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +60,10 @@ def extract_lines(spectrum: Spectrum, step: float) -> Lines:
     present = np.isfinite(flux)
     flux[~present] = 0
     share, level = running_mean(np.stack([present.astype(np.float32), flux]), CONTINUUM_PIXELS)
-    present &= (share > 0.6) & (level > 0)
+    present &= (share > LEAST_PRESENT) & (level > 0)
     depth = np.divide(flux * share, level, out=np.ones_like(flux), where=present)
     depth -= 1
-    return Lines(start, step, np.clip(depth, -10, 10, out=depth), present.astype(np.float32))
+    return Lines(start, step, np.clip(depth, -DEEPEST, DEEPEST, out=depth), present.astype(np.float32))
 
 
 def running_mean(values: Floats, width: int) -> Floats:

@@ -1,4 +1,8 @@
-"""The noise near chosen pixels of a spectrum that comes without errors."""
+"""The noise near chosen pixels of a spectrum that comes without errors.
+
+Differences of order k of white noise have the variance C(2k, k) sigma^2, and cancel whatever is smooth. So
+sigma = 1.4826 median|difference| / sqrt(C(2k, k)).
+"""
 
 from functools import cache
 from math import comb
@@ -11,6 +15,7 @@ from specstudio.engine.spectra.sampling import pixel_size
 from specstudio.engine.spectra.spectrum import Spectrum
 
 SAMPLES = 48
+"""Differences at each place. Their median is good to about a quarter."""
 ORDER = 6
 """Differences this high cancel lines that are three pixels wide, and leave the noise."""
 STRETCHES, FEWEST_STRETCHES = 96, 8
@@ -18,6 +23,9 @@ STRETCHES, FEWEST_STRETCHES = 96, 8
 NARROWEST = 0.8
 """No line is taken to be narrower than this share of the stated profile."""
 MOST_LEAK = 0.25
+"""The most that the lines' power in one band may be of that in the band that it is held against."""
+LAGS_ACROSS, LONGEST_LAG = 1.75, 8
+"""Pixels are differenced about this many to a profile, where resampling no longer ties their noise."""
 
 
 def noise_at(spectrum: Spectrum, pixels: Ints) -> Floats:
@@ -27,7 +35,7 @@ def noise_at(spectrum: Spectrum, pixels: Ints) -> Floats:
     """
     across = _pixels_across_profile(spectrum)
     # Detectors put about three pixels across the profile. More come from resampling, and share noise.
-    lag = 2 if across is None else int(np.clip(across / 1.75, 1, 8))
+    lag = 2 if across is None else int(np.clip(across / LAGS_ACROSS, 1, LONGEST_LAG))
     span = np.arange(SAMPLES + ORDER) * lag
     if len(spectrum.flux) <= span[-1]:
         return np.full(len(pixels), np.nan)

@@ -10,13 +10,17 @@ from specstudio.engine.arrays import Floats
 from specstudio.engine.spectra.noise import estimate_noise
 from specstudio.engine.spectra.spectrum import Spectrum
 
-_BLAZE_BINS = 16
+_BLAZE_BINS, _BLAZE_ORDER = 16, 6
+"""Bins along an order, each far wider than a line, and the polynomial through them that follows a sinc²."""
 _BLAZE_NEIGHBOURS = 3
+"""Orders on each side whose median shape is taken: enough to outvote two that hold a broad line."""
 _BLAZE_DEPTH = 0.8
 """Orders carry a blaze if both their ends are typically fainter than this part of their middle."""
 _MIN_ORDERS = 5
-_MIN_OVERLAP = 20
+_MIN_OVERLAP, _LEAST_SIGNAL, _REAL_STEP = 20, 10.0, 3.0
+"""Segments are levelled if they share so many pixels, of this total S/N, and differ by so many sigmas."""
 _LONG_GAP = 5
+"""Missing pixels. Weights taper towards a longer run, as towards an end."""
 
 
 def merged_grid(waves: Sequence[Floats]) -> Floats:
@@ -104,13 +108,18 @@ def _flattened(parts: list[Spectrum], depth: float) -> list[Spectrum]:
     flattened = []
     for index, part in enumerate(parts):
         nearest = known[np.argsort(np.abs(known - index), kind="stable")[: 2 * _BLAZE_NEIGHBOURS + 1]]
-        blaze = np.polynomial.Polynomial.fit(centres, np.median(shapes[nearest], axis=0), 6)(pixels)
+        blaze = np.polynomial.Polynomial.fit(centres, np.median(shapes[nearest], axis=0), _BLAZE_ORDER)(
+            pixels
+        )
         flattened.append(_scaled(part, np.exp(-blaze)))
     return flattened
 
 
 def _log_envelope(flux: Floats, centres: Floats) -> Floats:
-    """The logarithm of the continuum in each bin, over that in the middle. NaN if the order is too faint."""
+    """The logarithm of the continuum in each bin, over that in the middle. NaN if the order is too faint.
+
+    The continuum is the flux that two thirds of a bin lie below, and three bins in four must have one.
+    """
     chunks = [np.sort(chunk[np.isfinite(chunk)]) for chunk in np.array_split(flux, len(centres))]
     levels = np.array([chunk[len(chunk) * 2 // 3] if len(chunk) else 0 for chunk in chunks])
     lit = levels > 0
@@ -138,6 +147,8 @@ def _overlap_ratio(blue: Spectrum, red: Spectrum) -> float:
     flux, error = flux[:, good], error[:, good]
     weight = 1 / ((error / np.median(error, axis=1, keepdims=True)) ** 2).sum(axis=0)
     sums, sum_errors = flux @ weight, np.sqrt(error**2 @ weight**2)
-    if np.any(sums < 10 * sum_errors) or abs(sums[0] - sums[1]) < 3 * np.hypot(*sum_errors):
+    if np.any(sums < _LEAST_SIGNAL * sum_errors) or abs(sums[0] - sums[1]) < _REAL_STEP * np.hypot(
+        *sum_errors
+    ):
         return 1.0
     return float(sums[0] / sums[1])

@@ -9,6 +9,7 @@ from specstudio.engine.spectra.spectrum import Spectrum
 
 _MAX_BLOCKS = 100
 _PLACES_IN_BLOCK = 5
+"""Blocks enough to follow echelle orders, each the median of places enough to outvote two lines."""
 _FLOOR = 1e-6
 """Of the typical flux, so that a spectrum without noise still has errors above zero."""
 

@@ -18,7 +18,10 @@ from specstudio.engine.spectra.windows import Windows
 
 GRID_START, GRID_STEP, GRID_PIXELS = 3800.0, 2.7e-5, 13_333
 PAPER_POWER = 5000.0
+"""The grid and the resolving power of Lemasle et al. (2020): 3.2 pixels across the profile."""
 MOST_PIXELS = 2_000_000
+NEAR_PAPER_STEP, TABLE_POINTS = 0.8, 41
+"""The paper's grid still samples a profile this much narrower; points enough for a smooth FWHM table."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def common_grid(resolution: Resolution, settings: PrepareSettings = PrepareSetti
     if step is None:
         middle = np.sqrt([settings.wave_min * settings.wave_max])
         step = GRID_STEP * min(1.0, PAPER_POWER * float(resolution.fwhm_at(middle)[0] / middle[0]))
-        step = GRID_STEP if step > 0.8 * GRID_STEP else step
+        step = GRID_STEP if step > NEAR_PAPER_STEP * GRID_STEP else step
     n_pixels = int(np.log10(settings.wave_max / settings.wave_min) / step + 1e-6) + 1
     if not 2 <= n_pixels <= MOST_PIXELS:
         raise InputError(f"The grid would have {n_pixels:,} pixels; it must have 2 to {MOST_PIXELS:,}.")
@@ -93,7 +96,7 @@ def common_resolution(
     """The resolution asked for or, wherever some spectra are coarser, theirs. Unknown ones are ignored."""
     wanted = Resolution(fwhm=settings.fwhm) if settings.fwhm else Resolution(power=settings.resolving_power)
     choices = [wanted, *{info.resolution for info in infos if info.resolution is not None}]
-    wave = np.geomspace(settings.wave_min, settings.wave_max, 41)
+    wave = np.geomspace(settings.wave_min, settings.wave_max, TABLE_POINTS)
     widths = np.array([choice.fwhm_at(wave) for choice in choices])
     widest = widths.max(axis=0)
     for choice, width in zip(choices, widths, strict=True):

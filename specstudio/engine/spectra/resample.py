@@ -1,4 +1,8 @@
-"""Degrading and flux-conserving binning as one linear map, from a spectrum's pixels to any windows."""
+"""Degrading and flux-conserving binning as one linear map, from a spectrum's pixels to any windows.
+
+A pixel's weight in a window is the integral over the pixel of the window's box convolved with a Gaussian
+of FWHM^2 = wanted^2 - own^2, over the window's width.
+"""
 
 from dataclasses import dataclass
 
@@ -18,10 +22,11 @@ from specstudio.engine.spectra.sampling import (
 
 FWHM_PER_SIGMA = 2.3548200450309493
 REACH = 3.5
-"""Where the Gaussian is cut, in sigmas."""
+"""Where the Gaussian is cut, in sigmas, which loses 0.05% of it."""
 COARSE_PIXEL = 0.8
 """In sigmas. Even an unresolved line then comes out right to within 1% of its degraded depth."""
 MOST_WEIGHTS = 100_000_000
+"""With their indices, 1.2 GB."""
 CHUNK = 32_768
 """Weights worked out at a time, few enough to stay in the processor's cache."""
 

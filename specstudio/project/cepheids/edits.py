@@ -7,10 +7,10 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.cepheids.ephemeris import wrapped
-from specstudio.engine.cepheids.names import star_key
 from specstudio.engine.cepheids.star import StarSettings
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
+from specstudio.engine.star_names import star_key
 from specstudio.project.catalogue import rows_for
 from specstudio.project.cepheids.labels import store, sync_labels
 from specstudio.project.cepheids.phasing import Phasing, phasing
@@ -42,9 +42,7 @@ def carried_shifts(old: Phasing, star: Star) -> Floats:
         return shift
     moved = 0.0
     if was.folded and now.folded and (shared := was.folded.curves.keys() & now.folded.curves.keys()):
-        first = [each.curves[max(shared)].coefficients for each in (was.folded, now.folded)]
-        turns = [complex(each[1], each[1 + len(each) // 2]) for each in first]
-        moved = float(np.angle(turns[1] / turns[0])) / (2 * np.pi)
+        moved = now.folded.curves[max(shared)].delay_after(was.folded.curves[max(shared)])
     return wrapped(old.before + shift + moved - replace(old, star=star).before)
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from specstudio.engine.cepheids.names import find_star, star_key
 from specstudio.engine.cepheids.series import merge_series
 from specstudio.engine.cepheids.star import StarSettings
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
+from specstudio.engine.star_names import find_star, star_key
 from specstudio.engine.table import DataTable
 from specstudio.io.cepheid_tables import TableKind, as_stars, as_teff_curves, table_kind
 from specstudio.io.series import series_and_remark, split_file_name

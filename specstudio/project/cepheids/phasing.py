@@ -11,7 +11,8 @@ from specstudio.engine.cepheids.ephemeris import in_phase_range, seasons
 from specstudio.engine.cepheids.folding import FoldedStar
 from specstudio.engine.cepheids.labelling import label_at, teff_uncertainty
 from specstudio.engine.cepheids.rephasing import Proposal, RephaseSettings, ShiftFlag, propose_shifts
-from specstudio.engine.spectra.velocity import PEAK_FLAGS
+from specstudio.engine.flags import has_flag
+from specstudio.engine.spectra.correlation import PEAK_FLAGS, VelocityFlag
 from specstudio.engine.table import DataTable, as_text
 from specstudio.project.catalogue import positions
 from specstudio.project.cepheids.spectra import decisions_for, matches, own_catalogue, stored_decisions
@@ -21,7 +22,6 @@ from specstudio.project.store import Project, Shelf
 from specstudio.project.velocities import velocities
 
 REPHASE_SETTINGS = Shelf("rephase_settings", RephaseSettings)
-NO_DATE = "no_date"
 UNITS = {
     "rv": "km/s",
     "e_rv": "km/s",
@@ -83,9 +83,8 @@ class Phasing:
     @cached_property
     def trusted_rv(self) -> Floats:
         """NaN where the peak is bad, or the spectrum was at rest already."""
-        bad = {*PEAK_FLAGS, "already_at_rest"}
-        trusted = [bad.isdisjoint(flags.split()) for flags in self.rows["flags"].tolist()]
-        return np.where(trusted, self.rows["rv"], np.nan)
+        bad = has_flag(self.rows["flags"], *PEAK_FLAGS, VelocityFlag.ALREADY_AT_REST)
+        return np.where(bad, np.nan, self.rows["rv"])
 
     @cached_property
     def proposals(self) -> dict[int, Proposal]:
@@ -181,9 +180,11 @@ class Phasing:
     def table(self) -> DataTable:
         """A row for each spectrum, as it is exported."""
         labels, error, curves = self.labels(), self.proposed("e_shift"), self.solution.curves
-        words = {0: (NO_DATE,)} | {group: proposal.flags for group, proposal in self.proposals.items()}
+        words = {0: (ShiftFlag.NO_DATE,)} | {
+            group: proposal.flags for group, proposal in self.proposals.items()
+        }
         flags = [
-            " ".join([*words.get(group, ()), *own.split(), *(["excluded"] if out else [])])
+            " ".join([*words.get(group, ()), *own.split(), *([ShiftFlag.EXCLUDED] if out else [])])
             for group, own, out in zip(self.group, self.rows["flags"], self.left_out(self.shift), strict=True)
         ]
         columns = {

@@ -6,8 +6,8 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.cepheids.labelling import label_at
-from specstudio.engine.cepheids.names import star_key
 from specstudio.engine.errors import InputError
+from specstudio.engine.star_names import star_key
 from specstudio.project.cepheids.phasing import phasing
 from specstudio.project.cepheids.stars import irsb
 from specstudio.project.store import Project

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from specstudio.engine.arrays import Column, Ints
-from specstudio.engine.cepheids.names import find_star, star_key
-from specstudio.engine.table import DataTable, as_text
+from specstudio.engine.star_names import find_star, star_key
+from specstudio.engine.stars import stated_names
+from specstudio.engine.table import DataTable
 from specstudio.project.catalogue import ENTRIES, LABELS, NO_IDS, entries, overlay, positions
 from specstudio.project.cepheids.stars import STARS
 from specstudio.project.store import Project, Shelf
@@ -54,12 +55,6 @@ def _without_own_labels(project: Project) -> DataTable:
     numeric = table.numeric_names()
     absent = [name for name in blank if name not in (table if blank[name] == "" else numeric)]
     return table.with_columns({name: np.full(len(table), blank[name]) for name in absent})
-
-
-def stated_names(table: DataTable) -> Column:
-    """What each spectrum's labels or header call its star."""
-    star = as_text(table["star"]) if "star" in table else np.full(len(table), "")
-    return np.where(star != "", star, as_text(table["object"]))
 
 
 def match_stars(table: DataTable, decisions: DataTable, keys: Iterable[str]) -> Column:

@@ -64,7 +64,7 @@ class IrsbPage(Page):
         for control in (self.export, self.recipe):
             control.setEnabled(result is not None)
         self.result.setText(describe_irsb(result.summary()) if result else solution.irsb_problem)
-        self.warnings.warning("fit", " ".join(result.warnings) if result else "")
+        self.warnings.warning("fit", " ".join(flag.meaning for flag in result.flags) if result else "")
         if result is None:
             say("No IRSB solution.", self.fit, self.diameter)
         else:
@@ -105,7 +105,7 @@ class IrsbPage(Page):
         line = Curve(
             curves["radius"][ends] - result.radius, curves["diameter"][ends], colour=Colour.INK, width=1.2
         )
-        self.fit.draw(points(result.point_swell) | {"bisector": line}, keep_zoom=keep_zoom)
+        self.fit.draw(points(result.point_radius_change) | {"bisector": line}, keep_zoom=keep_zoom)
         model = cycle_layers(curves["phase"], curves["diameter"], curves["e_diameter"])
         self.diameter.draw(model | points(result.point_phase), x_range=WHOLE_CYCLE, keep_zoom=keep_zoom)
 

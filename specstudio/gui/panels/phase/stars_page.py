@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit
 
-from specstudio.engine.cepheids.names import star_key
+from specstudio.engine.star_names import star_key
 from specstudio.gui.panels.phase.page import Page
 from specstudio.gui.widgets.layout import STRETCH, button, column, row
 from specstudio.gui.widgets.table_view import TableView
