@@ -1,25 +1,19 @@
 """IRSB temperatures and rephasing of Cepheids."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from specstudio.api.inputs import (
-    PathLike,
-    TableLike,
-    as_table,
-    listed,
-    project_among,
-)
-from specstudio.api.outputs import Result, returns_table, table_output
+from specstudio.api.inputs import PathLike, TableLike, as_table, listed, project_among
+from specstudio.api.outputs import Result, table_output
+from specstudio.api.signatures import Given, public
 from specstudio.engine.cepheids.irsb import IrsbSettings
 from specstudio.engine.cepheids.rephasing import RephaseSettings, ShiftFlag
 from specstudio.engine.cepheids.star import StarSettings
 from specstudio.engine.errors import InputError, note
-from specstudio.engine.settings import refuse_unknown, take_settings
 from specstudio.engine.star_names import star_key
 from specstudio.engine.table import DataTable
 from specstudio.io.cepheid_tables import as_teff_curves
@@ -33,10 +27,17 @@ from specstudio.project.cepheids.spectra import UNDECIDED
 from specstudio.project.cepheids.stars import STARS, Star, fold, irsb
 from specstudio.project.store import Project
 
+Tables = TableLike | Sequence[TableLike]
 
-@returns_table
+
+@public
 def solve_irsb(
-    series: TableLike, *, star: str | None = None, output: PathLike | None = None, **settings: Any
+    series: Tables,
+    *,
+    star: str | None = None,
+    output: PathLike | None = None,
+    known: Given[StarSettings],
+    fit: Given[IrsbSettings],
 ) -> Result:
     """Find a Cepheid's distance, radius and Teff by the infrared surface brightness method.
 
@@ -46,8 +47,9 @@ def solve_irsb(
         A table of velocities, V and K, a list of such tables, or a project; and which of several stars.
     output
         Where to write the table as well. The suffix picks the format.
-    **settings
-        `period` (d) and `ebv` (mag), which are needed, and the other options of `specstudio cepheid irsb`.
+    period, ebv
+        In days and magnitudes; both are needed.
+        The other keywords are the options of `specstudio cepheid irsb`.
 
     Returns
     -------
@@ -56,8 +58,7 @@ def solve_irsb(
         `distance_pc`, `radius_rsun`, `teff_min`, `teff_max` and `teff_mean`.
     """
     path = table_output(output, series)
-    chosen = _with_settings(_star(series, star), settings)
-    refuse_unknown(settings)
+    chosen = _with_settings(_star(series, star), known, fit)
     result = irsb(chosen)
     for flag in result.flags:
         note(flag.meaning)
@@ -66,15 +67,17 @@ def solve_irsb(
     return Result(result.curves, exports.curves_meta(chosen, result))
 
 
-@returns_table
+@public
 def rephase(
-    series: TableLike,
-    velocities: TableLike = None,
+    series: Tables,
+    velocities: TableLike | None = None,
     *,
     star: str | None = None,
-    teff_curve: TableLike = None,
+    teff_curve: TableLike | None = None,
     output: PathLike | None = None,
-    **settings: Any,
+    known: Given[StarSettings],
+    shifts: Given[RephaseSettings],
+    fit: Given[IrsbSettings],
 ) -> Result:
     """Shift each season of spectra onto a Cepheid's velocity curve.
 
@@ -89,8 +92,9 @@ def rephase(
         A table of phase and teff (K), in place of IRSB.
     output
         Where to write the table as well. The suffix picks the format.
-    **settings
-        `period` (d), which is needed, `ebv` (mag), and the other options of `specstudio cepheid rephase`.
+    period, ebv
+        In days, which is needed, and magnitudes.
+        The other keywords are the options of `specstudio cepheid rephase`.
 
     Returns
     -------
@@ -100,14 +104,15 @@ def rephase(
     """
     path = table_output(output, series, velocities, teff_curve)
     if velocities is not None:
-        chosen = _with_settings(_star(series, star), settings)
-        used = take_settings(RephaseSettings, settings)
-        refuse_unknown(settings)
+        chosen = _with_settings(_star(series, star), known, fit)
+        used = shifts.over(RephaseSettings())
         if teff_curve is not None:
             curves = as_teff_curves(as_table(teff_curve))
             chosen = replace(chosen, teff_curve=curves[_spellings(list(curves), chosen.name)[0]])
         table = _rephased(chosen, velocities, used)
-    elif (saved := project_among(series)) and not (settings or star or teff_curve is not None):
+    elif (saved := project_among(series)) and not (
+        known.values or shifts.values or fit.values or star or teff_curve is not None
+    ):
         with Project.open(saved, snapshot=True) as project:
             table, used = label_table(project), rephase_settings(project)
     else:
@@ -146,7 +151,7 @@ def _name_of(table: TableLike) -> Path:
     return Path(table if isinstance(table, str | os.PathLike) else "the table")
 
 
-def _star(series: TableLike, name: str | None) -> Star:
+def _star(series: Tables, name: str | None) -> Star:
     if saved := project_among(series):
         with Project.open(saved, snapshot=True) as project:
             stars = {star.name: star for star in project.items(STARS).values()}
@@ -164,9 +169,8 @@ def _star(series: TableLike, name: str | None) -> Star:
     return star
 
 
-def _with_settings(star: Star, settings: dict[str, Any]) -> Star:
-    known = take_settings(StarSettings, settings, star.settings)
-    return replace(star, settings=known, irsb=take_settings(IrsbSettings, settings, star.irsb))
+def _with_settings(star: Star, known: Given[StarSettings], fit: Given[IrsbSettings]) -> Star:
+    return replace(star, settings=known.over(star.settings), irsb=fit.over(star.irsb))
 
 
 def _spellings(names: list[str], wanted: str) -> list[str]:

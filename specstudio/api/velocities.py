@@ -1,46 +1,47 @@
 """Velocities by cross-correlation."""
 
-from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from specstudio.api.inputs import (
-    PathLike,
-    Spectra,
-    TableLike,
-    opened,
-)
-from specstudio.api.outputs import Result, returns_table, table_output
+from specstudio.api.batches import Batch
+from specstudio.api.inputs import PathLike, Spectra, TableLike
+from specstudio.api.outputs import Result, table_output
+from specstudio.api.signatures import Given, public
 from specstudio.engine.errors import InputError, note
+from specstudio.engine.flags import has_flag
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.settings import refuse_unknown, take_settings
-from specstudio.engine.spectra.velocity import FLAGS, PEAK_FLAGS, VelocitySettings
+from specstudio.engine.spectra.correlation import PEAK_FLAGS, VelocityFlag, VelocitySettings
 from specstudio.engine.table import DataTable
 from specstudio.io.spectra import ReadOptions
+from specstudio.io.tables import write_results
 from specstudio.io.templates import read_templates
-from specstudio.project import velocities as stored
-from specstudio.project.catalogue import catalogue
-from specstudio.project.cepheids import exports
-from specstudio.project.loading import FAILURES
+from specstudio.project.batch import BatchSettings
+from specstudio.project.catalogue import Selection, select
+from specstudio.project.cepheids.exports import velocity_meta, velocity_table
+from specstudio.project.store import Project
+from specstudio.project.velocities import VelocitySetup, velocities, velocity_setup
 
 _REMEDIES = {
-    "no_barycentric_correction": "Give --ra and --dec.",
-    "medium_unknown": "Give --medium.",
-    "frame_unknown": "Give --frame.",
+    VelocityFlag.NO_BARYCENTRIC_CORRECTION: "Give --ra and --dec.",
+    VelocityFlag.MEDIUM_UNKNOWN: "Give --medium.",
+    VelocityFlag.FRAME_UNKNOWN: "Give --frame.",
 }
 
 
-@returns_table
+@public
 def measure_velocities(
     spectra: Spectra,
     *,
-    labels: TableLike = None,
+    labels: TableLike | None = None,
     templates: PathLike | None = None,
     output: PathLike | None = None,
+    processes: bool = False,
     progress: Progress = SILENT,
-    **settings: Any,
+    velocity: Given[VelocitySettings],
+    sharing: BatchSettings,
+    selection: Selection,
+    read: ReadOptions,
 ) -> Result:
     """Measure barycentric velocities by cross-correlation.
 
@@ -54,8 +55,8 @@ def measure_velocities(
         A file of spectra at rest, in place of the built-in three.
     output
         Where to write the table as well. The suffix picks the format.
-    **settings
-        `ra` and `dec` (degrees), and the other options of `specstudio cepheid velocity`.
+    ra, dec
+        In degrees. The other keywords are the options of `specstudio cepheid velocity`.
 
     Returns
     -------
@@ -63,35 +64,29 @@ def measure_velocities(
         A row for each spectrum: `name`, `mjd`, `rv` and `e_rv` (km/s), and `flags`.
     """
     path = table_output(output, spectra, labels, templates)
-    with opened(spectra, labels, take_settings(ReadOptions, settings), progress.part(0, 0.3)) as project:
-        setup = stored.velocity_setup(project)
-        own = read_templates(Path(templates)) if templates else setup.templates
-        wanted = take_settings(VelocitySettings, settings, setup.settings)
-        refuse_unknown(settings)
-        if templates or wanted != setup.settings:
-            stored.set_velocity_setup(project, stored.VelocitySetup(wanted, own))
-        rows = catalogue(project)
-        if len(todo := rows.take(~stored.velocities(project, rows)["measured"])):
-            stored.measure_velocities(project, todo, progress.part(0.3, 1))
-        table = exports.velocity_table(project, rows["id"]).without("id")
-        _explain_velocities(table)
-        failed = [
-            {"name": Path(file).name, "flags": "failed", "reason": why.reason}
-            for file, why in project.items(FAILURES).items()
-        ]
-        table = DataTable.concatenate([table, DataTable.from_rows(failed)])
-        if path:
-            exports.write_velocities(path, project, table)
-        return Result(table, exports.velocity_meta(project))
+    batch, setup = Batch(spectra, labels, read, selection, sharing, processes), VelocitySetup()
+    if batch.project_path:
+        with Project.open(batch.project_path, snapshot=True) as project:
+            setup, rows = velocity_setup(project), select(project, selection)
+            changed = templates or velocity.values or labels is not None or read != ReadOptions()
+            # The project's own are those that its spectra were rephased by, and need no raw files.
+            if not changed and len(rows) and velocities(project, rows)["measured"].all():
+                table = velocity_table(project, rows["id"]).without("id")
+                _explain_velocities(table)
+                if path:
+                    write_results(path, table, velocity_meta(setup))
+                return Result(table, velocity_meta(setup))
+    own = read_templates(Path(templates)) if templates else setup.templates
+    setup = VelocitySetup(velocity.over(setup.settings), own)
+    return batch.run(setup, velocity_meta(setup), path, progress, check=_explain_velocities)
 
 
 def _explain_velocities(table: DataTable) -> None:
-    missing = np.isnan(table["rv"])
-    for flags, count in Counter(table["flags"][missing].tolist()).most_common(3):
-        words = [word for word in flags.split() if word in _REMEDIES]
-        reason = " ".join(f"{FLAGS[word]} {_REMEDIES[word]}" for word in words) or flags
-        if missing.all():
-            raise InputError(f"No velocity could be measured. {reason}")
+    counts = {flag: np.count_nonzero(has_flag(table["flags"], flag)) for flag in _REMEDIES}
+    reasons = {f"{flag.meaning} {_REMEDIES[flag]}": count for flag, count in counts.items() if count}
+    if np.isnan(table["rv"]).all():
+        raise InputError(f"No velocity could be measured. {' '.join(reasons or table['reason'][:1])}")
+    for reason, count in reasons.items():
         note(f"{count:,} spectra have no velocity. {reason}", skipped=True)
-    if doubtful := sum(not PEAK_FLAGS.isdisjoint(flags.split()) for flags in table["flags"].tolist()):
+    if doubtful := np.count_nonzero(has_flag(table["flags"], *PEAK_FLAGS)):
         note(f"{doubtful:,} spectra have a bad peak: see their flags.")

@@ -7,11 +7,10 @@ from typing import Any
 import click
 
 from specstudio.api.cepheids import solve_irsb
-from specstudio.api.outputs import plain
-from specstudio.cli.options import PATH, json_option, output_option, settings_options
+from specstudio.api.signatures import plain
+from specstudio.cli.options import PATH, json_option, options_of, output_option
 from specstudio.cli.printing import echo_json
-from specstudio.engine.cepheids.irsb import IrsbSettings, describe_irsb
-from specstudio.engine.cepheids.star import StarSettings
+from specstudio.engine.cepheids.irsb import describe_irsb
 
 
 @click.command()
@@ -19,7 +18,7 @@ from specstudio.engine.cepheids.star import StarSettings
 @output_option("Teff, log g, radius and angular diameter against phase.", required=False)
 @json_option
 @click.option("--star", help="Which star, where the input holds several.")
-@settings_options(StarSettings, IrsbSettings, without=("ra", "dec"))
+@options_of(solve_irsb)
 def command(series: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Find distance, radius and Teff from SERIES: tables of velocities, V and K, or a project.
 

@@ -6,11 +6,8 @@ from typing import Any
 import click
 
 from specstudio.api.cepheids import rephase
-from specstudio.api.outputs import plain
-from specstudio.cli.options import PATH, output_option, settings_options
-from specstudio.engine.cepheids.irsb import IrsbSettings
-from specstudio.engine.cepheids.rephasing import RephaseSettings
-from specstudio.engine.cepheids.star import StarSettings
+from specstudio.api.signatures import plain
+from specstudio.cli.options import PATH, options_of, output_option
 
 
 @click.command()
@@ -18,7 +15,7 @@ from specstudio.engine.cepheids.star import StarSettings
 @output_option("Each spectrum's phase, shift and labels.")
 @click.option("--star", help="Which star, where the input holds several.")
 @click.option("--teff-curve", type=PATH, help="Your own table of Teff against phase, in place of IRSB.")
-@settings_options(StarSettings, RephaseSettings, IrsbSettings, without=("ra", "dec"))
+@options_of(rephase)
 def command(tables: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Shift each season of VELOCITIES onto the velocity curve of SERIES. --period is needed.
 

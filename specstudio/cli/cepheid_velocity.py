@@ -6,12 +6,10 @@ from typing import Any
 import click
 import numpy as np
 
-from specstudio.api.outputs import plain
+from specstudio.api.signatures import plain
 from specstudio.api.velocities import measure_velocities
-from specstudio.cli.options import PATH, labels_option, output_option, settings_options, spectra_argument
+from specstudio.cli.options import PATH, labels_option, options_of, output_option, spectra_argument
 from specstudio.cli.progress_bar import progress_bar
-from specstudio.engine.spectra.velocity import VelocitySettings
-from specstudio.io.spectra import ReadOptions
 
 
 @click.command()
@@ -21,7 +19,7 @@ from specstudio.io.spectra import ReadOptions
 @click.option(
     "--templates", type=PATH, help="A file of your own templates, at rest, in place of the paper's."
 )
-@settings_options(VelocitySettings, ReadOptions)
+@options_of(measure_velocities)
 def command(spectra: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Measure the barycentric velocities of SPECTRA (files, folders or a project) by cross-correlation."""
     with progress_bar() as progress:

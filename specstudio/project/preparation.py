@@ -1,14 +1,14 @@
 """The project's spectra, prepared for flux ratios and kept, so that only what changes is done again."""
 
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Column, Floats, Ints
+from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
+from specstudio.engine.spectra.library import Library
 from specstudio.engine.spectra.prepare import (
     PrepareSettings,
     common_grid,
@@ -18,18 +18,17 @@ from specstudio.engine.spectra.prepare import (
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium, Spectrum, SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable
+from specstudio.project.batch import Row
 from specstudio.project.catalogue import positions, spectra_fingerprint
 from specstudio.project.codec import fingerprint
+from specstudio.project.results import Inputs
 from specstudio.project.sources import SOURCES, map_spectra, spectra_of
-from specstudio.project.staleness import Inputs
-from specstudio.project.store import Project, Shelf
+from specstudio.project.store import Cache, Project, Shelf
 from specstudio.project.velocities import (
     VELOCITIES,
     VELOCITY_SETUP,
-    correlate,
     put_velocities,
     velocities,
-    velocity_row,
     velocity_setup,
 )
 
@@ -49,13 +48,8 @@ class PreparedIndex:
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
-    rows: DataTable
-    """The rows asked for, less those that could not be prepared."""
-    stack: SpectrumStack
-    skipped: DataTable
-    """`id`, `name` and `reason`."""
-    moved: DataTable
+class Prepared(Library):
+    moved: DataTable = field(default_factory=DataTable)
     """`id`, `name` and `shift`."""
 
     def moved_summary(self) -> str:
@@ -68,18 +62,10 @@ class Prepared:
             f"the farthest is {worst['name']}, by {worst['shift']:+.0f} km/s."
         )
 
-    def skipped_summary(self) -> str:
-        if not len(self.skipped):
-            return ""
-        reason, count = Counter(self.skipped["reason"].tolist()).most_common(1)[0]
-        others = f" and {count - 1:,} more" if count > 1 else ""
-        name = self.skipped["name"][self.skipped["reason"] == reason][0]
-        return f"{len(self.skipped):,} spectra could not be prepared. {name}{others}: {reason}"
-
 
 PREPARE_SETTINGS = Shelf("prepare_settings", PrepareSettings)
-PREPARED_INDEX = Shelf("prepared_index", PreparedIndex)
-PREPARED = Shelf("prepared", SpectrumStack)
+PREPARED_INDEX = Cache("prepared_index", PreparedIndex)
+PREPARED = Cache("prepared", SpectrumStack)
 PREPARATION_SHELVES = (PREPARE_SETTINGS, PREPARED_INDEX, VELOCITIES, VELOCITY_SETUP)
 
 
@@ -92,16 +78,8 @@ def set_prepare_settings(project: Project, settings: PrepareSettings) -> None:
         edit.put(PREPARE_SETTINGS, settings)
 
 
-def _at_rest(rows: DataTable) -> Bools:
-    if not len(rows):
-        return np.empty(0, dtype=bool)
-    return (rows["frame"] == Frame.REST) & (rows["medium"] != "")
-
-
 def _shifts(project: Project, rows: DataTable) -> Floats:
-    """NaN where not known. A spectrum said to be at rest is believed if it cannot be measured."""
-    known = velocities(project, rows)
-    return np.where(_at_rest(rows) & (known["flags"] != "") & np.isnan(known["shift"]), 0.0, known["shift"])
+    return velocities(project, rows)["shift"]
 
 
 def preparation_inputs(project: Project, rows: DataTable) -> Inputs:
@@ -137,25 +115,17 @@ class _Preparer:
     def __init__(self, project: Project, rows: DataTable, resolution: Resolution) -> None:
         self._rows, self._resolution = rows, resolution
         self._settings, self._setup = prepare_settings(project), velocity_setup(project)
-        self._at_rest, self._known = _at_rest(rows), velocities(project, rows)
-        self.measured: dict[int, dict[str, object]] = {}
+        self._known = velocities(project, rows)
+        self.measured: dict[int, Row] = {}
 
     def __call__(self, index: int, spectrum: Spectrum) -> Spectrum:
-        velocity = self._known.row(index)
-        if not velocity["template"]:
-            try:
-                velocity = velocity_row(correlate(self._setup, self._rows, index, spectrum))
-            except InputError as error:
-                velocity = velocity_row(error)
-            self.measured[index] = velocity
-        if np.isnan(velocity["shift"]) and self._at_rest[index]:
-            return prepare_spectrum(spectrum, 0.0, self._resolution, self._settings)
-        if np.isnan(velocity["shift"]):
-            raise InputError(
-                f"Its velocity could not be measured ({velocity['flags']}), so it cannot be shifted to rest. "
-                "If it is at rest already, set its frame to 'rest' and give its medium."
-            )
-        return prepare_spectrum(spectrum, velocity["shift"], self._resolution, self._settings, measured=True)
+        record = self._known.row(index)
+        if not record["settled"]:
+            record = self.measured[index] = self._setup.record(spectrum, self._rows.row(index))
+        if np.isnan(record["shift"]):
+            raise InputError(record["no_shift"])
+        # By the rule for shifts, one that leaves the medium unknown has been measured.
+        return prepare_spectrum(spectrum, record["shift"], self._resolution, self._settings, measured=True)
 
 
 def before_and_after(project: Project, row: DataTable, resolution: Resolution) -> tuple[Spectrum, Spectrum]:
@@ -173,7 +143,7 @@ def prepare(project: Project, rows: DataTable, progress: Progress = SILENT) -> P
     settings, resolution = prepare_settings(project), resolution_for(project, rows)
     found = stored_rows(project, rows, resolution)
     stored = project.get(PREPARED) if np.any(found >= 0) else None
-    todo = np.flatnonzero(found < 0)
+    todo = np.flatnonzero((found < 0) | (stored is None))
     wave = common_grid(resolution, settings)
     if len(rows) * len(wave) > MOST_VALUES:
         raise InputError(
@@ -195,40 +165,25 @@ def prepare(project: Project, rows: DataTable, progress: Progress = SILENT) -> P
         if np.isnan(flux[todo[index]]).all():
             raise InputError(f"No usable part of it lies within {wave[0]:.0f}–{wave[-1]:.0f} Å.")
 
-    outcomes = map_spectra(project, missing, fill, progress.part(0, 0.9))
-    reasons = {int(row): str(error) for row, error in zip(todo, outcomes, strict=True) if error is not None}
-    failed = np.array(list(reasons), dtype=int)
+    outcomes = dict(
+        zip(todo.tolist(), map_spectra(project, missing, fill, progress.part(0, 0.9)), strict=True)
+    )
     progress.report(0.9, "Storing the prepared spectra")
     if preparer.measured:
         measured = missing.take(np.array([*preparer.measured]))
         with project.edit("Measure velocities", undoable=False) as edit:
             put_velocities(project, edit, measured, [*preparer.measured.values()])
-    kept = rows.take(np.delete(np.arange(len(rows)), failed))
     info = SpectrumInfo(medium=Medium.AIR, frame=Frame.REST, resolution=resolution, normalised=False)
-    shifts = _shifts(project, kept)
-    prepared = Prepared(
-        kept,
-        SpectrumStack(wave, np.delete(flux, failed, axis=0) if reasons else flux, None, info),
-        _named(rows.take(failed), reason=np.array([*reasons.values()], dtype=str)),
-        _named(kept, shift=shifts).take(_at_rest(kept) & (shifts != 0)),
+    none = DataTable({"id": rows["id"], "name": rows["name"], "reason": rows["name"]}).take(slice(0))
+    prepared = Prepared(rows, SpectrumStack(wave, flux, None, info), none)
+    prepared = prepared.without_failed([outcomes.get(row) for row in range(len(rows))])
+    kept, shifts = prepared.rows, _shifts(project, prepared.rows)
+    if None in outcomes.values() and project.path is not None:
+        with project.edit("Prepare spectra", undoable=False) as edit:
+            edit.put(PREPARED, prepared.stack)
+            edit.put(PREPARED_INDEX, PreparedIndex(settings, resolution, kept["id"], kept["reading"], shifts))
+            edit.log(f"Prepare {len(kept):,} spectra at {resolution}", settings)
+    moved = (kept["frame"] == Frame.REST) & (kept["medium"] != "") & (shifts != 0)
+    return replace(
+        prepared, moved=DataTable({"id": kept["id"], "name": kept["name"], "shift": shifts}).take(moved)
     )
-    if not len(kept):
-        raise InputError(prepared.skipped_summary())
-    if len(todo) > len(failed) and project.path is not None:
-        _store(project, prepared, settings, resolution)
-    return prepared
-
-
-def _named(rows: DataTable, **columns: Column) -> DataTable:
-    return DataTable({"id": rows["id"], "name": rows["name"], **columns})
-
-
-def _store(project: Project, prepared: Prepared, settings: PrepareSettings, resolution: Resolution) -> None:
-    rows = prepared.rows
-    with project.edit("Prepare spectra", undoable=False) as edit:
-        edit.put(PREPARED, prepared.stack)
-        edit.put(
-            PREPARED_INDEX,
-            PreparedIndex(settings, resolution, rows["id"], rows["reading"], _shifts(project, rows)),
-        )
-        edit.log(f"Prepare {len(rows):,} spectra at {resolution}", settings)

@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from astropy.table import Table
 
 import specstudio
 from specstudio.engine.cepheids.ephemeris import wrapped
+from specstudio.io.spectra import write_spectrum
 from specstudio.io.tables import read_table
 from tests.cepheid_files import SURVEY, survey_files, truth  # noqa: F401 - a fixture
 
@@ -19,7 +21,7 @@ def test_spectra_go_to_velocities_and_on_to_labels(cli, survey_files, tmp_path):
         "cepheid", "velocity", *survey_files[0], tmp_path / "broken.fits", "-o", tmp_path / "rv.ecsv"
     )
     measured = read_table(tmp_path / "rv.ecsv")
-    assert (result.exit_code, measured["name"][-1]) == (1, "broken.fits")
+    assert (result.exit_code, measured["file"][-1]) == (1, "broken.fits")
     assert (measured["flags"][-1], "no spectrum" in measured["reason"][-1]) == ("failed", True)
     assert measured["rv"][:-1] == pytest.approx(truth("rv", measured["name"][:-1]), abs=0.4)
 
@@ -80,3 +82,17 @@ def test_rows_that_are_passed_over_are_named(cli, shared):
     result = cli("cepheid", "irsb", series, "--period", 5.36627863, "--ebv", 0.075)
     count = np.count_nonzero(Table.read(series)["quantity"] == "diam")
     assert (result.exit_code, f"{count} of diam" in result.stderr) == (0, True)
+
+
+def test_velocities_can_be_written_again_beside_the_spectra(cli, tmp_path):
+    write_spectrum(tmp_path / "one.fits", SURVEY.spectrum(0))
+    for _ in range(2):
+        assert cli("cepheid", "velocity", tmp_path, "-o", tmp_path / "rv.csv").exit_code == 0
+    assert read_table(tmp_path / "rv.csv")["rv"] == pytest.approx(SURVEY.labels["rv"][:1], abs=0.4)
+
+
+def test_a_spectrum_given_twice_has_two_rows(tmp_path):
+    write_spectrum(tmp_path / "one.fits", SURVEY.spectrum(0))
+    write_spectrum(tmp_path / "copy.fits", SURVEY.spectrum(0))
+    with warnings.catch_warnings(action="ignore"):
+        assert len(specstudio.measure_velocities(tmp_path)) == 2

@@ -191,7 +191,7 @@ def test_the_demo_leads_from_rephasing_to_an_exported_table(app, tmp_path):
 
 
 def test_a_large_star_is_solved_and_edited_in_jobs(app, panel, monkeypatch):
-    monkeypatch.setattr("specstudio.gui.panels.phase.panel.QUICK_SPECTRA", 0)
+    monkeypatch.setattr("specstudio.project.cepheids.phasing.QUICK_SPECTRA", 0)
     app.click_row(panel.star_list, 2)
     app.type(panel.form.fields["feh"], 0.3)
     assert panel.form.fields["ra"].hasFocus()

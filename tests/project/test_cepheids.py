@@ -14,7 +14,9 @@ from specstudio.project.cepheids.reddening import implied_reddening
 from specstudio.project.cepheids.spectra import NO_STAR
 from specstudio.project.cepheids.stars import STARS, get_star
 from specstudio.project.loading import load_files, remove_spectra
+from specstudio.project.preparation import prepare
 from specstudio.project.store import Project
+from specstudio.project.velocities import velocities
 from tests.cepheid_files import SURVEY, survey_files, truth  # noqa: F401 - a fixture
 
 
@@ -119,3 +121,13 @@ def test_the_implied_reddening_gives_the_offset_asked_for(project):
     assert np.interp(labels(project, "phase"), found.phase, found.teff_shift, period=1) == pytest.approx(
         labels(project) - before
     )
+
+
+def test_preparation_weighs_an_rv_label_against_the_lines(project):
+    rows = catalogue(project).take(slice(2))
+    true = truth("rv", rows["name"])
+    with project.edit("Join") as edit:
+        put_labels(project, edit, "mine", DataTable({"id": rows["id"], "rv": true + np.array([1, 30])}))
+    rows = catalogue(project).take(slice(2))
+    prepare(project, rows)
+    assert velocities(project, rows)["shift"] == pytest.approx(true + np.array([1, 0]), abs=0.4)

@@ -1,13 +1,14 @@
 """A star's published velocities and photometry, folded together onto one phase scale."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats
 from specstudio.engine.cepheids.curves import CurveFit, PeriodicCurve
 from specstudio.engine.cepheids.ephemeris import Ephemeris, seasons, wrapped
-from specstudio.engine.cepheids.timing import Timings, Wander, folding_cycles
+from specstudio.engine.cepheids.timing import EphemerisFit, Timings, Wander, fit_ephemeris, folding_cycles
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
 
@@ -31,7 +32,7 @@ FEWEST_TIMED, WORST_TIMING = 3, 0.03
 
 @dataclass(frozen=True, eq=False)
 class FoldedStar:
-    """Curves by quantity, and for each row of the series its phase, zero point, noise and standing."""
+    """Curves by quantity, and for each row of the series its phase, zero point, noise and use."""
 
     ephemeris: Ephemeris
     curves: dict[str, PeriodicCurve]
@@ -48,6 +49,24 @@ class FoldedStar:
 
     def rows(self, quantity: str) -> Bools:
         return self.series["quantity"] == quantity
+
+    def scatter(self, quantity: str) -> float:
+        """The rms of the points that are used about their curve."""
+        own = self.rows(quantity) & self.used
+        return float(
+            np.std((self.series["value"] - self.offset)[own] - self.curves[quantity](self.phase[own]))
+        )
+
+    @cached_property
+    def ephemeris_fits(self) -> dict[bool, EphemerisFit | InputError]:
+        """Without and with a change of period; or why the timings allow no such fit."""
+        fits: dict[bool, EphemerisFit | InputError] = {}
+        for with_change in (False, True):
+            try:
+                fits[with_change] = fit_ephemeris(self.timings, self.ephemeris, with_change)
+            except InputError as error:
+                fits[with_change] = error
+        return fits
 
     def period_warning(self) -> str:
         """Empty if the ephemeris keeps step with the observations."""

@@ -6,11 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from specstudio.engine.spectra.barycentric import add_velocities, remaining_correction
-from specstudio.engine.spectra.correlation import PEAK_FLAGS as PEAK_FLAGS
 from specstudio.engine.spectra.correlation import Peak, Template, VelocityFlag, VelocitySettings, find_peak
 from specstudio.engine.spectra.spectrum import Frame, Spectrum
-
-FLAGS = {str(flag): flag.meaning for flag in VelocityFlag}
 
 
 @dataclass(frozen=True, eq=False)

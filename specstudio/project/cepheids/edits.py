@@ -1,7 +1,7 @@
 """What the user can decide about stars and their spectra. Each function is one step of undo."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from specstudio.project.catalogue import rows_for
 from specstudio.project.cepheids.labels import store, sync_labels
 from specstudio.project.cepheids.phasing import Phasing, phasing
 from specstudio.project.cepheids.spectra import UNDECIDED, decided, matches, own_catalogue, stored_decisions
-from specstudio.project.cepheids.stars import STARS, Star, get_star, solve
+from specstudio.project.cepheids.stars import STARS, Star, fold, get_star, solve
 from specstudio.project.store import Project
 from specstudio.project.velocities import measure_velocities
 
@@ -56,6 +56,16 @@ def change_star(project: Project, key: str, description: str, **changes: object)
 
 def set_star_settings(project: Project, key: str, settings: StarSettings) -> None:
     change_star(project, key, "Change the parameters", settings=settings)
+
+
+def adopt_ephemeris(project: Project, key: str, with_change: bool) -> None:
+    """Take the period and epoch, and perhaps the change of period, that fit the star's O-C."""
+    star = get_star(project, key)
+    if isinstance(fit := fold(star).ephemeris_fits[with_change], InputError):
+        raise fit
+    period, epoch, change = (round(*pair) for pair in zip(astuple(fit.ephemeris), (8, 4, 4), strict=True))
+    settings = replace(star.settings, period=period, epoch=epoch, period_change=change)
+    change_star(project, key, "Refine the period", settings=settings)
 
 
 def toggle_observations(project: Project, key: str, rows: Ints) -> None:

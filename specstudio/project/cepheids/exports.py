@@ -18,7 +18,7 @@ from specstudio.project.catalogue import catalogue, rows_for
 from specstudio.project.cepheids.stars import Star, get_star, irsb
 from specstudio.project.recipe import Recipe
 from specstudio.project.store import Project
-from specstudio.project.velocities import velocities, velocity_setup
+from specstudio.project.velocities import VelocitySetup, velocities, velocity_setup
 
 DESCRIPTIONS = {
     "rv": "Barycentric velocity",
@@ -46,20 +46,21 @@ def velocity_table(project: Project, ids: Ints) -> DataTable:
         "mjd": rows["mjd"] if "mjd" in rows else np.full(len(rows), np.nan),
         **{name: measured[name] for name in ("rv", "e_rv", "height", "template")},
         "flags": np.where(measured["measured"], measured["flags"], "not measured"),
+        "reason": measured["reason"],
         **texts,
     }
     return DataTable(columns, {"rv": "km/s", "e_rv": "km/s"})
 
 
-def velocity_meta(project: Project) -> dict[str, Any]:
-    return _MADE_BY | {"settings": asdict(velocity_setup(project).settings), "method": citations.FLUX_RATIOS}
+def velocity_meta(setup: VelocitySetup) -> dict[str, Any]:
+    return _MADE_BY | {"settings": asdict(setup.settings), "method": citations.FLUX_RATIOS}
 
 
-def write_velocities(path: Path, project: Project, table: DataTable | None = None) -> None:
-    table = velocity_table(project, catalogue(project)["id"]).without("id") if table is None else table
+def write_velocities(path: Path, project: Project) -> None:
+    table = velocity_table(project, catalogue(project)["id"]).without("id")
     if np.isnan(table["rv"]).all():
         raise InputError("No spectrum has a barycentric velocity yet. Measure them first.")
-    write_results(path, table, velocity_meta(project), DESCRIPTIONS)
+    write_results(path, table, velocity_meta(velocity_setup(project)), DESCRIPTIONS)
 
 
 def curves_meta(star: Star, result: IrsbResult) -> dict[str, Any]:

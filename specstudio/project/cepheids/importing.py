@@ -100,7 +100,7 @@ def _with_table(
 
     kind = table_kind(table)
     if kind is TableKind.STARS:
-        listed = as_stars(table)
+        listed, remark = as_stars(table), " ".join(table.remarks)
         for row in map(listed.row, range(len(listed))):
             key, star = star_named(row["star"])
             stars[key] = replace(star, settings=_with_facts(star.settings, row))

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -30,15 +31,31 @@ from specstudio.project.cepheids.spectra import (
 )
 from specstudio.project.cepheids.stars import STARS, Star
 from specstudio.project.codec import fingerprint
-from specstudio.project.store import Project, Shelf
+from specstudio.project.store import Cache, Project
 from specstudio.project.velocities import VELOCITIES
 
 
+class Stage(StrEnum):
+    """How far a star has come. It is at the first of these that applies."""
+
+    EXCLUDED = "excluded"
+    NEEDS_PERIOD = "needs period"
+    NEEDS_DATA = "needs data"
+    NEEDS_REDDENING = "needs E(B-V)"
+    NO_CURVE = "no Teff curve"
+    NO_SPECTRA = "no spectra"
+    ORBIT = "orbit?"
+    NO_VELOCITIES = "no velocities"
+    TO_REPHASE = "to rephase"
+    UNFIXED = "not all fixed"
+    LABELLED = "labelled"
+
+
 @dataclass(frozen=True)
-class Standing:
+class StarStatus:
     """What the list of stars shows, kept so that opening a project need not solve every star again."""
 
-    status: str
+    status: Stage
     n_spectra: int
     n_labelled: int
     inputs: str
@@ -46,18 +63,18 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Standings:
-    by_star: dict[str, Standing]
+class StarStatuses:
+    by_star: dict[str, StarStatus]
 
 
-STANDINGS = Shelf("cepheid_standings", Standings)
-CEPHEID_SHELVES = (STARS, DECISIONS, STANDINGS, REPHASE_SETTINGS, ENTRIES, LABELS, VELOCITIES)
+STATUSES = Cache("cepheid_statuses", StarStatuses)
+CEPHEID_SHELVES = (STARS, DECISIONS, STATUSES, REPHASE_SETTINGS, ENTRIES, LABELS, VELOCITIES)
 
 _storing = threading.Lock()
 
 
-def standings(project: Project) -> dict[str, Standing]:
-    return (project.get(STANDINGS) or Standings({})).by_star
+def statuses(project: Project) -> dict[str, StarStatus]:
+    return (project.get(STATUSES) or StarStatuses({})).by_star
 
 
 def store(
@@ -90,7 +107,7 @@ def store(
             # The window may have made an edit of its own while a job worked this one out.
             if revision != project.revision(*CEPHEID_SHELVES):
                 continue
-            if not asked and new == standings(project):
+            if not asked and new == statuses(project):
                 return
             with project.edit(description, undoable=asked) as edit:
                 for key, star in changed.items():
@@ -99,7 +116,7 @@ def store(
                     edit.put(DECISIONS, decisions)
                 if settings is not None:
                     edit.put(REPHASE_SETTINGS, settings)
-                edit.put(STANDINGS, Standings(new))
+                edit.put(STATUSES, StarStatuses(new))
                 if len(layer):
                     put_labels(project, edit, LAYER, layer, blanks=True)
                 else:
@@ -120,13 +137,13 @@ def _relabel(
     decisions: DataTable,
     settings: RephaseSettings,
     progress: Progress,
-) -> tuple[dict[str, Standing], DataTable]:
+) -> tuple[dict[str, StarStatus], DataTable]:
     spectra = own_catalogue(project)
     keys = match_stars(spectra, decisions, stars)
     spectra = with_coordinates(spectra, keys, stars)
     rows = spectrum_rows(project, spectra, decisions)
     old_layer = project.get(LABELS, LAYER)
-    old = standings(project) if old_layer or not np.any(keys != "") else {}
+    old = statuses(project) if old_layer or not np.any(keys != "") else {}
     new, parts, kept = {}, [], np.zeros(len(keys), bool)
     for number, (key, star) in enumerate(stars.items()):
         progress.report(number / len(stars), f"Labelling {star.name}")
@@ -138,7 +155,7 @@ def _relabel(
             new[key], kept = old[key], kept | own
             continue
         labels = state.labels()
-        new[key] = _standing(state, int(np.isfinite(labels["teff"]).sum()), inputs)
+        new[key] = _status(state, int(np.isfinite(labels["teff"]).sum()), inputs)
         names = {"id": state.rows["id"], "star": np.full(own.sum(), star.name)}
         parts.append(
             DataTable(names | _completed(labels, brought, state), {"teff": "K", "ra": "deg", "dec": "deg"})
@@ -169,28 +186,28 @@ def _fingerprint(state: Phasing, brought: Mapping[str, Floats]) -> str:
     )
 
 
-def _standing(state: Phasing, n_labelled: int, inputs: str) -> Standing:
+def _status(state: Phasing, n_labelled: int, inputs: str) -> StarStatus:
     kept = ~state.left_out(state.shift)
     known = state.star.settings
     conditions = {
-        "excluded": state.star.excluded,
-        "needs period": known.period is None,
-        "needs data": state.star.series is None and state.star.teff_curve is None,
-        "needs E(B-V)": known.ebv is None and state.star.teff_curve is None,
-        "no Teff curve": state.solution.curves is None,
-        "no spectra": not len(state.rows),
-        "orbit?": state.flagged(ShiftFlag.ORBIT).any(),
-        "no velocities": bool(state.proposals) and np.isnan(state.trusted_rv).all(),
-        "to rephase": (kept & state.undecided()).any(),
-        "not all fixed": (kept & state.unfixed()).any(),
+        Stage.EXCLUDED: state.star.excluded,
+        Stage.NEEDS_PERIOD: known.period is None,
+        Stage.NEEDS_DATA: state.star.series is None and state.star.teff_curve is None,
+        Stage.NEEDS_REDDENING: known.ebv is None and state.star.teff_curve is None,
+        Stage.NO_CURVE: state.solution.curves is None,
+        Stage.NO_SPECTRA: not len(state.rows),
+        Stage.ORBIT: state.flagged(ShiftFlag.ORBIT).any(),
+        Stage.NO_VELOCITIES: bool(state.proposals) and np.isnan(state.trusted_rv).all(),
+        Stage.TO_REPHASE: (kept & state.undecided()).any(),
+        Stage.UNFIXED: (kept & state.unfixed()).any(),
     }
-    status = next((word for word, holds in conditions.items() if holds), "labelled")
-    return Standing(status, len(state.rows), n_labelled, inputs)
+    status = next((word for word, holds in conditions.items() if holds), Stage.LABELLED)
+    return StarStatus(status, len(state.rows), n_labelled, inputs)
 
 
 def star_table(project: Project) -> DataTable:
     """A row for each star: its key, name, parameters, counts of spectra and status."""
-    stars, known = project.items(STARS), standings(project)
+    stars, known = project.items(STARS), statuses(project)
     keys = sorted(stars.keys() & known.keys(), key=lambda key: stars[key].name.casefold())
     parameters = ("period", "epoch", "ebv", "feh", "ra", "dec", "period_change")
     columns = {

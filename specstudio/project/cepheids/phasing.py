@@ -13,15 +13,18 @@ from specstudio.engine.cepheids.labelling import label_at, teff_uncertainty
 from specstudio.engine.cepheids.rephasing import Proposal, RephaseSettings, ShiftFlag, propose_shifts
 from specstudio.engine.flags import has_flag
 from specstudio.engine.spectra.correlation import PEAK_FLAGS, VelocityFlag
+from specstudio.engine.star_names import star_key
 from specstudio.engine.table import DataTable, as_text
 from specstudio.project.catalogue import positions
 from specstudio.project.cepheids.spectra import decisions_for, matches, own_catalogue, stored_decisions
-from specstudio.project.cepheids.stars import REMEMBERED, Solution, Star, get_star, solve
+from specstudio.project.cepheids.stars import REMEMBERED, STARS, Solution, Star, get_star, solve
 from specstudio.project.codec import fingerprint
 from specstudio.project.store import Project, Shelf
 from specstudio.project.velocities import velocities
 
 REPHASE_SETTINGS = Shelf("rephase_settings", RephaseSettings)
+QUICK_OBSERVATIONS, QUICK_SPECTRA = 1500, 250
+"""Up to these sizes a star is solved between two frames."""
 UNITS = {
     "rv": "km/s",
     "e_rv": "km/s",
@@ -54,6 +57,10 @@ class Phasing:
     star: Star
     rows: DataTable
     settings: RephaseSettings
+
+    @property
+    def key(self) -> str:
+        return star_key(self.star.name)
 
     @property
     def solution(self) -> Solution:
@@ -231,6 +238,19 @@ def with_coordinates(spectra: DataTable, keys: Column, stars: Mapping[str, Star]
         given = np.array([*(getattr(star.settings, name) for star in stars.values()), None], dtype=float)
         columns[name] = np.where(np.isnan(spectra.numbers(name)), given[found], spectra[name])
     return spectra.with_columns(columns)
+
+
+def is_small(project: Project, key: str) -> bool:
+    star = project.get(STARS, key)
+    n_observations = len(star.series) if star and star.series else 0
+    return n_observations <= QUICK_OBSERVATIONS and int(np.sum(matches(project) == key)) <= QUICK_SPECTRA
+
+
+def solved_phasing(project: Project, key: str) -> Phasing:
+    """With the slow parts worked out, for a window to show."""
+    state = phasing(project, key)
+    state.proposed("shift")
+    return state
 
 
 def phasing(project: Project, key: str) -> Phasing:

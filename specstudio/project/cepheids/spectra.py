@@ -9,7 +9,7 @@ from specstudio.engine.arrays import Column, Ints
 from specstudio.engine.star_names import find_star, star_key
 from specstudio.engine.stars import stated_names
 from specstudio.engine.table import DataTable
-from specstudio.project.catalogue import ENTRIES, LABELS, NO_IDS, entries, overlay, positions
+from specstudio.project.catalogue import ENTRIES, LABELS, NO_IDS, merge_labels, positions
 from specstudio.project.cepheids.stars import STARS
 from specstudio.project.store import Project, Shelf
 
@@ -45,12 +45,7 @@ def own_catalogue(project: Project) -> DataTable:
 
 
 def _without_own_labels(project: Project) -> DataTable:
-    table = entries(project)
-    layers = [layer for name, layer in project.items(LABELS).items() if name != LAYER]
-    for layer in sorted(layers, key=lambda layer: layer.rank):
-        table = overlay(
-            table, layer.table.without("id"), positions(table["id"], layer.table["id"]), blanks=layer.blanks
-        )
+    table = merge_labels(project, without=LAYER)
     blank = dict.fromkeys(("mjd", *GIVEN_LABELS), np.nan) | {"instrument": "", "object": ""}
     numeric = table.numeric_names()
     absent = [name for name in blank if name not in (table if blank[name] == "" else numeric)]

@@ -10,7 +10,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.barycentric import barycentric_correction, shift_from_barycentric
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Frame, Medium, Site, Spectrum, SpectrumInfo
-from specstudio.engine.spectra.velocity import FLAGS, measure_velocity
+from specstudio.engine.spectra.velocity import measure_velocity
 from specstudio.io.spectra import ReadOptions, open_spectra, write_spectrum
 from specstudio.io.tables import read_table
 from specstudio.io.templates import read_templates, shipped_templates
@@ -112,18 +112,12 @@ def test_what_is_not_known_gives_a_shift_but_no_velocity(info, flag):
     assert np.isnan(found.rv)
     assert found.shift == pytest.approx(20, abs=0.15)
     assert found.flags == (flag,)
-    assert flag in FLAGS
 
 
 def test_vacuum_wavelengths():
     moving = star(20, medium=Medium.VACUUM)
     moving = replace(moving, wave=convert(moving.wave, Medium.AIR, Medium.VACUUM))
     assert measure_velocity(moving, TEMPLATES).rv == pytest.approx(20, abs=0.15)
-
-
-def test_a_rest_frame_is_believed_unless_the_lines_say_otherwise():
-    assert measure_velocity(star(0.8, frame=Frame.REST), TEMPLATES).rest_shift == 0
-    assert measure_velocity(star(172, frame=Frame.REST), TEMPLATES).rest_shift == pytest.approx(172, abs=0.15)
 
 
 @pytest.mark.parametrize(

@@ -9,29 +9,27 @@ from PySide6.QtWidgets import QAbstractItemView
 from specstudio.engine.cepheids.star import StarSettings
 from specstudio.gui import dialogs
 from specstudio.gui.panel import Panel
-from specstudio.gui.panels.phase.curves_page import CurvesPage
-from specstudio.gui.panels.phase.irsb_page import IrsbPage
-from specstudio.gui.panels.phase.page import Page
-from specstudio.gui.panels.phase.rephasing_page import RephasingPage
-from specstudio.gui.panels.phase.stars_page import StarsPage
-from specstudio.gui.panels.phase.velocities_page import VelocitiesPage
+from specstudio.gui.panels.phase.curves_tab import CurvesTab
+from specstudio.gui.panels.phase.irsb_tab import IrsbTab
+from specstudio.gui.panels.phase.rephasing_tab import RephasingTab
+from specstudio.gui.panels.phase.stars_tab import StarsTab
+from specstudio.gui.panels.phase.velocities_tab import VelocitiesTab
+from specstudio.gui.tab import Tabs
 from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.widgets.form import SettingsForm
-from specstudio.gui.widgets.layout import boxed, button, column, row, tabs
+from specstudio.gui.widgets.layout import boxed, button, column, row
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import ElidedLabel
 from specstudio.gui.workspace import Workspace
 from specstudio.project.cepheids import edits
 from specstudio.project.cepheids.importing import ImportReport, import_tables
-from specstudio.project.cepheids.labels import CEPHEID_SHELVES, star_table, sync_labels
-from specstudio.project.cepheids.phasing import Phasing, phasing
+from specstudio.project.cepheids.labels import CEPHEID_SHELVES, Stage, star_table, sync_labels
+from specstudio.project.cepheids.phasing import Phasing, is_small, solved_phasing
 from specstudio.project.cepheids.spectra import matches, own_catalogue, unknown_stars
 from specstudio.project.cepheids.stars import STARS
 from specstudio.project.velocities import VELOCITY_SETUP
 
 LIST_WIDTH = 236
-QUICK_OBSERVATIONS, QUICK_SPECTRA = 1500, 250
-"""Up to these sizes a star is solved between two frames, and beyond them in a job."""
 
 
 class PhasePanel(Panel):
@@ -39,9 +37,8 @@ class PhasePanel(Panel):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.key = self._solved_key = ""
+        self.key = ""
         self.state: Phasing | None = None
-        self._displayed: dict[Page, str] = {}
         self._synced: tuple[int, ...] | None = None
         self.empty = EmptyState(
             "Give Cepheid spectra their Teff",
@@ -54,7 +51,7 @@ class PhasePanel(Panel):
         )
         self.star_list = TableView()
         self.star_list.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.star_list.rows_selected.connect(lambda: self.choose_from(self.star_list))
+        self.star_list.rows_selected.connect(self._choose_from_list)
         self.star_name = ElidedLabel(bold=True)
         self.form = SettingsForm(StarSettings())
         self.form.changed.connect(self._change_parameters)
@@ -63,15 +60,24 @@ class PhasePanel(Panel):
         left = boxed(column(self.load_button, (self.star_list, 1), self.star_name, self.form))
         left.setFixedWidth(LIST_WIDTH)
 
-        self.stars, self.curves, self.irsb = StarsPage(self), CurvesPage(self), IrsbPage(self)
-        self.velocities, self.rephasing = VelocitiesPage(self), RephasingPage(self)
-        pages = self.stars, self.curves, self.irsb, self.velocities, self.rephasing
-        self.tabs = tabs(
-            dict(zip(("Stars", "Curves", "IRSB", "Velocities", "Rephasing"), pages, strict=True))
-        )
-        ready = any(status == "to rephase" for status in star_table(self.project)["status"])
-        self.tabs.setCurrentWidget(self.rephasing if ready else self.curves)
-        self.tabs.currentChanged.connect(self._display)
+        context = self.context
+        self.stars, self.curves, self.irsb = StarsTab(context), CurvesTab(context), IrsbTab(context)
+        self.velocities, self.rephasing = VelocitiesTab(context), RephasingTab(context)
+        pages = {
+            "Stars": self.stars,
+            "Curves": self.curves,
+            "IRSB": self.irsb,
+            "Velocities": self.velocities,
+            "Rephasing": self.rephasing,
+        }
+        self.tabs = Tabs[Phasing](pages)
+        for tab in pages.values():
+            tab.edit_wanted.connect(self.perform)
+            tab.star_wanted.connect(self.choose)
+            tab.tab_wanted.connect(self._turn_to)
+            tab.tables_wanted.connect(self.ask_for_tables)
+        self.stars.observed_wanted.connect(self.add_observed_stars)
+        self._turn_to("Rephasing" if Stage.TO_REPHASE in star_table(self.project)["status"] else "Curves")
         self._working = boxed(row(left, (self.tabs, 1), spacing=8))
         workspace.edited.connect(self._catch_up)
         workspace.selection.changed.connect(self._follow_selection)
@@ -90,63 +96,50 @@ class PhasePanel(Panel):
             self.key if self.key in stars["key"] else str(stars["key"][np.argmax(stars["spectra"] > 0)])
         )
 
-    def choose_from(self, view: TableView) -> None:
-        if len(rows := view.selected_rows()):
-            self.choose(str(view.table["key"][rows[0]]))
+    def _turn_to(self, title: str) -> None:
+        self.tabs.setCurrentWidget(self.tabs.pages[title])
+
+    def _choose_from_list(self) -> None:
+        if len(rows := self.star_list.selected_rows()):
+            self.choose(str(self.star_list.table["key"][rows[0]]))
 
     def choose(self, key: str) -> None:
         self.key = key
         self.star_list.select_rows(np.flatnonzero(self.star_list.table["key"] == key))
-
-        def solved(_: object = None) -> Phasing:
-            state = phasing(self.project, key)
-            state.proposed("shift")
-            return state
-
         self.cancel("solve")
-        if self._is_quick():
-            self._take(solved())
+        if is_small(self.project, self.key):
+            self._take(solved_phasing(self.project, key))
         else:
             # Until the job ends, the controls would show one star and edit another.
-            self._allow_edits(key == self._solved_key)
-            self.run("solve", "Fitting curves", solved, self._take, optional=False)
+            self._allow_edits(self.state is not None and key == self.state.key)
+            self.run(
+                "solve",
+                "Fitting curves",
+                lambda _: solved_phasing(self.project, key),
+                self._take,
+                optional=False,
+            )
 
     def _allow_edits(self, allowed: bool) -> None:
         for widget in (self.form, self.curves, self.irsb, self.velocities, self.rephasing):
             widget.setEnabled(allowed)
 
-    def _is_quick(self) -> bool:
-        star = self.project.get(STARS, self.key)
-        n_observations = len(star.series) if star and star.series else 0
-        return (
-            n_observations <= QUICK_OBSERVATIONS
-            and np.sum(matches(self.project) == self.key) <= QUICK_SPECTRA
-        )
-
     def _take(self, state: Phasing) -> None:
-        self.state, self._solved_key = state, self.key
+        self.state = state
         self._allow_edits(True)
         self.star_name.set_text(state.star.name)
         self.form.set_value(state.star.settings)
         problem = state.solution.problem
         self.messages.warning("star", problem and f"{state.star.name} has no Teff labels yet. {problem}")
         folded = state.solution.folded
-        to_curves = ("Show O-C", lambda: self.tabs.setCurrentWidget(self.curves))
+        to_curves = ("Show O-C", lambda: self._turn_to("Curves"))
         self.messages.warning("period", folded.period_warning() if folded else "", to_curves)
-        self._display()
-
-    def _display(self) -> None:
-        page = self.tabs.currentWidget()
-        if isinstance(page, Page) and self.state is not None:
-            if page not in self._displayed:
-                page.build()
-            page.display(self.state, self._displayed.get(page) == self._solved_key)
-            self._displayed[page] = self._solved_key
+        self.tabs.present(state)
 
     def perform(self, edit: Callable[[], object]) -> None:
         """Make an edit to the current star: at once if it is small, and otherwise in a job."""
         self.messages.clear("error", "edit")
-        if self._is_quick() and not self.is_running("sync"):
+        if is_small(self.project, self.key) and not self.is_running("sync"):
             edit()
             self._synced = self.project.revision(*CEPHEID_SHELVES)
         else:
@@ -175,13 +168,6 @@ class PhasePanel(Panel):
         keys = np.unique(matches(self.project)[chosen])
         if len(keys) == 1 and keys[0] not in ("", self.key) and self.isVisible():
             self.choose(str(keys[0]))
-
-    def measure(self, keys: Sequence[str]) -> None:
-        self.run(
-            "measure",
-            "Measuring velocities",
-            lambda progress: edits.measure_stars(self.project, keys, progress),
-        )
 
     def add_observed_stars(self) -> None:
         if names := unknown_stars(self.project):

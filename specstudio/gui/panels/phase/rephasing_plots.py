@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from specstudio.engine.arrays import Floats
 from specstudio.engine.cepheids.curves import PHASE_GRID
 from specstudio.engine.cepheids.labelling import label_at
-from specstudio.gui.panels.phase.page import WHOLE_CYCLE, cycle_layers
+from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, cycle_layers
 from specstudio.gui.plots import Bands, ColourScale, Layer, Marker, Note, Plot, Points
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.layout import column

@@ -1,13 +1,11 @@
 """The surface-brightness fit, and the curves that labels are read from."""
 
-from pathlib import Path
-
 import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.cepheids.irsb import IrsbResult, IrsbSettings, describe_irsb
-from specstudio.gui.panels.phase.page import WHOLE_CYCLE, Page, cycle_layers, say
+from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, StarTab, cycle_layers, say
 from specstudio.gui.plots import Curve, Layer, Plot, Points
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.form import SettingsForm
@@ -17,13 +15,10 @@ from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.text import Text, heading
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.cepheids.exports import irsb_recipe, write_curves
-from specstudio.project.cepheids.phasing import Phasing
-from specstudio.project.cepheids.stars import get_star
 
 
-class IrsbPage(Page):
+class IrsbTab(StarTab):
     def build(self) -> None:
-        panel = self.panel
         diameter = "Angular diameter (mas)"
         self.fit = Plot("The fit: its slope gives the distance", "Change in radius (R☉)", diameter)
         self.diameter = Plot("Size from V and K, and from velocities", "Phase", diameter)
@@ -37,10 +32,10 @@ class IrsbPage(Page):
             lambda: self.change_star("Change the IRSB settings", irsb=self.form.last_valid)
         )
         self.result, self.warnings = Text(), Messages()
-        self.export = button(
+        self.export_button = button(
             "Export curves…", self._export, "Teff, log g, radius and diameter against phase."
         )
-        self.recipe = RecipeButton(lambda: irsb_recipe(self.project, panel.key))
+        self.recipe = RecipeButton(lambda: irsb_recipe(self.project, self.state.key))
         self.drop_table = button(
             "Use IRSB instead of my table", lambda: self.change_star("Remove the Teff table", teff_curve=None)
         )
@@ -50,32 +45,33 @@ class IrsbPage(Page):
             self.warnings,
             heading("Settings for this star"),
             self.form,
-            row(self.export, self.recipe),
+            row(self.export_button, self.recipe),
             self.drop_table,
         )
         side.setFixedWidth(250)
         self.setLayout(column(row((grid, 1), side), margin=4))
 
-    def display(self, state: Phasing, same_star: bool) -> None:
+    def redraw(self) -> None:
+        state = self.state
         solution, own_table = state.solution, state.star.teff_curve is not None
         result, curves = solution.irsb, solution.curves
         self.form.set_value(state.star.irsb)
         self.drop_table.setVisible(own_table)
-        for control in (self.export, self.recipe):
+        for control in (self.export_button, self.recipe):
             control.setEnabled(result is not None)
         self.result.setText(describe_irsb(result.summary()) if result else solution.irsb_problem)
         self.warnings.warning("fit", " ".join(flag.meaning for flag in result.flags) if result else "")
         if result is None:
             say("No IRSB solution.", self.fit, self.diameter)
         else:
-            self._draw_fit(result, same_star)
+            self._draw_fit(result, self.same_star)
         for (name, plot), title in zip(self.labels.items(), ("Teff", "log g"), strict=True):
             plot.set_labels(title=f"{title} from your table" if own_table else f"{title} over the cycle")
             if curves is None or name not in curves:
                 say(f"No {title} curve.", plot)
             else:
                 layers = cycle_layers(curves["phase"], curves[name], curves.columns.get(f"e_{name}"))
-                plot.draw(layers, x_range=WHOLE_CYCLE, keep_zoom=same_star)
+                plot.draw(layers, x_range=WHOLE_CYCLE, keep_zoom=self.same_star)
 
     def _draw_fit(self, result: IrsbResult, keep_zoom: bool) -> None:
         curves, fitted, shocked = result.curves, result.point_fitted, result.point_shocked
@@ -110,9 +106,5 @@ class IrsbPage(Page):
         self.diameter.draw(model | points(result.point_phase), x_range=WHOLE_CYCLE, keep_zoom=keep_zoom)
 
     def _export(self) -> None:
-        star = get_star(self.project, self.panel.key)
-
-        def write(path: Path) -> None:
-            write_curves(path, star)
-
-        self.panel.export("Export IRSB curves", f"{self.panel.key}-irsb", TABLE_FORMATS, write)
+        star, stem = self.state.star, f"{self.state.key}-irsb"
+        self.export("Export IRSB curves", stem, TABLE_FORMATS, lambda path: write_curves(path, star))

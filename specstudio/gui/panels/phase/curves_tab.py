@@ -1,6 +1,5 @@
 """The curves through a star's published observations, and its O-C diagram."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,22 +8,19 @@ from PySide6.QtCore import QRectF
 from specstudio.engine.arrays import Bools, Ints
 from specstudio.engine.cepheids.curves import PHASE_GRID
 from specstudio.engine.cepheids.folding import FEWEST_POINTS, FoldedStar
-from specstudio.engine.cepheids.timing import EphemerisFit, fit_ephemeris
-from specstudio.engine.errors import InputError
-from specstudio.gui.panels.phase.page import WHOLE_CYCLE, Page, cycle_layers, say
+from specstudio.engine.cepheids.timing import EphemerisFit
+from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, StarTab, cycle_layers, say
 from specstudio.gui.plots import Axis, ColourScale, Curve, Layer, Marker, Plot, Points
 from specstudio.gui.theme import SERIES, Colour
 from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, split
 from specstudio.gui.widgets.text import ElidedLabel, Text
 from specstudio.project.cepheids import edits
-from specstudio.project.cepheids.phasing import Phasing
 
 NAMES = {"rv": "Velocity", "V": "V", "K": "K"}
 
 
-class CurvesPage(Page):
+class CurvesTab(StarTab):
     def build(self) -> None:
-        panel = self.panel
         self.plots = {
             "rv": Plot("", "Phase", "Velocity (km/s)"),
             "V": Plot("", "Phase", Axis("V (mag)", inverted=True)),
@@ -36,7 +32,6 @@ class CurvesPage(Page):
             plot.point_clicked.connect(partial(self._click, quantity))
             plot.box_drawn.connect(partial(self._box, quantity))
         self.o_minus_c = Plot("O-C of each season", "MJD", "O-C (d)")
-        self._fits: dict[bool, EphemerisFit] = {}
         self.fit_texts = {False: Text(), True: Text()}
         self.adopt = {
             False: button("Use this period", lambda: self._adopt(False), "Take this period and its epoch."),
@@ -54,7 +49,7 @@ class CurvesPage(Page):
             self.restore,
             button(
                 "Load for this star…",
-                lambda: panel.ask_for_tables(panel.key),
+                lambda: self.tables_wanted.emit(self.state.key),
                 "For files that do not say which star they are of.",
             ),
             self.clear,
@@ -63,7 +58,8 @@ class CurvesPage(Page):
         timing = boxed(column((self.o_minus_c, 3), *fits, STRETCH))
         self.setLayout(column(controls, (split((curves, 4), (timing, 3)), 1), margin=4))
 
-    def display(self, state: Phasing, same_star: bool) -> None:
+    def redraw(self) -> None:
+        state = self.state
         folded, series = state.solution.folded, state.star.series
         self.clear.setEnabled(series is not None)
         self.restore.setEnabled(series is not None and bool(series["left_out"].any()))
@@ -73,8 +69,8 @@ class CurvesPage(Page):
             if folded is None:
                 say(state.solution.folding_problem, plot)
             else:
-                self._draw_curve(folded, quantity, same_star)
-        self._draw_timing(folded, same_star)
+                self._draw_curve(folded, quantity, self.same_star)
+        self._draw_timing(folded, self.same_star)
 
     def _draw_curve(self, folded: FoldedStar, quantity: str, keep_zoom: bool) -> None:
         plot, own, series = self.plots[quantity], folded.rows(quantity), folded.series
@@ -97,22 +93,17 @@ class CurvesPage(Page):
         title = f"{NAMES[quantity]}: a curve needs {FEWEST_POINTS} points"
         if curve := folded.curves.get(quantity):
             layers |= cycle_layers(PHASE_GRID, curve(PHASE_GRID), curve.error(PHASE_GRID))
-            used = own & folded.used
-            rms, unit = np.std(value[used] - curve(folded.phase[used])), "km/s" if quantity == "rv" else "mag"
-            title = f"{NAMES[quantity]}: {used.sum():,} points, scatter {rms:.2g} {unit}"
+            count, unit = np.count_nonzero(own & folded.used), "km/s" if quantity == "rv" else "mag"
+            title = f"{NAMES[quantity]}: {count:,} points, scatter {folded.scatter(quantity):.2g} {unit}"
         plot.set_labels(title=title)
         plot.draw(layers, x_range=WHOLE_CYCLE, keep_zoom=keep_zoom)
 
     def _draw_timing(self, folded: FoldedStar | None, keep_zoom: bool) -> None:
-        self._fits.clear()
+        fits = folded.ephemeris_fits if folded else {}
         for change, text in self.fit_texts.items():
-            try:
-                if folded is not None:
-                    self._fits[change] = fit_ephemeris(folded.timings, folded.ephemeris, change)
-                text.setText(_describe(self._fits[change], change) if folded else "")
-            except InputError as error:
-                text.setText(str(error))
-            self.adopt[change].setEnabled(change in self._fits)
+            fit = fits.get(change, "")
+            text.setText(_describe(fit, change) if isinstance(fit, EphemerisFit) else str(fit))
+            self.adopt[change].setEnabled(isinstance(fit, EphemerisFit))
         if folded is None or not len(folded.timings.mjd):
             say("No season has been timed.", self.o_minus_c)
             return
@@ -128,16 +119,14 @@ class CurvesPage(Page):
                 layers[quantity] = Points(
                     timings.mjd[own], lag[own], errors=bars, colour=colour, name=NAMES[quantity]
                 )
-        for change, fit in self._fits.items():
-            name, model = (
-                "changing" if change else "steady",
-                ephemeris.lag(dates, fit.ephemeris.cycles(dates)),
-            )
-            layers[name] = Curve(dates, model, colour=Colour.INK, dashed=not change, width=1, name=name)
+        for (change, fit), name in zip(fits.items(), ("steady", "changing"), strict=True):
+            if isinstance(fit, EphemerisFit):
+                model = ephemeris.lag(dates, fit.ephemeris.cycles(dates))
+                layers[name] = Curve(dates, model, colour=Colour.INK, dashed=not change, width=1, name=name)
         self.o_minus_c.draw(layers, keep_zoom=keep_zoom)
 
     def _click(self, quantity: str, layer: str, index: int) -> None:
-        self.edit(edits.toggle_observations, self.panel.key, self._rows[quantity, layer][[index]])
+        self.edit(edits.toggle_observations, self.state.key, self._rows[quantity, layer][[index]])
 
     def _box(self, quantity: str, box: QRectF) -> None:
         inside = [
@@ -148,21 +137,14 @@ class CurvesPage(Page):
             if isinstance(it, Points)
         ]
         if inside:
-            self.edit(edits.toggle_observations, self.panel.key, np.concatenate(inside))
+            self.edit(edits.toggle_observations, self.state.key, np.concatenate(inside))
 
     def _restore(self) -> None:
-        if self.panel.state and (series := self.panel.state.star.series):
-            self.edit(edits.toggle_observations, self.panel.key, np.flatnonzero(series["left_out"]))
+        if series := self.state.star.series:
+            self.edit(edits.toggle_observations, self.state.key, np.flatnonzero(series["left_out"]))
 
     def _adopt(self, with_change: bool) -> None:
-        found = self._fits[with_change].ephemeris
-        settings = replace(
-            self.panel.form.last_valid,
-            period=round(found.period, 8),
-            epoch=round(found.epoch, 4),
-            period_change=round(found.period_change, 4),
-        )
-        self.change_star("Refine the period", settings=settings)
+        self.edit(edits.adopt_ephemeris, self.state.key, with_change)
 
 
 def _describe(fit: EphemerisFit, with_change: bool) -> str:

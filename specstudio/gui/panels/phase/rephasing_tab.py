@@ -10,8 +10,8 @@ from specstudio.engine.arrays import Ints
 from specstudio.engine.cepheids.ephemeris import format_phase_ranges, parse_phase_ranges, wrapped
 from specstudio.engine.cepheids.rephasing import RephaseSettings, ShiftFlag
 from specstudio.engine.errors import InputError
-from specstudio.gui.panels.phase.page import Page
 from specstudio.gui.panels.phase.rephasing_plots import RephasingPlots
+from specstudio.gui.panels.phase.star_tab import StarTab
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import button, column, row, settings_column
@@ -37,10 +37,9 @@ HEADINGS = {
 FORMATS = {"mjd": ".0f", "proposed": "+.3f", "e_shift": ".3f", "e_teff": ".0f"}
 
 
-class RephasingPage(Page):
+class RephasingTab(StarTab):
     def build(self) -> None:
-        panel = self.panel
-        self._selection = panel.workspace.selection
+        self._selection = self.workspace.selection
         self.plots = RephasingPlots(self._selection)
         for plot in self.plots.all:
             plot.point_dragged.connect(self._drag)
@@ -49,14 +48,14 @@ class RephasingPage(Page):
         self.seasons.setMinimumHeight(140)
         self.seasons.rows_selected.connect(self._select_seasons)
         self.accept = button(
-            "Accept shifts", lambda: self._accept([panel.key]), "Those of this star.", primary=True
+            "Accept shifts", lambda: self._accept([self.state.key]), "Those of this star.", primary=True
         )
         self.accept_all = button(
             "For all stars", lambda: self._accept(self.project.keys(STARS)), "Shifts that you have set stay."
         )
         self.drag_moves = Choice(["a season", "one spectrum"], "What moves with a dot that you drag.")
         self.less_offsets = QCheckBox("Plot velocities less their fitted offsets")
-        self.less_offsets.toggled.connect(lambda: self._draw(self.state, keep_zoom=True))
+        self.less_offsets.toggled.connect(lambda: self._plot(self.state, keep_zoom=True))
         self.exclude_star = QCheckBox("Exclude this star")
         self.exclude_star.clicked.connect(lambda out: self.change_star("Change the exclusion", excluded=out))
         self.ranges = QLineEdit()
@@ -67,7 +66,7 @@ class RephasingPage(Page):
         self.draw_range.setCheckable(True)
         self.form = SettingsForm(RephaseSettings())
         self.form.changed.connect(self._change_settings)
-        self.export = button("Export labels…", self._export, "Every star's spectra, with phases and labels.")
+        export = button("Export labels…", self._export, "Every star's spectra, with phases and labels.")
         side = settings_column(
             row(self.accept, self.accept_all),
             (self.seasons, 100),
@@ -78,11 +77,10 @@ class RephasingPage(Page):
             row(self.exclude_star),
             row(Text("Exclude phases", wrap=False), self.ranges, self.draw_range),
             self.form,
-            row(self.export, RecipeButton(lambda: rephase_recipe(self.project))),
+            row(export, RecipeButton(lambda: rephase_recipe(self.project))),
         )
         side.setFixedWidth(350)
         self.setLayout(column(row((self.plots, 1), side), margin=4))
-        self._selection.changed.connect(self._show_selection)
 
     def _selection_controls(self) -> QGridLayout:
         self.selected = heading("")
@@ -119,13 +117,9 @@ class RephasingPage(Page):
             grid.setColumnStretch(place % 3, 1)
         return grid
 
-    @property
-    def state(self) -> Phasing:
-        assert self.panel.state is not None
-        return self.panel.state
-
-    def display(self, state: Phasing, same_star: bool) -> None:
-        self._draw(state, keep_zoom=same_star)
+    def redraw(self) -> None:
+        state = self.state
+        self._plot(state, keep_zoom=self.same_star)
         self.seasons.set_table(state.seasons(), headings=HEADINGS, formats=FORMATS)
         for place, digits in enumerate((6, 4, 6, 5, 4)):
             self.seasons.setColumnWidth(place, self.fontMetrics().horizontalAdvance("0" * digits) + 10)
@@ -133,23 +127,22 @@ class RephasingPage(Page):
         self.exclude_star.setChecked(state.star.excluded)
         self.ranges.setText(format_phase_ranges(state.star.excluded_phases))
         self.accept.setEnabled(bool(state.undecided().any()))
-        self._show_selection()
         self._show_notes(state)
 
-    def _draw(self, state: Phasing, *, keep_zoom: bool) -> None:
+    def _plot(self, state: Phasing, *, keep_zoom: bool) -> None:
         self.plots.draw(state, keep_zoom=keep_zoom, less_offsets=self.less_offsets.isChecked())
 
     def _show_notes(self, state: Phasing) -> None:
-        panel, kept = self.panel, ~state.left_out(state.shift)
+        kept = ~state.left_out(state.shift)
         self.notes.clear("note")
-        to_velocities = ("Show", lambda: panel.tabs.setCurrentWidget(panel.velocities))
+        to_velocities = ("Show", lambda: self.tab_wanted.emit("Velocities"))
         if not len(state.rows):
             self.notes.info("note", "No spectrum is matched to this star.", to_velocities)
         elif not state.rows["measured"].any():
             self.notes.info(
                 "note",
                 "Rephasing needs the velocities.",
-                ("Measure", lambda: panel.measure(self.project.keys(STARS))),
+                ("Measure", lambda: self.measure(self.project.keys(STARS))),
             )
         elif np.isnan(state.trusted_rv).all():
             self.notes.warning("note", "No velocity is usable. Are RA and Dec known?", to_velocities)
@@ -158,11 +151,11 @@ class RephasingPage(Page):
         elif (kept & state.flagged(ShiftFlag.ORBIT)).any():
             self.notes.warning(
                 "note",
-                "The mean velocity changes: orbital motion is likely.",
+                ShiftFlag.ORBIT.meaning,
                 ("Exclude star", self.exclude_star.click),
             )
         elif count := np.count_nonzero(kept & state.unfixed()):
-            exclude = ("Exclude", lambda: self.edit(edits.exclude_unfixed, panel.key))
+            exclude = ("Exclude", lambda: self.edit(edits.exclude_unfixed, self.state.key))
             self.notes.warning("note", f"The data do not fix the phases of {count} spectra.", exclude)
         elif (offset := kept & state.flagged(ShiftFlag.OFFSET)).any():
             size = state.proposed("offset")[offset].mean()
@@ -174,9 +167,7 @@ class RephasingPage(Page):
         ids = self.state.rows["id"]
         return ids[np.isin(ids, self._selection.ids)]
 
-    def _show_selection(self) -> None:
-        if self.panel.state is None:
-            return
+    def follow_selection(self) -> None:
         chosen = np.isin(self.state.rows["id"], self._selection.ids)
         count = np.count_nonzero(chosen)
         self.selected.setText(f"{count:,} selected" if count else "Select seasons or dots to change them")
@@ -202,7 +193,7 @@ class RephasingPage(Page):
         if ended:
             self.edit(edits.decide, state.rows["id"][moved], "Drag spectra in phase", shift=shift[moved])
         else:
-            self._draw(state.with_shifts(shift), keep_zoom=True)
+            self._plot(state.with_shifts(shift), keep_zoom=True)
 
     def _decide(self, description: str, **changes: object) -> None:
         self.edit(edits.decide, self._chosen(), description, **changes)
@@ -224,7 +215,7 @@ class RephasingPage(Page):
         self.typed_shift.clear()
 
     def _accept(self, keys: list[str]) -> None:
-        self.panel.run(
+        self.run(
             "accept", "Accepting shifts", lambda progress: edits.accept_shifts(self.project, keys, progress)
         )
 
@@ -244,7 +235,7 @@ class RephasingPage(Page):
 
     def _change_settings(self) -> None:
         settings = self.form.last_valid
-        self.panel.run(
+        self.run(
             "settings",
             "Proposing shifts",
             lambda progress: store(
@@ -253,7 +244,7 @@ class RephasingPage(Page):
         )
 
     def _export(self) -> None:
-        self.panel.export(
+        self.export(
             "Export labels",
             "labels",
             TABLE_FORMATS,

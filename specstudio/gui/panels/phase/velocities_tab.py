@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from specstudio.engine.spectra.velocity import FLAGS, Template, Velocity, VelocitySettings
+from specstudio.engine.spectra.correlation import Template, VelocitySettings
+from specstudio.engine.spectra.velocity import Velocity
 from specstudio.gui import dialogs
-from specstudio.gui.panels.phase.page import Page, say
+from specstudio.gui.panels.phase.star_tab import StarTab, say
 from specstudio.gui.plots import Curve, Marker, Plot
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
@@ -21,7 +22,6 @@ from specstudio.io.templates import read_templates
 from specstudio.project.catalogue import rows_for
 from specstudio.project.cepheids import edits
 from specstudio.project.cepheids.exports import velocity_recipe, velocity_table, write_velocities
-from specstudio.project.cepheids.phasing import Phasing
 from specstudio.project.cepheids.spectra import NO_STAR, matches, own_catalogue
 from specstudio.project.cepheids.stars import STARS
 from specstudio.project.velocities import correlation_of, set_velocity_setup, velocity_setup
@@ -40,24 +40,22 @@ FORMATS = {"mjd": ".3f", "rv": ".2f", "e_rv": ".2f", "height": ".2f"}
 OWN, UNMATCHED, ALL = "This star's spectra", "Unmatched spectra", "All spectra"
 
 
-class VelocitiesPage(Page):
+class VelocitiesTab(StarTab):
     def build(self) -> None:
-        panel = self.panel
-        self._selection = panel.workspace.selection
+        self._selection = self.workspace.selection
         self.table = TableView(self._selection)
         self.scope = Choice([OWN, UNMATCHED, ALL], "Which spectra are listed.", letters=15)
         self.scope.chosen.connect(self._list)
+        self.scope.chosen.connect(self.follow_selection)
         self.match_to = Choice(tip="The star that the selected spectra are of.", letters=10)
         self.match = button("Match selected to", self._match)
         self.peak = Plot(
             "Correlation peak", "Shift in the spectrum's own frame (km/s)", "Correlation", zoom_x_only=True
         )
         self.notes = Messages()
-        self.measure = button(
-            "Measure all stars", lambda: self._measure(self.project.keys(STARS)), primary=True
-        )
-        self.measure_one = button(
-            "This star", lambda: self._measure([panel.key]), "Measure this star's spectra only."
+        measure = button("Measure all stars", lambda: self._measure(self.project.keys(STARS)), primary=True)
+        measure_one = button(
+            "This star", lambda: self._measure([self.state.key]), "Measure this star's spectra only."
         )
         self.form = SettingsForm(VelocitySettings())
         self.form.changed.connect(lambda: self._set_up(settings=self.form.last_valid))
@@ -65,7 +63,7 @@ class VelocitiesPage(Page):
         self.own_templates = button("My own…", self._ask_for_templates, "Spectra at rest, in a known medium.")
         self.paper_templates = button("The paper's", lambda: self._set_up(templates=()))
         side = settings_column(
-            row(self.measure, self.measure_one),
+            row(measure, measure_one),
             self.form,
             heading("Templates"),
             self.templates,
@@ -77,9 +75,9 @@ class VelocitiesPage(Page):
         side.setFixedWidth(250)
         listing = boxed(column(row(self.scope, STRETCH, self.match, self.match_to), (self.table, 1)))
         self.setLayout(row((split((listing, 1), (self.peak, 1), vertical=True), 1), side, margin=4))
-        self._selection.changed.connect(self._correlate)
 
-    def display(self, state: Phasing, same_star: bool) -> None:
+    def redraw(self) -> None:
+        state = self.state
         setup, stars = velocity_setup(self.project), self.project.items(STARS)
         self.form.set_value(setup.settings)
         names = ", ".join(template.name for template in setup.templates[:4])
@@ -87,15 +85,15 @@ class VelocitiesPage(Page):
         self.paper_templates.setEnabled(bool(names))
         options = {star.name: key for key, star in stars.items()} | {"(no star)": NO_STAR, "(by name)": ""}
         self.match_to.set_options(options)
-        if not same_star:
-            self.match_to.set_value(self.panel.key)
+        if not self.same_star:
+            self.match_to.set_value(self.state.key)
             if not len(state.rows):
                 self.scope.set_value(ALL)
         self._list()
 
     def _list(self) -> None:
         keys, scope = matches(self.project), self.scope.value()
-        shown = {OWN: keys == self.panel.key, UNMATCHED: keys == "", ALL: np.ones(len(keys), bool)}[scope]
+        shown = {OWN: keys == self.state.key, UNMATCHED: keys == "", ALL: np.ones(len(keys), bool)}[scope]
         listed = velocity_table(self.project, own_catalogue(self.project)["id"][shown])
         self.table.set_table(listed, headings=HEADINGS, formats=FORMATS)
         unmatched = np.count_nonzero(keys == "") * (scope == OWN)
@@ -104,24 +102,21 @@ class VelocitiesPage(Page):
             f"{unmatched:,} spectra match no star." if unmatched else "",
             ("Show", self._show_unmatched),
         )
-        self._correlate()
 
     def _show_unmatched(self) -> None:
         self.scope.setCurrentText(UNMATCHED)
 
-    def _correlate(self) -> None:
-        if not self.isVisible() or "id" not in self.table.table:
-            return
+    def follow_selection(self) -> None:
         listed = self.table.table["id"]
         chosen = listed[np.isin(listed, self._selection.ids)]
         spectrum = rows_for(self.project, (chosen if len(chosen) else listed)[:1])
         self.notes.clear("flags")
-        self.panel.cancel("peak")
+        self.cancel("peak")
         self.peak.set_labels(title="Correlation peak")
         say("" if len(spectrum) else "No spectra are listed. Load them in the Data panel.", self.peak)
         if len(spectrum):
             name = str(spectrum["name"][0])
-            self.panel.run(
+            self.run(
                 "peak",
                 "Correlating",
                 lambda _: correlation_of(self.project, spectrum),
@@ -135,7 +130,7 @@ class VelocitiesPage(Page):
         self.peak.set_labels(title=f"{name}: template {found.template}, barycentric correction {correction}")
         peak = Marker(x=found.shift, text=f"{found.shift:.2f} km/s", dashed=True)
         self.peak.draw({"correlation": Curve(found.lags, found.correlation, colour=colour), "peak": peak})
-        self.notes.warning("flags", " ".join(FLAGS[flag] for flag in found.flags))
+        self.notes.warning("flags", " ".join(flag.meaning for flag in found.flags))
 
     def _match(self) -> None:
         self.edit(
@@ -144,7 +139,7 @@ class VelocitiesPage(Page):
 
     def _measure(self, keys: list[str]) -> None:
         self.form.value()
-        self.panel.measure(keys)
+        self.measure(keys)
 
     def _set_up(self, **changes: object) -> None:
         set_velocity_setup(self.project, replace(velocity_setup(self.project), **changes))  # type: ignore[arg-type]
@@ -154,12 +149,10 @@ class VelocitiesPage(Page):
             return tuple(template for path in paths for template in read_templates(path))
 
         if paths := dialogs.ask_files(self, "Choose templates"):
-            self.panel.run(
-                "templates", "Reading templates", read, lambda found: self._set_up(templates=found)
-            )
+            self.run("templates", "Reading templates", read, lambda found: self._set_up(templates=found))
 
     def _export(self) -> None:
-        self.panel.export(
+        self.export(
             "Export velocities",
             "velocities",
             TABLE_FORMATS,

@@ -1,40 +1,44 @@
 """What the tabs of the Phase panel have in common."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Signal
 
 from specstudio.engine.arrays import Floats
 from specstudio.gui.plots import Curve, Envelope, Layer, Plot
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
-from specstudio.project.cepheids.edits import change_star
+from specstudio.project.cepheids.edits import change_star, measure_stars
 from specstudio.project.cepheids.phasing import Phasing
-
-if TYPE_CHECKING:
-    from specstudio.gui.panels.phase.panel import PhasePanel
 
 WHOLE_CYCLE = (-0.02, 1.02)
 
 
-class Page(QWidget):
-    def __init__(self, panel: "PhasePanel") -> None:
-        super().__init__()
-        self.panel, self.project = panel, panel.project
+class StarTab(Tab[Phasing]):
+    edit_wanted = Signal(object)
+    """With a function that makes the edit."""
+    star_wanted = Signal(str)
+    tab_wanted = Signal(str)
+    tables_wanted = Signal(str)
+    """For the star of this key."""
 
-    def build(self) -> None:
-        """Make the controls. Put off until the tab is first shown, so that the panel opens at once."""
+    @property
+    def same_star(self) -> bool:
+        """As was drawn before. While it is, plots keep their zoom."""
+        return self.previous is not None and self.previous.key == self.state.key
 
-    def display(self, state: Phasing, same_star: bool) -> None:
-        """Show the current star. While it stays the same, plots keep their zoom."""
+    def measure(self, keys: list[str]) -> None:
+        self.run(
+            "measure", "Measuring velocities", lambda progress: measure_stars(self.project, keys, progress)
+        )
 
     def edit(self, function: Callable[..., object], *arguments: object, **options: object) -> None:
         """Call a function of `project.cepheids.edits` on the project."""
-        self.panel.perform(lambda: function(self.project, *arguments, **options))
+        self.edit_wanted.emit(lambda: function(self.project, *arguments, **options))
 
     def change_star(self, description: str, **changes: object) -> None:
-        self.edit(change_star, self.panel.key, description, **changes)
+        self.edit(change_star, self.state.key, description, **changes)
 
 
 def cycle_layers(phase: Floats, value: Floats, error: Floats | None = None) -> dict[str, Layer | None]:
