@@ -91,11 +91,6 @@ def plain(function: Callable[..., Any]) -> Callable[..., Result]:
     return vars(function)["plain"]
 
 
-def settings_of(function: Callable[..., Any]) -> dict[str, Setting]:
-    """The settings that a public function takes, by keyword."""
-    return vars(function)["settings"]
-
-
 def _lists_labels(setting: Setting) -> bool:
     return setting.kind is str and setting.name.endswith(("label_names", "_labels"))
 

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from specstudio.api.signatures import settings_of
 from specstudio.engine.settings import Setting, Settings, described_settings, parse_setting
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -73,12 +72,13 @@ def settings_options(
     return decorate
 
 
-def options_of(function: Callable[..., Any]) -> Callable[[Command], Command]:
-    """An option for each setting of a public function. The command receives those that were given."""
+def options_of(source: Callable[..., Any], without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """An option for each setting of a public function or a settings class. Only those given are passed on."""
+    settings = {it.name: it for it in described_settings(source)} if isinstance(source, type) else vars(source)["settings"]
 
     def decorate(command: Command) -> Command:
-        for name, setting in reversed(settings_of(function).items()):
-            command = _option(name, setting)(command)
+        for name in reversed([name for name in settings if name not in without]):
+            command = _option(name, settings[name])(command)
         return command
 
     return decorate

@@ -163,6 +163,18 @@ def propose_join(spectra: DataTable, table: DataTable) -> Join | None:
     return best
 
 
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    path: Path
+    table: DataTable
+    join: Join | None
+
+
+def read_labels(project: Project, path: Path) -> Proposal:
+    table = read_table(path)
+    return Proposal(path, table, propose_join(with_paths(project), table))
+
+
 def match_rows(spectra: DataTable, table: DataTable, join: Join) -> Matches:
     nothing, everything = np.empty(0, dtype=int), np.arange(len(table))
     if join.table_column == ROW_ORDER:

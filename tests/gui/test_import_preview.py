@@ -37,7 +37,7 @@ def test_it_shows_what_was_understood_assumed_and_refused(app, preview):
     assert preview.count.text() == "6 files, 3 failed, 2 with something unknown"
     pick(app, preview, "harps.fits")
     assert preview.facts.understood["Frame"].text() == "barycentric"
-    assert "convention of the HARPS pipeline" in preview.facts.assumed.text()
+    assert "convention of HARPS" in preview.facts.assumed.text()
     app.choose(preview.filter, "Failed")
     pick(app, preview, "short.fits")
     assert "cut short" in preview.facts.problem.text("file")

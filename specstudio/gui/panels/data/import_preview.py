@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QWidget
 
 from specstudio.engine.table import DataTable
-from specstudio.gui.panel import Panel
 from specstudio.gui.plots import Curve, Plot
+from specstudio.gui.tab import Tab
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, settings_column, split
@@ -18,8 +18,8 @@ from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import ElidedLabel, Text, heading
 from specstudio.io.spectra import ReadOptions
 from specstudio.project.corrections import FileStatus, Preview, correct, file_statuses, preview, status_table
-from specstudio.project.loading import FAILURES, LoadReport, forget_failures
-from specstudio.project.sources import SOURCES
+from specstudio.project.loading import LoadReport, forget_failures
+from specstudio.project.sources import FAILURES, SOURCES
 
 _COLUMNS = {"wave_column": "Wavelength", "flux_column": "Flux", "error_column": "Error"}
 _FILTERS: dict[str, Callable[[FileStatus], bool]] = {
@@ -108,12 +108,10 @@ class Facts(QScrollArea):
         self.assumed.setText("\n".join(f"• {note}" for note in found.assumptions) or "Nothing.")
 
 
-class ImportPreview(QWidget):
+class ImportPreview(Tab[DataTable]):
     """Corrections are previewed at once, and change the project only when they are applied."""
 
-    def __init__(self, panel: Panel) -> None:
-        super().__init__()
-        self._panel, self._project = panel, panel.project
+    def build(self) -> None:
         self._files: list[FileStatus] = []
         self._table = DataTable()
         self._shown: list[FileStatus] = []
@@ -150,16 +148,16 @@ class ImportPreview(QWidget):
         details = boxed(row((views, 1), self._controls))
         self.setLayout(column(split((files, 30), (details, 70), vertical=True), margin=4))
 
-    def refresh(self) -> None:
-        project, revision = self._project, self._project.revision(SOURCES, FAILURES)
-        if not self.isVisible() or revision == self._revision:
+    def redraw(self) -> None:
+        project, revision = self.project, self.project.revision(SOURCES, FAILURES)
+        if revision == self._revision:
             return
 
         def done(result: tuple[list[FileStatus], DataTable]) -> None:
             self._revision, (self._files, self._table) = revision, result
             self._show_files()
 
-        self._panel.run(
+        self.run(
             "files",
             "Listing files",
             lambda _: (files := file_statuses(project), status_table(files)),
@@ -208,14 +206,14 @@ class ImportPreview(QWidget):
         self._preview()
 
     def _preview(self) -> None:
-        project, file, options = self._project, self._current, self.corrections.last_valid
+        project, file, options = self.project, self._current, self.corrections.last_valid
         self.pending.setVisible(file is not None and options != file.options)
         self.reset.setEnabled(options != ReadOptions())
         if file is None:
-            self._panel.cancel("preview")
+            self.cancel("preview")
             self._show(Preview((), {}))
         else:
-            self._panel.run(
+            self.run(
                 "preview",
                 f"Reading {file.path.name}",
                 lambda _: preview(project, file, options),
@@ -239,17 +237,17 @@ class ImportPreview(QWidget):
         self._preview()
 
     def _apply(self, files: list[FileStatus]) -> None:
-        project, model, options = self._project, self._current, self.corrections.value()
+        project, model, options = self.project, self._current, self.corrections.value()
         assert model is not None
 
         def done(report: LoadReport) -> None:
             text = f"{len(files) - len(report.failed):,} of {len(files):,} read again."
             if report.failed:
-                self._panel.messages.warning("load", f"{text} The others are listed with their reasons.")
+                self.messages.warning("load", f"{text} The others are listed with their reasons.")
             else:
-                self._panel.messages.info("load", f"{text} Edit > Undo takes it back.")
+                self.messages.info("load", f"{text} Edit > Undo takes it back.")
 
-        self._panel.run(
+        self.run(
             f"correct {model.path}",
             "Reading files again",
             lambda progress: correct(project, model, options, files, progress),
@@ -257,5 +255,5 @@ class ImportPreview(QWidget):
         )
 
     def _forget(self) -> None:
-        project = self._project
-        self._panel.run("forget", "Clearing failed files", lambda _: forget_failures(project))
+        project = self.project
+        self.run("forget", "Clearing failed files", lambda _: forget_failures(project))

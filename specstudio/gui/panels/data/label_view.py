@@ -2,11 +2,11 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.table import DataTable
 from specstudio.gui.plots import Axis, Bars, ColourScale, Plot, Points
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.label_choice import LabelChoice, axis_label
 from specstudio.gui.widgets.layout import STRETCH, boxed, column, row, split
@@ -51,10 +51,9 @@ class _Histogram(Plot):
             self._select(edges[right - 1], edges[right])
 
 
-class LabelView(QWidget):
-    def __init__(self, selection: SharedSelection) -> None:
-        super().__init__()
-        self._table = DataTable()
+class LabelView(Tab[DataTable]):
+    def build(self) -> None:
+        selection = self.workspace.selection
         self.x_label, self.y_label = LabelChoice("teff"), LabelChoice("logg", "feh", "fe_h", "dec")
         self.colour_by = LabelChoice("feh", "fe_h", nothing="nothing")
         self.scatter = Plot("Labels", selection=selection)
@@ -74,18 +73,12 @@ class LabelView(QWidget):
         self.setLayout(column(controls, (plots, 1), margin=4))
         for choice in (self.x_label, self.y_label, self.colour_by):
             choice.chosen.connect(self.redraw)
-        selection.changed.connect(self._draw_histograms)
-
-    def show_rows(self, table: DataTable) -> None:
-        self._table = table
-        for choice in (self.x_label, self.y_label, self.colour_by):
-            choice.offer(table)
-        self.redraw()
+            choice.chosen.connect(self.follow_selection)
 
     def redraw(self) -> None:
-        table, x, y, colour = self._table, self.x_label.value(), self.y_label.value(), self.colour_by.value()
-        if not self.isVisible():
-            return
+        for choice in (self.x_label, self.y_label, self.colour_by):
+            choice.offer(self.state)
+        table, x, y, colour = self.state, self.x_label.value(), self.y_label.value(), self.colour_by.value()
         if x is None:
             self.scatter.say("No numeric labels yet. Add a label table.")
         else:
@@ -100,11 +93,10 @@ class LabelView(QWidget):
                     )
                 }
             )
-        self._draw_histograms()
 
-    def _draw_histograms(self) -> None:
+    def follow_selection(self) -> None:
         for plot, choice in zip(self.histograms, (self.x_label, self.y_label), strict=True):
             if choice.value() is None:
                 plot.draw({})
-            elif self.isVisible():
-                plot.show_label(self._table, choice.value())
+            else:
+                plot.show_label(self.state, choice.value())

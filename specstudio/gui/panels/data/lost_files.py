@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from specstudio.gui import dialogs
-from specstudio.gui.panel import Panel
+from specstudio.gui.widgets.view import View
 from specstudio.project.relinking import lost_files, relink, reload_changed
 from specstudio.project.sources import Whereabouts
 
@@ -13,12 +13,12 @@ def _counted(files: dict[str, Path]) -> str:
     return f"{first.name} and {len(others):,} more files have" if others else f"{first.name} has"
 
 
-def check_files(panel: Panel) -> None:
-    project, messages = panel.project, panel.messages
+def check_files(view: View) -> None:
+    project, messages = view.project, view.messages
 
     def ask_to_relink() -> None:
-        if folder := dialogs.ask_folder(panel, "The folder that holds the files now"):
-            panel.run(
+        if folder := dialogs.ask_folder(view, "The folder that holds the files now"):
+            view.run(
                 "relink",
                 "Looking for the files",
                 lambda progress: relink(project, folder, progress),
@@ -26,7 +26,7 @@ def check_files(panel: Panel) -> None:
             )
 
     def reload() -> None:
-        panel.run("relink", "Reading the changed files", lambda progress: reload_changed(project, progress))
+        view.run("relink", "Reading the changed files", lambda progress: reload_changed(project, progress))
 
     def done(states: dict[Whereabouts, dict[str, Path]]) -> None:
         messages.clear("missing", "changed")
@@ -37,4 +37,4 @@ def check_files(panel: Panel) -> None:
             text = f"{_counted(changed)} changed since loading. Reload, or relink to a copy of the original."
             messages.warning("changed", text, ("Reload", reload), ("Relink…", ask_to_relink))
 
-    panel.run("check", "Checking the raw files", lambda progress: lost_files(project, progress), done)
+    view.run("check", "Checking the raw files", lambda progress: lost_files(project, progress), done)

@@ -1,7 +1,6 @@
 """What did I load, is it read correctly, and which labels belong to which spectrum?"""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -9,6 +8,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from specstudio.engine.errors import InputError
+from specstudio.engine.table import DataTable
 from specstudio.gui import dialogs
 from specstudio.gui.dropping import Dropped, load_dropped
 from specstudio.gui.panel import Panel
@@ -17,19 +17,20 @@ from specstudio.gui.panels.data.join_view import JoinView
 from specstudio.gui.panels.data.label_view import LabelView
 from specstudio.gui.panels.data.lost_files import check_files
 from specstudio.gui.panels.data.sidebar import LabelLayers, PreparationControls, SubsetControls
-from specstudio.gui.panels.data.spectrum_view import SpectrumView, Stage
+from specstudio.gui.panels.data.spectrum_view import SpectrumView
+from specstudio.gui.tab import Tabs
 from specstudio.gui.widgets.empty import EmptyState
-from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, settings_column, split, tabs
+from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, settings_column, split
 from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, heading
 from specstudio.gui.workspace import Workspace
 from specstudio.io.tables import TABLE_FORMATS, write_table
 from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue, select
-from specstudio.project.joining import is_label_table
-from specstudio.project.loading import FAILURES, remove_spectra
+from specstudio.project.joining import Proposal, is_label_table, read_labels
+from specstudio.project.loading import remove_spectra
 from specstudio.project.preparation import PREPARATION_SHELVES
-from specstudio.project.sources import SOURCES
+from specstudio.project.sources import FAILURES, SOURCES
 from specstudio.project.viewing import for_reading, named_like
 
 
@@ -45,9 +46,13 @@ class DataPanel(Panel):
             ("Open spectra…", self._ask_for_spectra),
             ("Open a folder…", self._ask_for_folder),
         )
-        self.spectrum_view, self.label_view = SpectrumView(self), LabelView(workspace.selection)
-        self.import_preview = ImportPreview(self)
-        self.tabs = tabs(
+        self.spectrum_view, self.label_view = SpectrumView(self.context), LabelView(self.context)
+        self.import_preview = ImportPreview(self.context)
+        self.join_view = JoinView(self.context)
+        self.join_view.setParent(self)
+        self.join_view.hide()
+        self.join_view.closed.connect(self._close_join_tab)
+        self.tabs: Tabs[DataTable] = Tabs(
             {
                 "Spectra": self.spectrum_view,
                 "Labels": self.label_view,
@@ -58,18 +63,8 @@ class DataPanel(Panel):
             row(self._make_sidebar(), (split((self.tabs, 3), (self._make_table(), 2), vertical=True), 1))
         )
         self.tabs.currentChanged.connect(self._show_tab)
-        self.shown.connect(self._show_tab)
         self.show_page(self._working)
         self.show_page(self.empty)
-
-    @cached_property
-    def join_view(self) -> JoinView:
-        view = JoinView(self)
-        view.setParent(self)
-        view.hide()
-        view.opened.connect(self._open_join_tab)
-        view.closed.connect(self._close_join_tab)
-        return view
 
     def _make_sidebar(self) -> QWidget:
         self.filter = SelectionBox(self.workspace)
@@ -77,8 +72,9 @@ class DataPanel(Panel):
         self.add_labels = button(
             "Label table…", self._ask_for_labels, "Join labels from CSV, FITS, VOTable and more."
         )
-        self.layers, self.subsets = LabelLayers(self), SubsetControls(self, self.filter)
-        self.preparation = PreparationControls(self, self.filter, self._show_comparison)
+        self.layers, self.subsets = LabelLayers(self.context), SubsetControls(self.context, self.filter)
+        self.preparation = PreparationControls(self.context, self.filter)
+        self.preparation.prepared.connect(self._show_comparison)
         return settings_column(
             heading("Add"),
             row(button("Spectra…", self._ask_for_spectra), button("Folder…", self._ask_for_folder)),
@@ -122,7 +118,6 @@ class DataPanel(Panel):
         self.show_page(self._working if has_files else self.empty)
         self.layers.refresh()
         self._show_rows()
-        self.import_preview.refresh()
         if self._checked_revision != self.project.revision(SOURCES):
             self._checked_revision = self.project.revision(SOURCES)
             check_files(self)
@@ -137,8 +132,7 @@ class DataPanel(Panel):
         self.preparation.refresh(shown)
         shown = named_like(shown, self.find_name.text())
         self.table.set_table(for_reading(shown).with_columns({"id": shown["id"]}))
-        self.spectrum_view.show_rows(shown)
-        self.label_view.show_rows(shown)
+        self.tabs.present(shown)
 
     def _count_selected(self) -> None:
         count = len(self.workspace.selection.ids)
@@ -163,7 +157,7 @@ class DataPanel(Panel):
 
     def _ask_for_labels(self) -> None:
         if path := dialogs.ask_file(self, "Open a label table"):
-            self.join_view.open_table(path)
+            self._read_labels(path)
 
     def accept_files(self, paths: Sequence[Path]) -> None:
         load_dropped(self, paths, is_label_table, self._take_dropped)
@@ -178,7 +172,7 @@ class DataPanel(Panel):
         if report is not None and report.repeated and not report.failed:
             self.messages.info("load", str(report))
         if tables:
-            self.join_view.open_table(tables[0])
+            self._read_labels(tables[0])
         if tables[1:]:
             self.messages.info(
                 "table", f"Label tables are joined one at a time: {tables[1].name} was left out."
@@ -188,11 +182,17 @@ class DataPanel(Panel):
         self.tabs.setCurrentWidget(self.import_preview)
 
     def _show_comparison(self) -> None:
-        self.spectrum_view.stage.set_value(Stage.COMPARED)
         self.tabs.setCurrentWidget(self.spectrum_view)
-        self.spectrum_view.redraw()
+        self.spectrum_view.ensure_built()
+        self.spectrum_view.compare()
 
-    def _open_join_tab(self) -> None:
+    def _read_labels(self, path: Path) -> None:
+        self.run(
+            "table", f"Reading {path.name}", lambda _: read_labels(self.project, path), self._open_join_tab
+        )
+
+    def _open_join_tab(self, proposal: Proposal) -> None:
+        self.join_view.present(proposal)
         if self.tabs.indexOf(self.join_view) < 0:
             self.tabs.addTab(self.join_view, "Join labels")
         self.tabs.setCurrentWidget(self.join_view)
@@ -204,6 +204,3 @@ class DataPanel(Panel):
     def _show_tab(self) -> None:
         # The other tabs have tables of their own.
         self._table_box.setVisible(self.tabs.currentWidget() in (self.spectrum_view, self.label_view))
-        self.spectrum_view.redraw()
-        self.label_view.redraw()
-        self.import_preview.refresh()

@@ -1,18 +1,17 @@
 """The Data panel's groups of controls: label layers, subsets and preparation."""
 
-from collections.abc import Callable
-
 import numpy as np
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
-from specstudio.gui.panel import Panel
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import button, column, row
 from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.text import Text
+from specstudio.gui.widgets.view import Context, View
 from specstudio.project.catalogue import (
     LABELS,
     Selection,
@@ -34,25 +33,24 @@ from specstudio.project.preparation import (
 )
 
 
-class LabelLayers(QWidget):
-    def __init__(self, panel: Panel) -> None:
-        super().__init__()
-        self._project = panel.project
+class LabelLayers(View):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self.layer = Choice(tip="The tables that have given labels. Where they disagree, the latest wins.")
         self.remove = button(
-            "Remove", lambda: remove_labels(self._project, self.layer.value()), "Take these labels off."
+            "Remove", lambda: remove_labels(self.project, self.layer.value()), "Take these labels off."
         )
         self.setLayout(row((self.layer, 1), self.remove))
 
     def refresh(self) -> None:
-        self.layer.set_options(self._project.keys(LABELS))
+        self.layer.set_options(self.project.keys(LABELS))
         self.setVisible(self.layer.count() > 0)
 
 
-class SubsetControls(QWidget):
-    def __init__(self, panel: Panel, box: SelectionBox) -> None:
-        super().__init__()
-        self._panel, self._box = panel, box
+class SubsetControls(View):
+    def __init__(self, context: Context, box: SelectionBox) -> None:
+        super().__init__(context)
+        self._box = box
         self.name = QLineEdit(placeholderText="Name for a new subset")
         self.name.returnPressed.connect(self._save_shown)
         self.from_shown = button("From shown", self._save_shown, "The spectra that pass the filter above.")
@@ -65,60 +63,60 @@ class SubsetControls(QWidget):
 
     def _save(self, subset: Subset) -> None:
         name = self.name.text().strip()
-        save_subset(self._panel.project, name, subset)
+        save_subset(self.project, name, subset)
         self.name.clear()
         self._box.set_value(Selection(subset=name))
 
     def _save_shown(self) -> None:
-        self._save(subset_of(self._panel.project, self._box.value()))
+        self._save(subset_of(self.project, self._box.value()))
 
     def _save_selected(self) -> None:
-        rows = rows_for(self._panel.project, self._panel.workspace.selection.ids)
+        rows = rows_for(self.project, self.workspace.selection.ids)
         if not len(rows):
             raise InputError("Select some spectra first, in the table or in a plot.")
         self._save(Subset(ids=rows["id"]))
 
     def _forget(self) -> None:
-        remove_subset(self._panel.project, self._box.subset.value())
+        remove_subset(self.project, self._box.subset.value())
 
 
-class PreparationControls(QWidget):
-    def __init__(self, panel: Panel, box: SelectionBox, prepared: Callable[[], None]) -> None:
-        super().__init__()
-        self._panel, self._box, self._prepared = panel, box, prepared
-        self.form = SettingsForm(prepare_settings(panel.project))
-        self.form.changed.connect(lambda: set_prepare_settings(panel.project, self.form.last_valid))
+class PreparationControls(View):
+    prepared = Signal()
+
+    def __init__(self, context: Context, box: SelectionBox) -> None:
+        super().__init__(context)
+        self._box = box
+        self.form = SettingsForm(prepare_settings(self.project))
+        self.form.changed.connect(lambda: set_prepare_settings(self.project, self.form.last_valid))
         tip = "Clean, shift to rest, degrade and bin the spectra shown. A search does this itself if need be."
         self.prepare = button("Prepare", self._prepare, tip)
         self.state = Text(quiet=True)
         self.setLayout(column(self.form, self.prepare, self.state, spacing=4))
 
     def refresh(self, shown: DataTable) -> None:
-        project = self._panel.project
+        project = self.project
         self.form.set_value(prepare_settings(project))
         resolution = resolution_for(project, shown)
         ready = np.count_nonzero(stored_rows(project, shown, resolution) >= 0)
         self.state.setText(f"{ready:,} of {len(shown):,} prepared\n{resolution}")
 
     def _prepare(self) -> None:
-        panel, rows = self._panel, select(self._panel.project, self._box.value())
+        rows = select(self.project, self._box.value())
         self.form.value()
 
         def done(prepared: Prepared) -> None:
             skipped = prepared.skipped["id"]
-            panel.messages.warning(
+            self.messages.warning(
                 "prepare",
                 prepared.skipped_summary(),
-                ("Select them", lambda: panel.workspace.selection.set(skipped)),
+                ("Select them", lambda: self.workspace.selection.set(skipped)),
             )
             moved = prepared.moved["id"]
-            panel.messages.info(
+            self.messages.info(
                 "moved",
                 prepared.moved_summary(),
-                ("Select them", lambda: panel.workspace.selection.set(moved)),
+                ("Select them", lambda: self.workspace.selection.set(moved)),
             )
-            self._prepared()
+            self.prepared.emit()
 
-        panel.run(
-            "prepare", "Preparing spectra", lambda progress: prepare(panel.project, rows, progress), done
-        )
+        self.run("prepare", "Preparing spectra", lambda progress: prepare(self.project, rows, progress), done)

@@ -2,14 +2,14 @@
 
 from enum import Enum
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Progress
 from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.table import DataTable
-from specstudio.gui.panel import Panel
 from specstudio.gui.plots import Bands, ColourScale, Curve, CurveBundle, Layer, Note, Overplot, Plot
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import SERIES, Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.label_choice import LabelChoice, axis_label
@@ -26,10 +26,8 @@ class Stage(Enum):
     PREPARED = "Prepared"
 
 
-class SpectrumView(QWidget):
-    def __init__(self, panel: Panel) -> None:
-        super().__init__()
-        self._panel, self._shown = panel, DataTable()
+class SpectrumView(Tab[DataTable]):
+    def build(self) -> None:
         self.stage = Choice(
             {stage.value: stage for stage in Stage}, "Before or after preparation.", letters=12
         )
@@ -44,24 +42,19 @@ class SpectrumView(QWidget):
             Text("Show"), self.stage, Text("Colour by", wrap=False), self.colour_by, self.scaled, STRETCH
         )
         self.setLayout(column(controls, (self.plot, 1), margin=4))
-        for signal in (
-            self.stage.chosen,
-            self.colour_by.chosen,
-            self.scaled.clicked,
-            panel.workspace.selection.changed,
-        ):
-            signal.connect(self.redraw)
-
-    def show_rows(self, shown: DataTable) -> None:
-        self._shown = shown
-        self.colour_by.offer(shown)
-        self.redraw()
+        for signal in (self.stage.chosen, self.colour_by.chosen, self.scaled.clicked):
+            signal.connect(self.follow_selection)
 
     def redraw(self) -> None:
-        if not self.isVisible():
-            return
-        project, scaled, stage = self._panel.project, self.scaled.isChecked(), self.stage.value()
-        ids, shown, label = self._panel.workspace.selection.ids, self._shown, self.colour_by.value()
+        self.colour_by.offer(self.state)
+
+    def compare(self) -> None:
+        self.stage.set_value(Stage.COMPARED)
+        self.follow_selection()
+
+    def follow_selection(self) -> None:
+        project, scaled, stage = self.project, self.scaled.isChecked(), self.stage.value()
+        ids, shown, label = self.workspace.selection.ids, self.state, self.colour_by.value()
 
         def work(rows: DataTable, progress: Progress) -> tuple[str, dict[str, Layer]]:
             if stage is Stage.COMPARED:
@@ -80,7 +73,7 @@ class SpectrumView(QWidget):
             except InputError as error:
                 return str(rows["name"][0]), {"note": Note(str(error))}
 
-        self._panel.run("view", "Reading spectra", drawing, self._draw)
+        self.run("view", "Reading spectra", drawing, self._draw)
 
     def _draw(self, drawing: tuple[str, dict[str, Layer]]) -> None:
         self.plot.set_labels(
