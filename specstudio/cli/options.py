@@ -74,7 +74,11 @@ def settings_options(
 
 def options_of(source: Callable[..., Any], without: Collection[str] = ()) -> Callable[[Command], Command]:
     """An option for each setting of a public function or a settings class. Only those given are passed on."""
-    settings = {it.name: it for it in described_settings(source)} if isinstance(source, type) else vars(source)["settings"]
+    settings = (
+        {it.name: it for it in described_settings(source)}
+        if isinstance(source, type)
+        else vars(source)["settings"]
+    )
 
     def decorate(command: Command) -> Command:
         for name in reversed([name for name in settings if name not in without]):
