@@ -13,6 +13,7 @@ from specstudio.api.inputs import (
     Spectra,
     TableLike,
     as_table,
+    chosen,
     listed,
     opened,
     paths_among,
@@ -35,7 +36,7 @@ from specstudio.io.models import check_model_path, write_model
 from specstudio.io.spectra import ReadOptions
 from specstudio.io.tables import find_column, write_results
 from specstudio.project.batch import BatchSettings
-from specstudio.project.catalogue import Selection, select
+from specstudio.project.catalogue import Selection
 from specstudio.project.psm import models
 from specstudio.project.psm.fit_options import Named, parse_limits, read_windows
 from specstudio.project.psm.fitting import FitWork
@@ -133,7 +134,7 @@ def build_model(
         check_model_path(path)
     with opened(spectra, labels, read, progress.part(0, 0.05), output=path) as project:
         build, library, remark = models.build_from(
-            project, select(project, selection), build_settings, progress.part(0.05, 1)
+            project, chosen(project, selection), build_settings, progress.part(0.05, 1)
         )
         spellings = (
             {} if project_among(spectra) else open_source(project, str(library.rows["source"][0])).spellings
@@ -185,7 +186,7 @@ def validate_model(
     """
     path, tested = table_output(output, model, spectra, labels), _one_model(model, model_name)
     with opened(spectra, labels, read, progress.part(0, 0.05), output=path) as project:
-        rows = select(project, selection)
+        rows = chosen(project, selection)
         found, library, remark = models.validate_on(
             project, tested, models.unseen(tested, rows) if unseen else rows, progress.part(0.05, 1)
         )

@@ -21,7 +21,7 @@ from specstudio.engine.table import DataTable, is_text
 from specstudio.engine.terms import check_size
 from specstudio.io.atomic import whole_file
 from specstudio.io.fits import FitsFile
-from specstudio.io.source import Source, reading
+from specstudio.io.source import InputFile, reading
 
 Record = dict[str, Any]
 
@@ -55,7 +55,7 @@ def check_model_path(path: Path) -> None:
 def is_model_file(path: Path) -> bool:
     try:
         with reading(path):
-            source = Source(path)
+            source = InputFile(path)
             return source.is_fits and b"PSMVERS =" in source.start
     except InputError:
         return False
@@ -167,7 +167,7 @@ def _escaped(texts: Column) -> list[str]:
 
 def read_model(path: Path) -> SpectralModel:
     with reading(path):
-        source = Source(path)
+        source = InputFile(path)
         file = FitsFile(source) if source.is_fits else None
         if file is None or (version := file.header.number("PSMVERS")) is None:
             raise InputError("It is not a model file. Models are made in the Model panel, or by 'psm build'.")
