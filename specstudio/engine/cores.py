@@ -1,11 +1,13 @@
 """Sharing the cores: how many there are, and keeping BLAS from taking them all."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
 _limit = ExitStack()
@@ -15,6 +17,12 @@ _users = 0
 def usable_cores() -> int:
     """Under SLURM, that is the job's share of the node."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@lru_cache(maxsize=1)
+def _libraries(n_modules: int) -> ThreadpoolController:
+    """Looking for them takes a millisecond, and only an import can bring a new one."""
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -28,7 +36,7 @@ def one_blas_thread() -> Iterator[None]:
     global _users
     with _lock:
         # Applied each time, since SciPy's library may have been loaded since.
-        _limit.enter_context(threadpool_limits(1, "blas"))
+        _limit.enter_context(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
         _users += 1
     try:
         yield
