@@ -24,7 +24,6 @@ EXAMPLES = {
     "library.fits": "libraries/indous_fgk.fits",
     "spectra": "cepheids/delta_cep_spectra",
     "delta_Cep.csv": "cepheids/series/delta_Cep.csv",
-    "athos_2018_teff.csv": "relations/athos_2018_teff.csv",
 }
 
 
