@@ -7,6 +7,7 @@ import numpy as np
 
 from specstudio.demo.survey import simulate_survey
 from specstudio.engine.ratios.calibration import calibrated
+from specstudio.engine.ratios.folds import held_out_errors, search_in_folds
 from specstudio.engine.ratios.search import search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts
@@ -17,7 +18,11 @@ from specstudio.engine.spectra.spectrum import Frame
 
 def trained(training, settings):
     search = search_relations(training, settings)
-    return calibrated(search, training, apply_cuts(search).independent)
+    return calibrated(search.candidates.take(apply_cuts(search).independent), training, search.sample.rows)
+
+
+def unseen_errors(training, settings):
+    return held_out_errors(training, settings, search_in_folds(training, settings), trained(training, settings))
 
 
 @cache
@@ -28,7 +33,7 @@ def cepheid_relations(n_spectra=480):
     labels = survey.labels.with_columns(
         {"teff": survey.labels["teff"] + np.random.default_rng(0).normal(0, 40, 24)[stars]}
     )
-    return trained(TrainingSet(survey.prepared(paper_grid(), snr=1000), labels), SearchSettings())
+    return trained(TrainingSet(labels, survey.prepared(paper_grid(), snr=1000)), SearchSettings())
 
 
 def unseen_cepheids(count, instrument=None):

@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from specstudio.engine.ratios.calibration import calibrated
-from specstudio.engine.ratios.folds import cross_validate
+from specstudio.engine.ratios.folds import held_out_errors, search_in_folds
 from specstudio.engine.ratios.search import search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts
 from specstudio.engine.ratios.training import TrainingSet
 from specstudio.engine.spectra.prepare import common_resolution, prepare_spectrum
+from specstudio.engine.spectra.rest import rest_shift
 from specstudio.engine.spectra.spectrum import SpectrumStack
-from specstudio.engine.spectra.velocity import measure_velocity
 from specstudio.io.relations import write_relations
 from specstudio.io.relations.native import BUILT_IN
 from specstudio.io.spectra import open_spectra
@@ -32,16 +32,17 @@ rows = np.flatnonzero(library.labels["feh"] > -0.6)
 spectra = [library.spectra[row] for row in rows]
 resolution = common_resolution([spectra[0].info])
 prepared = [
-    prepare_spectrum(spectrum, measure_velocity(spectrum, shipped_templates()).shift, resolution)
+    prepare_spectrum(spectrum, rest_shift(spectrum, shipped_templates()).shift, resolution)
     for spectrum in spectra
 ]
 stack = SpectrumStack(prepared[0].wave, np.array([each.flux for each in prepared]), None, prepared[0].info)
-training = TrainingSet(stack, library.labels.take(rows))
+training = TrainingSet(library.labels.take(rows), stack)
 
 search = search_relations(training, SETTINGS)
+found = search.candidates.take(apply_cuts(search).independent)
 relations = replace(
-    calibrated(search, training, apply_cuts(search).independent),
-    cross_validated=cross_validate(training, SETTINGS).rms,
+    calibrated(found, training, search.sample.rows),
+    cross_validated=held_out_errors(training, SETTINGS, search_in_folds(training, SETTINGS), found).rms,
     provenance={
         "name": "FGK dwarfs and giants (Indo-US)",
         "caution": "For stable FGK dwarfs and giants. This is not a calibration for Cepheids.",

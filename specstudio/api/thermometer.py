@@ -2,45 +2,64 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 from specstudio.api.batches import Batch
 from specstudio.api.inputs import (
     PathLike,
     Spectra,
+    TableLike,
     as_table,
 )
-from specstudio.api.outputs import Result, returns_table, table_output
-from specstudio.engine.errors import InputError, note
+from specstudio.api.outputs import Result, table_output
+from specstudio.api.signatures import public
+from specstudio.engine.errors import note
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.ratios.relations import RelationSet
-from specstudio.engine.settings import refuse_unknown, take_settings
 from specstudio.io.relations import (
     BUILT_IN,
     ColumnMapping,
-    read_relations,
     relations_from_table,
     shipped_relations,
 )
+from specstudio.io.relations import read_relations as read_relation_file
+from specstudio.io.spectra import ReadOptions
 from specstudio.io.templates import read_templates
+from specstudio.project.batch import BatchSettings
+from specstudio.project.catalogue import Selection
+from specstudio.project.relations.searching import SEARCHES
 from specstudio.project.store import PROJECT_SUFFIX, Project
-from specstudio.project.thermometer.rows import Measuring
-from specstudio.project.thermometer.sets import load_set, search_is_stale, without_rejected
+from specstudio.project.thermometer.rows import ThermometerWork
+from specstudio.project.thermometer.sets import load_set, without_rejected
 from specstudio.project.velocities import velocity_setup
 
+RelationsLike = RelationSet | TableLike
 
-@returns_table
+
+@public
+def read_relations(
+    relations: RelationsLike, *, relation_set: str = "teff", mapping: ColumnMapping
+) -> RelationSet:
+    """A relation set, to look at or to apply many times. It takes what `apply_relations` does."""
+    return _relations(relations, relation_set, mapping, SILENT)
+
+
+@public
 def apply_relations(
-    relations: Any,
+    relations: RelationsLike,
     spectra: Spectra,
     *,
+    labels: TableLike | None = None,
     output: PathLike | None = None,
     relation_set: str = "teff",
     templates: PathLike | None = None,
     processes: bool = False,
     progress: Progress = SILENT,
-    **settings: Any,
+    measuring: ThermometerSettings,
+    read: ReadOptions,
+    sharing: BatchSettings,
+    mapping: ColumnMapping,
+    selection: Selection,
 ) -> Result:
     """Measure Teff, or whichever label the relations predict, in raw spectra.
 
@@ -51,6 +70,8 @@ def apply_relations(
     spectra
         Files, folders, stacks, Spectrum objects or a project. Files are streamed, and with `output`
         an interrupted run resumes.
+    labels
+        A table to join to the spectra, for `where` and for relations with a term in Teff.
     output
         Where to write the table as well. The suffix picks the format.
     relation_set
@@ -59,11 +80,9 @@ def apply_relations(
         A file of spectra at rest, to measure velocities with in place of the built-in three.
     processes
         Use processes, not threads. That is quicker, but a script then needs `if __name__ == "__main__"`.
-    **settings
-        `combine`, `best_n`, `rv` (barycentric, km/s) and the rest of `ThermometerSettings`; the spectra's
-        `resolving_power`, `medium` and other `ReadOptions`; `set_resolution` and the rest of
-        `ColumnMapping` for a table made elsewhere; `workers` and `scheduler`; `where`; and for a
-        project, `subset`.
+
+    The other keywords are the options of `specstudio relations apply`, such as `combine`, `rv`
+    (barycentric, km/s), the spectra's `resolving_power`, and `set_resolution` for a table made elsewhere.
 
     Returns
     -------
@@ -71,21 +90,19 @@ def apply_relations(
         A row for each spectrum: `name`, `teff`, `e_teff` (which is `e_teff_stat` and `e_teff_sys` in
         quadrature), `teff_median`, `n_relations`, `mjd`, `rv`, `flags`, `file` and a failure's `reason`.
     """
-    batch = Batch(spectra, settings, processes)
-    mapping, measuring = take_settings(ColumnMapping, settings), take_settings(ThermometerSettings, settings)
-    refuse_unknown(settings)
-    path = table_output(output, relations, templates)
+    batch = Batch(spectra, labels, read, selection, sharing, processes)
+    path = table_output(output, spectra, labels, relations, templates)
     chosen = _relations(relations, relation_set, mapping, progress)
     own_templates = () if templates is None else read_templates(Path(templates))
     if batch.project_path and not own_templates:
         with Project.open(batch.project_path, snapshot=True) as project:
             own_templates = velocity_setup(project).templates
-    work = Measuring(chosen, measuring, own_templates)
+    work = ThermometerWork(chosen, measuring, own_templates)
     progress.report(0, "Measuring spectra")
     return batch.run(work, work.meta(), path, progress)
 
 
-def _relations(given: Any, key: str, mapping: ColumnMapping, progress: Progress) -> RelationSet:
+def _relations(given: RelationsLike, key: str, mapping: ColumnMapping, progress: Progress) -> RelationSet:
     if isinstance(given, RelationSet):
         relations = given
     elif not isinstance(given, str | os.PathLike):
@@ -96,13 +113,11 @@ def _relations(given: Any, key: str, mapping: ColumnMapping, progress: Progress)
         relations = shipped_relations(str(given))
     elif Path(given).suffix.lower() == PROJECT_SUFFIX:
         with Project.open(Path(given), snapshot=True) as project:
-            if search_is_stale(project, key):
-                raise InputError(
-                    "The project's relations are out of date. Search again in its Relations panel."
-                )
+            if search := project.get(SEARCHES, key):
+                search.for_export(project)
             relations = load_set(project, key, progress)
     else:
-        relations = read_relations(Path(given), mapping)
+        relations = read_relation_file(Path(given), mapping)
     for name in ("caution", "warning", "read as"):
         if remark := relations.provenance.get(name):
             note(f"The relations: {remark}")

@@ -5,23 +5,19 @@ from typing import Any
 
 import click
 
-from specstudio.api.outputs import plain
+from specstudio.api.signatures import plain
 from specstudio.api.thermometer import apply_relations
-from specstudio.cli.options import PATH, output_option, settings_options, spectra_argument
+from specstudio.cli.options import PATH, labels_option, options_of, output_option, spectra_argument
 from specstudio.cli.printing import echo_batch
 from specstudio.cli.progress_bar import progress_bar
-from specstudio.engine.ratios.measure import ThermometerSettings
-from specstudio.io.relations import ColumnMapping
-from specstudio.io.spectra import ReadOptions
-from specstudio.project.batch import BatchSettings
-from specstudio.project.catalogue import Selection
 
 
 @click.command()
 @click.argument("relations")
 @spectra_argument
 @output_option("The table of results.")
-@settings_options(ThermometerSettings, ReadOptions, BatchSettings, ColumnMapping, Selection)
+@labels_option
+@options_of(apply_relations)
 @click.option("--templates", type=PATH, help="Spectra at rest, to measure velocities with.")
 @click.option(
     "--relation-set",

@@ -8,7 +8,6 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from specstudio.demo.survey import simulate_survey
-from specstudio.engine.ratios.folds import cross_validate
 from specstudio.engine.ratios.search import search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts
@@ -22,6 +21,7 @@ from specstudio.project.store import Project
 from tests.benchmarks.harness import best_time, duration, peak_memory
 from tests.benchmarks.heartbeat import Heartbeat
 from tests.engine.ratios.plain_search import plain_search
+from tests.thermometry import unseen_errors
 
 PAPER_SIZE = 1324
 PAPER_CANDIDATES = 35_000
@@ -34,12 +34,12 @@ def simulated(n_spectra):
     survey = simulate_survey(n_spectra)
     stars = np.unique(survey.labels["star"], return_inverse=True)[1]
     teff = survey.labels["teff"] + np.random.default_rng(0).normal(0, 40, 24)[stars]
-    return TrainingSet(survey.prepared(paper_grid(), snr=200), survey.labels.with_columns({"teff": teff}))
+    return TrainingSet(survey.labels.with_columns({"teff": teff}), survey.prepared(paper_grid(), snr=200))
 
 
 def whole_search(training, settings):
     search = search_relations(training, settings)
-    return search, [stage.count for stage in apply_cuts(search).funnel]
+    return search, list(apply_cuts(search).funnel.values())
 
 
 def paper_like(training):
@@ -105,7 +105,7 @@ def _turn(app, key):
 @pytest.mark.parametrize("n_spectra", [PAPER_SIZE, 10 * PAPER_SIZE])
 def test_the_panel(app, report, tmp_path, n_spectra):
     training = simulated(n_spectra)
-    write_stack(tmp_path / "survey.fits", training.stack, training.labels)
+    write_stack(tmp_path / "survey.fits", training.stack, training.rows)
     del training
     app.drop(tmp_path / "survey.fits")
     panel, stalls, size = app.panel("Relations"), {}, f"{n_spectra:,} spectra"
@@ -131,7 +131,7 @@ def test_the_panel(app, report, tmp_path, n_spectra):
     for title in ("Accuracy", "Stability", "Coverage"):
         watch(title, lambda title=title: app.tab(title))
     app.will_pick(tmp_path / "relations.fits")
-    watch("export", lambda: app.click(panel.export_tab.export))
+    watch("export", lambda: app.click(panel.export_tab.export_table))
     app.will_pick(tmp_path / "report.pdf")
     writing = watch("report", lambda: app.click(panel.export_tab.report))
     megabytes = (tmp_path / "report.pdf").stat().st_size / 1e6
@@ -161,12 +161,12 @@ def test_the_panel(app, report, tmp_path, n_spectra):
 def library(shared):
     with Project.create() as project:
         load_files(project, [shared / "libraries/indous_fgk.fits"])
-        return run_search(project, Request(Selection(where="feh > -0.6"), LIBRARY_CUTS)).training
+        return run_search(project, Request(Selection(where="feh > -0.6"), LIBRARY_CUTS))[0].training
 
 
 def unseen_rms(training, settings, seeds=SEEDS):
     """By way of combining, over several deals of the folds; and covariance over median in each."""
-    runs = [cross_validate(training, replace(settings, seed=seed)).rms for seed in seeds]
+    runs = [unseen_errors(training, replace(settings, seed=seed)).rms for seed in seeds]
     pooled = {method: float(np.sqrt(np.mean([run[method] ** 2 for run in runs]))) for method in runs[0]}
     return pooled, [run["covariance"] / run["median"] for run in runs if run]
 

@@ -10,7 +10,8 @@ import pytest
 from astropy.io import fits
 
 import specstudio
-from specstudio.engine.ratios.calibration import rms, star_folds
+from specstudio.engine.ratios.calibration import rms
+from specstudio.engine.folds import assign_folds
 from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings
 from specstudio.engine.spectra.prepare import common_resolution, prepare_spectrum
 from specstudio.engine.spectra.velocity import measure_velocity
@@ -34,7 +35,7 @@ def test_unseen_indo_us_stars(shared, report, tmp_path):
     stack, stars = library.stack(), np.flatnonzero(library.labels["feh"] > -0.6)
     errors, flagged, poor_flagged = [], [], []
     for seed in range(3):
-        folds = star_folds(stars, seed=seed)
+        folds = assign_folds(stars, 5, seed)
         for fold in range(5):
             for name, rows in (("seen", stars[folds != fold]), ("unseen", stars[folds == fold])):
                 write_stack(

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from specstudio.io.relations import read_relations
 from specstudio.project.catalogue import catalogue
 from specstudio.project.loading import remove_spectra
+from specstudio.project.relations.exporting import vetted_set
 from tests.engine.ratios.toy_library import write_toy_library
 from tests.recipes import run_copied
 
@@ -238,7 +239,16 @@ def test_accuracy_and_stability_are_measured_when_looked_at(app, panel):
     accuracy = app.tab("Accuracy")
     errors = accuracy.by_label.layers["covariance"].y
     assert f"Covariance weights: {np.sqrt(np.nanmean(errors**2)):.1f} K" in accuracy.summary.text()
+    whole = accuracy.summary.text()
+    app.tab("Vet")
+    press(app, "AA")
+    app.tab("Accuracy")
+    assert "the 2 relations accepted" in accuracy.method.text() and "of 30 stars" in accuracy.method.text()
+    assert accuracy.summary.text() != whole
+    quoted = vetted_set(app.project, "teff").cross_validated["covariance"]
+    assert f"Covariance weights: {quoted:.1f} K" in accuracy.summary.text()
     stability = app.tab("Stability")
+    app.click("Run the test")
     one, combined = (
         stability.scatter.layers[name].y for name in ("This relation", "Set, covariance weights")
     )
@@ -258,7 +268,7 @@ def test_an_export_kept_to_a_range_is_reproduced_by_the_copied_scripts(app, pane
     app.type(tab.own, "5000-5090")
     app.click(tab.restrict)
     app.will_pick(tmp_path / "r.fits")
-    app.click(tab.export)
+    app.click(tab.export_table)
     exported = read_relations(tmp_path / "r.fits")
     assert 1 < len(exported) < len(panel.vetting.listed) - 1
     assert exported.extent.max() <= 5090
@@ -271,9 +281,8 @@ def test_an_export_kept_to_a_range_is_reproduced_by_the_copied_scripts(app, pane
 
 
 def test_the_report_has_a_page_for_each_relation_and_a_cancelled_one_leaves_no_file(app, panel, tmp_path):
-    app.type(
-        panel.search_tab.form.fields["max_precision"], panel.vetting.listed.relations.precision[3] - 0.01
-    )
+    app.tab("Vet")
+    press(app, "ARAA")
     tab, path = app.tab("Coverage and export"), tmp_path / "report.pdf"
     app.will_pick(path)
     app.click(tab.report, wait=False)
@@ -283,12 +292,12 @@ def test_the_report_has_a_page_for_each_relation_and_a_cancelled_one_leaves_no_f
     assert len(re.findall(rb"/Type /Page\b", path.read_bytes())) == 3 + 3
 
 
-def test_a_search_that_is_out_of_date_is_not_exported(app, panel):
+def test_a_search_that_is_out_of_date_is_not_exported(app, panel, tmp_path):
     tab = app.tab("Coverage and export")
     app.choose(tab.which, "All but the rejected")
-    controls = tab.export, tab.report, tab.recipe
     remove_spectra(app.project, catalogue(app.project)["id"][:1])
-    app.settle()
-    assert not any(control.isEnabled() for control in controls) and "Search again" in tab.summary.text()
-    app.keys("Ctrl+Z")
-    assert all(control.isEnabled() for control in controls)
+    for control, path in ((tab.export_table, tmp_path / "r.csv"), (tab.report, tmp_path / "r.pdf")):
+        app.will_pick(path)
+        app.click(control)
+        assert not path.exists()
+    assert "Bring the search up to date" in panel.messages.text("report")

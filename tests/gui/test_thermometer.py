@@ -73,8 +73,8 @@ def test_a_click_on_a_relation_shows_its_windows(app, panel):
     assert relations.wavelength[view.relation] == pytest.approx(used.x[lone])
     assert view.windows.layers["numerator"].ranges == pytest.approx(relations.numerator[view.relation])
     before = view.relation
-    app.click(view.next)
-    app.click(view.previous)
+    app.click(view.redder)
+    app.click(view.bluer)
     assert view.relation == before
 
 
@@ -83,7 +83,9 @@ def test_results_go_stale_and_come_back(app, panel, files):
     assert first == pytest.approx(SURVEY.labels["teff"][:2], abs=100)
     app.choose(panel.sidebar.form.fields["combine"], "median")
     assert "the settings" in panel.messages.text("stale")
-    assert not panel.sidebar.export.isEnabled()
+    app.will_pick(files / "stale.csv")
+    app.click("Export…")
+    assert not (files / "stale.csv").exists()
     app.keys("Ctrl+Z")
     assert not panel.messages.text("stale")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.combine import combine
+from specstudio.engine.ratios.estimate import Estimator
 from specstudio.engine.spectra.spectrum import Medium
 from specstudio.io.relations import ColumnMapping, read_relations, shipped_relations, write_relations
 from specstudio.io.tables import read_meta, read_table, write_table
@@ -21,7 +21,7 @@ def relations():
 
 def temperatures(relations):
     ratios = np.linspace(relations.ratio_min, relations.ratio_max, 5)
-    return combine(relations.predict(ratios), relations)
+    return Estimator(relations).values(ratios)
 
 
 @pytest.mark.parametrize("suffix", [".ecsv", ".csv", ".fits", ".vot", ".mrt"])

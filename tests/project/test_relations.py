@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.calibration import predictions_for
-from specstudio.engine.ratios.combine import combine
+from specstudio.engine.ratios.calibration import errors_of
 from specstudio.engine.ratios.relations import Verdict
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.table import DataTable
 from specstudio.io.relations import read_relations
+from specstudio.io.spectra import write_stack
 from specstudio.project.catalogue import Selection, catalogue, put_labels
 from specstudio.project.loading import load_files, remove_spectra
 from specstudio.project.relations.exporting import (
@@ -20,11 +20,12 @@ from specstudio.project.relations.exporting import (
     vetted_set,
 )
 from specstudio.project.relations.queue import next_row
-from specstudio.project.relations.searching import SEARCHES, Request, run_search, set_request, why_stale
-from specstudio.project.relations.validation import stored_validation, validate
-from specstudio.project.relations.vetting import annotate, decide, vetting_of, with_present_labels
+from specstudio.project.relations.searching import CANDIDATES, SEARCHES, Request, run_search, set_request
+from specstudio.project.relations.validation import errors_on_unseen_stars, known_errors
+from specstudio.project.relations.vetting import annotate, decide, promote, vetting_of, with_present_labels
 from specstudio.project.store import Project
-from tests.engine.ratios.toy_library import write_toy_library
+from specstudio.project.thermometer.measuring import ThermometerSetup, export_results, measure
+from tests.engine.ratios.toy_library import toy_library, write_toy_library
 
 REQUEST = Request(Selection(where="feh > -0.2"), SearchSettings(max_precision=150, ranges="4990-5140"))
 
@@ -41,6 +42,10 @@ def vetting(project):
     return vetting_of(project, project.get(SEARCHES, "teff"))
 
 
+def all_rows(state):
+    return np.arange(len(state.listed))
+
+
 def give(project, rows, verdict):
     decide(project, vetting(project), vetting(project).listed.candidates[rows], verdict)
 
@@ -55,22 +60,55 @@ def test_search_decisions_and_error_survive_reopening_without_the_files(project,
     annotate(
         project, vetting(project), int(vetting(project).listed.candidates[2]), "Outliers", "ask a referee"
     )
-    before, rms = vetting(project).listed.relations, validate(project, vetting(project)).rms
+    before, rms = (
+        vetting(project).listed.relations,
+        errors_on_unseen_stars(project, vetting(project), np.arange(2)).rms,
+    )
     (tmp_path / "toy.fits").unlink()
     with Project.open(project.path, snapshot=True) as reopened:
         after = vetting(reopened)
         assert after.listed.relations.names() == before.names()
         assert after.listed.relations.verdict[:3].tolist() == ["accepted", "accepted", "unvetted"]
         assert after.listed.relations.note[2] == "ask a referee"
-        assert stored_validation(reopened, after).rms == rms
-        assert why_stale(reopened, after.found) is None
+        assert known_errors(reopened, after, np.arange(2)).rms == rms
+        assert after.stored.staleness(reopened) is None
 
 
 def test_spectra_outside_the_selection_change_nothing(project):
-    kept = project.get(SEARCHES, "teff")
-    alone = run_search(project, REQUEST, outsiders=False)
+    kept = vetting(project)
+    alone, search = run_search(project, REQUEST, outsiders=False)
     assert len(alone.training) < len(kept.training) == 120
-    np.testing.assert_allclose(alone.search.candidates.precision, kept.search.candidates.precision)
+    np.testing.assert_allclose(search.candidates.precision, kept.search.candidates.precision)
+
+
+def test_unlabelled_targets_leave_the_search_and_the_temperatures_current(project, tmp_path):
+    targets = toy_library(3, seed=4, gaps=False)
+    names = {
+        name: np.char.add("a much longer name of a target ", targets.rows["name"])
+        for name in ("name", "star", "object")
+    }
+    write_stack(tmp_path / "targets.fits", targets.stack, DataTable(names))
+    load_files(project, [tmp_path / "targets.fits"])
+    assert vetting(project).stored.staleness(project) is None
+    measure(project, ThermometerSetup("teff", Selection(where="file == targets.fits")))
+    assert export_results(project, tmp_path / "t.csv") == "3 rows."
+
+
+def test_the_list_and_its_verdicts_outlive_the_caches(project, tmp_path):
+    give(project, [0, 2], Verdict.ACCEPTED)
+    give(project, [1], Verdict.REJECTED)
+    promote(project, vetting(project), vetting(project).runner_up(int(vetting(project).listed.candidates[1])))
+    before = vetting(project)
+    (tmp_path / "toy.fits").unlink()
+    with project.edit("Drop the caches") as edit:
+        edit.delete(CANDIDATES, "teff")
+    after = vetting(project)
+    assert len(after.search.candidates) < len(before.search.candidates)
+    assert after.listed.relations.names() == before.listed.relations.names()
+    assert after.listed.relations.verdict.tolist() == before.listed.relations.verdict.tolist()
+    assert not after.listed.second_look.any()
+    assert after.survivors.funnel == before.survivors.funnel
+    assert len(vetted_set(project, "teff")) == 2
 
 
 @pytest.mark.parametrize(
@@ -89,22 +127,23 @@ def test_spectra_outside_the_selection_change_nothing(project):
 def test_a_changed_input_marks_the_search_and_its_export_until_undone(project, change, words):
     found = project.get(SEARCHES, "teff")
     change(project)
-    assert words in why_stale(project, found)
-    assert words in relation_set(project, vetting(project), np.arange(2), folds=False).provenance["warning"]
+    assert words in str(found.staleness(project))
+    with pytest.raises(InputError, match=words):
+        export_set(project, vetting(project), np.arange(2), project.path.with_suffix(".csv"))
     project.undo()
-    assert why_stale(project, found) is None
+    assert found.staleness(project) is None
 
 
 def test_a_late_cut_or_a_new_column_needs_no_new_search(project):
     before = vetting(project)
-    validate(project, before)
+    errors_on_unseen_stars(project, before, all_rows(before))
     relabel(project, age=np.arange(120.0))
     limit = float(before.listed.relations.precision[3])
     set_request(project, replace(REQUEST, settings=replace(REQUEST.settings, max_precision=limit)))
-    assert why_stale(project, before.found) is None
+    assert before.stored.staleness(project) is None
     assert len(vetting(project).listed) == 3
-    assert with_present_labels(project, before.found).labels["age"].tolist() == list(range(120))
-    assert stored_validation(project, vetting(project)) is None
+    assert with_present_labels(project, before.stored).rows["age"].tolist() == list(range(120))
+    assert known_errors(project, vetting(project), np.arange(3)) is None
 
 
 @pytest.mark.parametrize("suffix", [".ecsv", ".csv", ".fits", ".vot", ".mrt"])
@@ -117,13 +156,13 @@ def test_an_export_follows_the_vetting_and_predicts_the_same_when_loaded(project
     loaded = read_relations(tmp_path / f"r{suffix}")
     assert rows.tolist() == [0, 2, 3]
     assert f"Still unvetted: {len(state.listed) - 4} " in loaded.provenance["vetting"]
-    assert loaded.cross_validated["covariance"] >= validate(project, state).rms["covariance"] - 1e-6
+    assert (
+        loaded.cross_validated["covariance"]
+        >= errors_on_unseen_stars(project, state, all_rows(state)).rms["covariance"] - 1e-6
+    )
 
-    search, training = state.search, state.found.training
-    predictions = predictions_for(search, training, state.listed.candidates[rows], search.sample.rows)
-    ratios = search.ratios(training, state.listed.candidates[rows]).T
-    np.testing.assert_allclose(loaded.predict(ratios), written.predict(ratios), atol=0.01)
-    np.testing.assert_allclose(combine(predictions, loaded), combine(predictions, written), atol=0.01)
+    found = [errors_of(each, state.training, state.search.sample.rows) for each in (loaded, written)]
+    np.testing.assert_allclose(*found, atol=0.01)
     assert loaded.covariance.shape == (3, 3)
     assert vetted_set(project, "teff").names() == loaded.names()
 

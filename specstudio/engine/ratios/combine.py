@@ -6,11 +6,14 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.covariance import leading_modes, shrunk_covariance, tilt_at
+from specstudio.engine.ratios.covariance import leading_modes
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.scatter import SIGMA_PER_MAD
 
 BEST_N = 20
+"""The paper finds that 16 relations suffice even at a S/N of 25 per Angstrom (section 4.1)."""
+NOISE_SIGMAS = 3.0
+"""Noise may carry a ratio this far out of its range."""
 RANGE_MARGIN = 0.1
 """A relation is still used this share of its valid range beyond either end."""
 WILD = 5.0
@@ -48,40 +51,10 @@ def chosen_combination(relations: RelationSet, method: Combination | None) -> Co
 
 def overshoot(relations: RelationSet, ratios: Floats, ratio_errors: Floats | float = 0.0) -> Floats:
     """How far ratios[..., relation] lie beyond their valid ranges and their noise, in `RANGE_MARGIN`s."""
-    beyond = np.maximum(relations.ratio_min - ratios, ratios - relations.ratio_max) - 3 * ratio_errors
+    beyond = (
+        np.maximum(relations.ratio_min - ratios, ratios - relations.ratio_max) - NOISE_SIGMAS * ratio_errors
+    )
     return np.fmax(beyond / np.maximum(RANGE_MARGIN * (relations.ratio_max - relations.ratio_min), 1e-12), 0)
-
-
-def usable_predictions(relations: RelationSet, ratios: Floats, teff: Floats | float | None = None) -> Floats:
-    """The label from ratios[..., relation], or NaN where the ratio is out of range."""
-    return np.where(overshoot(relations, ratios) < 1, relations.predict(ratios, teff), np.nan)
-
-
-def combine(
-    predictions: Floats, relations: RelationSet, method: Combination | None = None, best_n: int = BEST_N
-) -> Floats:
-    """One value for each row of predictions[spectrum, relation], in which NaN marks what is not covered."""
-    method = chosen_combination(relations, method)
-    if not len(relations):
-        return np.full(len(predictions), np.nan)
-    if method != Combination.COVARIANCE:
-        return weighted_median(predictions, median_weights(relations, predictions, method, best_n))
-    first_guess = weighted_median(predictions, np.isfinite(predictions) * 1.0)
-    # A few steps of tilt let many spectra share an inverse.
-    tilts = np.round(2 * tilt_at(relations, first_guess)) / 2 * (relations.covariance_tilt is not None)
-    combined = np.full(len(predictions), np.nan)
-    for tilt in np.unique(tilts):
-        covariance, rows = shrunk_covariance(relations, tilt), np.flatnonzero(tilts == tilt)
-        inverse, wild = (
-            np.linalg.inv(covariance),
-            wildness(predictions[rows], np.sqrt(np.diagonal(covariance))),
-        )
-        for row, kept in zip(rows, wild < WILD, strict=True):
-            if kept.any():
-                values = predictions[row, kept]
-                weights = concordant(without(inverse, ~kept), values)[0].sum(axis=0)
-                combined[row] = weights @ values / weights.sum()
-    return combined
 
 
 def median_weights(relations: RelationSet, predictions: Floats, method: Combination, best_n: int) -> Floats:
@@ -157,12 +130,3 @@ def steadier_weights(covariance: Floats, noise_variance: Floats) -> Floats:
     affordable = least + steps**2 @ ease <= min(STEADY_PRICE**2 * least, of_median)
     wanted = (drifts**2).sum(axis=1) > STEADY_ENOUGH**2 * (clean @ covariance @ clean)
     return optimal + levers @ axes @ steps[np.flatnonzero(affordable & wanted).max(initial=0)]
-
-
-def without(inverse: Floats, dropped: Bools) -> Floats:
-    """The inverse of a covariance cut to the relations not `dropped`, from the inverse of the whole."""
-    if not dropped.any():
-        return inverse
-    across = inverse[dropped]
-    rest = across[:, ~dropped]
-    return inverse[~dropped][:, ~dropped] - rest.T @ np.linalg.solve(across[:, dropped], rest)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
+from specstudio.engine.folds import split_by_fold
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.table import DataTable
 
@@ -42,7 +43,7 @@ def with_covariance(
         if len(np.unique(values[known])) >= FOLDS:
             means[name] = float(values[known].mean())
             trends[name] = _slopes(residuals[known], values[known] - means[name])
-    residuals = _without_sway(residuals)
+    residuals = _downweight_unusual(residuals)
     # Cool and hot stars err in different ways, so each end of the label's range gets a covariance of its own.
     low, high = np.percentile(label, TILT_PERCENTILES).tolist()
     high = high if high > low else low + 1
@@ -98,16 +99,12 @@ def leading_modes(covariance: Floats, count: int) -> Floats:
 
 def choose_shrinkage(residuals: Floats, stars: Ints) -> float:
     """The shrinkage with which weights learnt from some stars do best on the others."""
-    numbers = np.unique(stars, return_inverse=True)[1]
-    n_stars = numbers.max(initial=-1) + 1
-    if n_stars < 3 or residuals.shape[1] < 2:
+    if len(np.unique(stars)) < 3 or residuals.shape[1] < 2:
         return DEFAULT_SHRINKAGE
     rng = np.random.default_rng(0)
-    folds = rng.permutation(n_stars)[numbers] % FOLDS
     loss = np.zeros(len(SHRINKAGES))
-    for fold in np.unique(folds):
-        held_out = rng.permutation(np.flatnonzero(folds == fold))[:MOST_HELD_OUT]
-        loss += _absolute_errors(residuals[folds != fold], residuals[held_out])
+    for seen, held_out in split_by_fold(stars, FOLDS):
+        loss += _absolute_errors(residuals[seen], residuals[rng.permutation(held_out)[:MOST_HELD_OUT]])
     return float(SHRINKAGES[loss <= NEARLY_BEST * loss.min()].max())
 
 
@@ -154,7 +151,7 @@ def _clipped(residuals: Floats) -> Floats:
     return np.where(np.abs(residuals) <= CLIP * rms, residuals, np.nan)
 
 
-def _without_sway(residuals: Floats) -> Floats:
+def _downweight_unusual(residuals: Floats) -> Floats:
     """Scale down the residuals of unusual spectra, so that a few odd stars cannot set the weights."""
     present, weighted = np.isfinite(residuals), residuals
     covered = present.any(axis=1)

@@ -8,9 +8,12 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.flags import Flag
 from specstudio.engine.ratios.combine import (
+    BEST_N,
     WILD,
     Combination,
+    chosen_combination,
     concordant,
     median_weights,
     overshoot,
@@ -39,6 +42,31 @@ NOISY = 0.15
 MEDIAN_DRAWS = 100
 
 
+class RatioFlag(Flag):
+    FEW_RELATIONS = "few_relations", "The result rests on few relations."
+    RATIOS_OUT_OF_RANGE = (
+        "ratios_out_of_range",
+        "Over a quarter of the ratios lie outside their calibrated ranges.",
+    )
+    RELATIONS_DISAGREE = (
+        "relations_disagree",
+        "The relations disagree more than they do for the training stars.",
+    )
+    TEFF_OUT_OF_RANGE = "teff_out_of_range", "Its Teff seems to lie outside that of the training stars."
+    LOGG_OUT_OF_RANGE = "logg_out_of_range", "Its log g seems to lie outside that of the training stars."
+    FEH_OUT_OF_RANGE = "feh_out_of_range", "Its [Fe/H] seems to lie outside that of the training stars."
+    LABEL_OUT_OF_RANGE = "label_out_of_range", "The result lies outside the labels of the training stars."
+    RESOLUTION_FROM_LINES = (
+        "resolution_from_lines",
+        "The resolution is not stated, but the lines are too sharp for it to matter.",
+        True,
+    )
+
+    @classmethod
+    def out_of_range(cls, label: str) -> "RatioFlag":
+        return next(iter(cls.among(f"{label}_out_of_range")), cls.LABEL_OUT_OF_RANGE)
+
+
 class Use(IntEnum):
     """What became of a relation."""
 
@@ -58,7 +86,7 @@ class Estimate:
     """The paper's weighted median of every relation that is covered."""
     systematic: float
     """The error that the value would have without noise."""
-    flags: tuple[str, ...]
+    flags: tuple[RatioFlag, ...]
     ratios: Floats
     predictions: Floats
     noise: Floats
@@ -74,8 +102,24 @@ class Estimate:
 @dataclass(frozen=True, eq=False)
 class Estimator:
     relations: RelationSet
-    method: Combination
-    best_n: int
+    asked: Combination | None = None
+    best_n: int = BEST_N
+
+    @cached_property
+    def method(self) -> Combination:
+        return chosen_combination(self.relations, self.asked)
+
+    def values(self, ratios: Floats, teff: Floats | None = None) -> Floats:
+        """What `estimate` gives for each row of ratios[spectrum, relation]. NaN where it would refuse."""
+        if self.method != Combination.COVARIANCE:
+            predictions = self.relations.predict(ratios, teff)
+            usable = np.where(_in_range(predictions, overshoot(self.relations, ratios)), predictions, np.nan)
+            return weighted_median(usable, median_weights(self.relations, usable, self.method, self.best_n))
+        values, none = np.full(len(ratios), np.nan), np.zeros((2, len(self.relations)))
+        for row in np.flatnonzero(np.isfinite(ratios).any(axis=1)):
+            fluxes = WindowFluxes(np.array([ratios[row], none[0] + 1]), none, none[0])
+            values[row] = self.estimate(fluxes, None if teff is None else teff[row]).value
+        return values
 
     def estimate(self, fluxes: WindowFluxes, teff: float | None = None) -> Estimate:
         ratios, ratio_errors, predictions, unbiased, noise = predict_with_noise(self.relations, fluxes, teff)
@@ -83,12 +127,11 @@ class Estimator:
         if not covered.any():
             raise InputError("The spectrum has no usable flux in both windows of any relation.")
         beyond = overshoot(self.relations, ratios, ratio_errors)
-        valid = covered & (beyond < FADED)
+        valid = _in_range(predictions, beyond)
         flags = []
         if np.count_nonzero(covered & (beyond > 1)) > OUT_OF_RANGE_SHARE * np.count_nonzero(covered):
-            flags.append("ratios_out_of_range")
-        if not valid.any():
-            valid, beyond = covered, np.zeros(len(ratios))
+            flags.append(RatioFlag.RATIOS_OUT_OF_RANGE)
+        beyond = beyond * (beyond[valid] < FADED).all()
         usable = np.where(valid, predictions, np.nan)
 
         all_weights = median_weights(self.relations, predictions, Combination.MEDIAN, 0)
@@ -110,11 +153,11 @@ class Estimator:
 
         low, high = self.relations.label_ranges.get(self.relations.target, (-np.inf, np.inf))
         if not low <= value <= high:
-            flags.append(f"{self.relations.target}_out_of_range")
+            flags.append(RatioFlag.out_of_range(self.relations.target))
         if disagreement > DISAGREEMENT:
-            flags.append("relations_disagree")
+            flags.append(RatioFlag.RELATIONS_DISAGREE)
         if np.count_nonzero(weights * agreeing) < FEW_RELATIONS or agreeing.sum() < FEW_SHARE * len(ratios):
-            flags.append("few_relations")
+            flags.append(RatioFlag.FEW_RELATIONS)
         return Estimate(
             value=value,
             median=median,
@@ -129,7 +172,7 @@ class Estimator:
 
     def _by_covariance(
         self, local: Floats, usable: Floats, noise: Floats, beyond: Floats
-    ) -> tuple[Floats, Bools, float, list[str]]:
+    ) -> tuple[Floats, Bools, float, list[RatioFlag]]:
         """The weights, the relations that agree, their reduced chi-square, and flags for other labels."""
         own = np.diagonal(local)
         wild = wildness(usable, np.sqrt(own + np.nan_to_num(noise) ** 2))
@@ -157,7 +200,7 @@ class Estimator:
     def _overall(self) -> Floats:
         return shrunk_covariance(self.relations)
 
-    def _labels_outside(self, rows: Ints, values: Floats, noise: Floats, added: Floats) -> list[str]:
+    def _labels_outside(self, rows: Ints, values: Floats, noise: Floats, added: Floats) -> list[RatioFlag]:
         """Away from the mean of another label the relations part in a known pattern, which measures it."""
         relations = self.relations
         labels = [label for label in relations.trends if label in relations.label_ranges]
@@ -177,7 +220,7 @@ class Estimator:
             margin = TREND_MARGINS.get(label, 0.0) + 0.5 * np.linalg.norm(gain * noise) / information
             low, high = np.subtract(relations.label_ranges[label], relations.label_means[label])
             if not low - margin <= departure <= high + margin and departure**2 * information > UNUSUAL**2:
-                flags.append(f"{label}_out_of_range")
+                flags.append(RatioFlag.out_of_range(label))
         return flags
 
     def _scatter(self, usable: Floats, noise: Floats) -> float:
@@ -204,8 +247,15 @@ class Estimator:
         if self.method == Combination.COVARIANCE:
             weights = np.linalg.solve(covariance, everything)
         else:
-            weights = median_weights(self.relations, everything, self.method, self.best_n)
+            weights = median_weights(self.relations, everything, self.method, BEST_N)
         return float(np.sqrt(weights @ covariance @ weights) / weights.sum())
+
+
+def _in_range(predictions: Floats, beyond: Floats) -> Bools:
+    """Along the last axis, the relations within their valid ranges or, if none is, all that are covered."""
+    covered = np.isfinite(predictions)
+    valid = covered & (beyond < FADED)
+    return np.where(valid.any(axis=-1, keepdims=True), valid, covered)
 
 
 def _fading(values: Floats, start: float, end: float) -> Floats:

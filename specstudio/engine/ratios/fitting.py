@@ -10,6 +10,8 @@ from specstudio.engine.ratios.training import Sample
 
 MIN_TRAIN, MIN_TEST = 8, 4
 """With fewer spectra than these a relation has no precision, and so passes no cut."""
+_RIDGE, _TINY = 1e-13, 1e-100
+"""Too little to change a fit, but enough that a ratio with two values only does not stop the rest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +29,15 @@ class Fits:
     n_clipped: Ints
 
 
-def fit_ratios(ratios: Floats, centre: Floats, sample: Sample, settings: SearchSettings) -> Fits:
-    """Fit ratios[pair, spectrum], each about its `centre`. Clipped ratios are set to NaN in place."""
+def fit_ratios(ratios: Floats, centre: Floats | None, sample: Sample, settings: SearchSettings) -> Fits:
+    """Least squares of label = c0 + c1 r + c2 r^2, with one round of sigma clipping (section 3.2).
+
+    ratios[pair, spectrum] are taken about their `centre`, the mean if not given, to keep the normal
+    equations well conditioned. Clipped ratios are set to NaN in place.
+    """
     present = ~np.isnan(ratios)
+    if centre is None:
+        centre = np.nansum(ratios, axis=1) / np.maximum(present.sum(axis=1), 1)
     centred = sample.centred
     # The terms are x, x^2, 1, perhaps Teff, and the label. All are zero in a gap, which so drops out.
     terms = np.empty((2 + len(centred), *ratios.shape))
@@ -85,8 +93,7 @@ def _gram(terms: Floats) -> Floats:
 def _solve(gram: Floats) -> Floats:
     normal = gram[:, :-1, :-1].copy()
     diagonal = np.einsum("pii->pi", normal)
-    # Too little to change a fit, but enough that a ratio with two values only does not stop the rest.
-    diagonal += 1e-13 * diagonal + 1e-100
+    diagonal += _RIDGE * diagonal + _TINY
     return np.linalg.solve(normal, gram[:, :-1, -1:])[..., 0]
 
 

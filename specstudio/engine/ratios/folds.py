@@ -1,16 +1,22 @@
-"""The error on stars that no step has seen: the whole search, repeated in folds grouped by star."""
+"""The error on stars that no step has seen: nested cross-validation, with folds grouped by star.
 
-from dataclasses import dataclass, replace
+The whole search is repeated without each fold's stars, and the thermometer then measures them.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
+from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
+from specstudio.engine.folds import split_by_fold
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.ratios.calibration import FOLDS, calibrated, predictions_for, rms, star_folds
-from specstudio.engine.ratios.combine import Combination, combine
+from specstudio.engine.ratios.calibration import calibrated, errors_of, rms
+from specstudio.engine.ratios.combine import Combination
+from specstudio.engine.ratios.covariance import FOLDS
 from specstudio.engine.ratios.relations import RelationSet
-from specstudio.engine.ratios.search import search_relations
+from specstudio.engine.ratios.search import fit_pairs, search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts
 from specstudio.engine.ratios.training import MIN_SPECTRA, TrainingSet, labelled_rows
@@ -21,87 +27,115 @@ MOST_HELD_OUT = 600
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    relations: RelationSet
-    """Searched for, fitted and weighted without the stars of `rows`."""
-    rows: Ints
-    label: Floats
-    predictions: Floats
-    """[row, relation]"""
+    seen: Ints
+    held_out: Ints
+    pairs: Ints
+    """The windows that a search of the rows `seen` ends with, as `TrainingSet.pairs_of` gives them."""
 
-    def errors(self, method: Combination) -> Floats:
-        if not len(self.relations):
-            return np.full(len(self.rows), np.nan)
-        return combine(self.predictions, self.relations, method) - self.label
-
-    def standing_in_for(self, chosen: RelationSet) -> "Fold":
-        """Only the relation that overlaps each of `chosen` most."""
-        own, other = (
-            np.stack([each.numerator, each.denominator], axis=1) for each in (self.relations, chosen)
+    def stand_ins(self, chosen: Ints, width: int) -> Ints:
+        """For each chosen pair, this fold's own that overlaps it most or, if none does, the pair itself."""
+        if not len(self.pairs):
+            return chosen
+        apart = np.abs(chosen[:, None, :, None] - self.pairs[None, :, None, :])
+        overlap = np.maximum(width - apart, 0).sum(axis=(2, 3))
+        return np.unique(
+            np.where(overlap.any(axis=1)[:, None], self.pairs[overlap.argmax(axis=1)], chosen), axis=0
         )
-        own, other = own[None, :, None, :], other[:, None, :, None]
-        shared = np.minimum(own[..., 1], other[..., 1]) - np.maximum(own[..., 0], other[..., 0])
-        overlap = np.maximum(shared, 0).sum(axis=(2, 3))
-        kept = np.unique([row.argmax() for row in overlap if row.max(initial=0) > 1e-6]).astype(int)
-        return replace(self, relations=self.relations.take(kept), predictions=self.predictions[:, kept])
 
 
 @dataclass(frozen=True, eq=False)
-class CrossValidation:
-    folds: tuple[Fold, ...]
+class HeldOutErrors:
+    rows: Ints
     errors: dict[str, Floats]
-    """Prediction minus label for each of `rows`, by way of combining."""
-
-    @property
-    def rows(self) -> Ints:
-        return np.concatenate([fold.rows for fold in self.folds])
-
-    @property
-    def label(self) -> Floats:
-        return np.concatenate([fold.label for fold in self.folds])
+    """Measured minus label for each of `rows`, by way of combining. NaN where the set covers nothing."""
+    sizes: tuple[int, ...]
+    """The number of relations in each fold."""
+    least: dict[str, float]
+    """For a set chosen by someone who saw every star: the rms of the unvetted list, which bounds its own."""
 
     @property
     def rms(self) -> dict[str, float]:
-        return {method: error for method, errors in self.errors.items() if np.isfinite(error := rms(errors))}
+        """The errors to quote."""
+        own = {method: rms(errors) for method, errors in self.errors.items()}
+        return {
+            name: max(error, self.least.get(name, 0)) for name, error in own.items() if np.isfinite(error)
+        }
 
-    def rms_for(self, chosen: RelationSet) -> dict[str, float]:
-        """For a part of the set. Whoever chose it saw every star, so it is never put below the whole's."""
-        part = _scored(tuple(fold.standing_in_for(chosen) for fold in self.folds)).rms
-        return {method: max(error, self.rms[method]) for method, error in part.items()}
+    def describe(self, training: TrainingSet) -> str:
+        missed = np.isnan(self.errors[Combination.MEDIAN]).sum()
+        sentences = [
+            f"Tested on {training.stars.take(self.rows)}, in {len(self.sizes)} folds.",
+            "For each, the search, cuts and weights were repeated on the other stars,",
+            f"which gave {min(self.sizes)} to {max(self.sizes)} relations.",
+            f"{missed:,} spectra cover none of the set, and would get no result." if missed else "",
+            "The error includes that of the labels.",
+            "Your vetting has seen every star, so it is never put below the unvetted list's."
+            if self.least
+            else "",
+        ]
+        return " ".join(filter(None, sentences))
+
+
+def _splits(training: TrainingSet, settings: SearchSettings) -> list[tuple[Ints, Ints]]:
+    rows = labelled_rows(training.rows, settings, training.chosen)
+    splits = split_by_fold(training.stars.number[rows], FOLDS, settings.seed)
+    return [(rows[seen], rows[held_out]) for seen, held_out in splits]
 
 
 def can_cross_validate(training: TrainingSet, settings: SearchSettings) -> bool:
-    rows = labelled_rows(training.labels, settings, training.chosen)
-    folds = star_folds(training.star_numbers[rows], seed=settings.seed)
-    return bool(len(rows) - np.bincount(folds).max() >= MIN_SPECTRA)
+    return all(len(seen) >= MIN_SPECTRA for seen, _ in _splits(training, settings))
 
 
-def cross_validate(
+def search_in_folds(
     training: TrainingSet, settings: SearchSettings, progress: Progress = SILENT
-) -> CrossValidation:
+) -> tuple[Fold, ...]:
     if not can_cross_validate(training, settings):
         raise InputError(
             f"There are too few stars to hold some out: {MIN_SPECTRA} spectra of other stars must remain."
         )
-    rows = labelled_rows(training.labels, settings, training.chosen)
-    numbers = star_folds(training.star_numbers[rows], seed=settings.seed)
-    count, folds = min(FOLDS, numbers.max() + 1), []
-    for number in range(count):
-        step = progress.part(number / count, (number + 1) / count)
-        seen, unseen = training.choosing(rows[numbers != number]), rows[numbers == number]
-        unseen = np.sort(np.random.default_rng(0).permutation(unseen)[:MOST_HELD_OUT])
-        search = search_relations(seen, settings, step.part(0, 0.7))
-        step.report(0.7, f"Testing on unseen stars, fold {number + 1} of {count}")
-        candidates = apply_cuts(search).independent
-        label = training.labels.numbers(settings.target)[unseen]
-        predictions = predictions_for(search, training, candidates, unseen)
-        folds.append(Fold(calibrated(search, seen, candidates), unseen, label, predictions))
-    return _scored(tuple(folds), progress.part(1, 1))
+    splits, folds = _splits(training, settings), []
+    for number, (seen, held_out) in enumerate(splits):
+        step = progress.part(number / len(splits), (number + 1) / len(splits))
+        search = search_relations(training.choosing(seen), settings, step)
+        by_star = held_out[np.argsort(training.stars.number[held_out], kind="stable")]
+        pairs = training.pairs_of(search.candidates.take(apply_cuts(search).independent))
+        folds.append(Fold(seen, by_star[:: -(-len(by_star) // MOST_HELD_OUT)], pairs))
+    return tuple(folds)
 
 
-def _scored(folds: tuple[Fold, ...], progress: Progress = SILENT) -> CrossValidation:
-    errors: dict[str, list[Floats]] = {method.value: [] for method in Combination}
-    for fold in folds:
-        progress.report(1)
-        for method in Combination:
-            errors[method].append(fold.errors(method))
-    return CrossValidation(folds, {method: np.concatenate(parts) for method, parts in errors.items()})
+@one_blas_thread()
+def held_out_errors(
+    training: TrainingSet,
+    settings: SearchSettings,
+    folds: tuple[Fold, ...],
+    chosen: RelationSet,
+    unvetted: HeldOutErrors | None = None,
+    progress: Progress = SILENT,
+) -> HeldOutErrors:
+    """Of the search's own list or, given the `unvetted` errors of that, of a set chosen from it.
+
+    Each fold measures with its own list, or with stand-ins for the chosen set. A spectrum that those cannot
+    measure, though the user's set would, is measured with that set's windows, fitted without its star.
+    """
+    wanted, errors, sizes = training.pairs_of(chosen), [], []
+
+    def measured(fold: Fold, pairs: Ints, rows: Ints) -> Floats:
+        if not (len(pairs) and len(rows)):
+            return np.full((len(Combination), len(rows)), np.nan)
+        relations = calibrated(fit_pairs(training.choosing(fold.seen), settings, pairs), training, fold.seen)
+        return np.array([errors_of(relations, training, rows, method) for method in Combination])
+
+    for number, fold in enumerate(folds):
+        progress.report(number / len(folds), "Testing on unseen stars")
+        pairs = fold.pairs if unvetted is None else fold.stand_ins(wanted, settings.window_pixels)
+        found = measured(fold, pairs, fold.held_out)
+        missed = np.isnan(found[0])
+        found[:, missed] = measured(fold, wanted, fold.held_out[missed])
+        errors.append(found)
+        sizes.append(len(pairs) or len(wanted))
+    return HeldOutErrors(
+        np.concatenate([fold.held_out for fold in folds]),
+        dict(zip(map(str, Combination), np.hstack(errors), strict=True)),
+        tuple(sizes),
+        unvetted.rms if unvetted else {},
+    )

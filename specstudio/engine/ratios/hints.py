@@ -7,7 +7,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.label_text import label_title
-from specstudio.engine.ratios.inspection import Inspection, Role
+from specstudio.engine.ratios.inspection import RelationDetail, Role
 from specstudio.engine.ratios.training import TrainingSet
 from specstudio.engine.ratios.vetting import Reason
 from specstudio.engine.spectra.tellurics import contaminants
@@ -18,8 +18,11 @@ SIGNIFICANCE = 3.5
 LEAST_SHARE, LEAST_STAR_SHARE = 0.1, 0.5
 """Of the residual variance. Errors in the labels offset stars in every relation, so stars must do more."""
 THIN_SPECTRA, THIN_RANGE = 0.3, 0.7
+"""Shares of the spectra and of the label's range. A relation with less may rest on one instrument."""
 CONTAMINANT_WEIGHT = 0.5
+"""A line's harm cannot be measured from the residuals, so it ranks in the middle."""
 RATIO_BINS = 10
+"""Enough to show a cubic or a step, with several spectra in each."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Hint:
     """The column against which the residuals show it."""
 
 
-def hints_for(inspection: Inspection, training: TrainingSet) -> tuple[Hint, ...]:
+def hints_for(inspection: RelationDetail, training: TrainingSet) -> tuple[Hint, ...]:
     """The weightiest first."""
     found = [
         *_trends(inspection, training),
@@ -48,18 +51,18 @@ def hints_for(inspection: Inspection, training: TrainingSet) -> tuple[Hint, ...]
     return tuple(sorted(found, key=lambda hint: -hint.weight))
 
 
-def _trends(inspection: Inspection, training: TrainingSet) -> Iterator[Hint]:
-    relation, numeric = inspection.relation, training.labels.numeric_names()
+def _trends(inspection: RelationDetail, training: TrainingSet) -> Iterator[Hint]:
+    relation, numeric = inspection.relation, training.rows.numeric_names()
     # Residuals always lean on the label itself, and on Teff once that is fitted.
     fitted = (relation.target, "teff") if relation.needs_teff else (relation.target,)
     for name in (name for name in TREND_LABELS if name in numeric and name not in fitted):
-        values = training.labels.numbers(name)
+        values = training.rows.numbers(name)
         rows = inspection.used & np.isfinite(values)
         x, residual = values[rows], inspection.residual[rows]
         periodic = name == "phase"
         terms = [wave(2 * np.pi * k * x) for k in (1, 2) for wave in (np.sin, np.cos)] if periodic else [x]
         share, solution, trend = _explained(
-            residual, terms, _independent_values(x, training.star_numbers[rows])
+            residual, terms, _independent_values(x, training.stars.number[rows])
         )
         if share > LEAST_SHARE:
             size = (
@@ -77,7 +80,7 @@ def _independent_values(x: Floats, stars: Ints) -> int:
     return len(np.unique(stars)) if np.array_equal(of_star[stars], x) else len(x)
 
 
-def _curvature(inspection: Inspection) -> Iterator[Hint]:
+def _curvature(inspection: RelationDetail) -> Iterator[Hint]:
     ratio, residual = inspection.ratio[inspection.used], inspection.residual[inspection.used]
     bins = np.searchsorted(np.quantile(ratio, np.arange(1, RATIO_BINS) / RATIO_BINS), ratio)
     share = _between_groups(residual, bins)
@@ -87,7 +90,7 @@ def _curvature(inspection: Inspection) -> Iterator[Hint]:
 
 
 def _between_groups(residual: Floats, groups: Ints) -> float:
-    """The share of the variance that lies between the groups, or 0 if chance might give it."""
+    """One-way analysis of variance: the share that lies between the groups, or 0 if chance might give it."""
     counts = np.bincount(groups)
     n_groups = int(np.count_nonzero(counts))
     if not 1 < n_groups <= len(groups) / 2:
@@ -107,6 +110,7 @@ def _explained(residual: Floats, terms: list[Floats], n_independent: int) -> tup
 
 
 def _significant(explained: float, total: float, n_terms: int, count: int) -> float:
+    """The F test of a linear model: its adjusted R², or 0 if it falls short of `SIGNIFICANCE`."""
     if not 0 < explained <= total:
         return 0.0
     freedom = count - n_terms - 1
@@ -117,10 +121,10 @@ def _significant(explained: float, total: float, n_terms: int, count: int) -> fl
     return float(1 - (1 - explained / total) * (count - 1) / freedom) if sigma > SIGNIFICANCE else 0.0
 
 
-def _offsets(inspection: Inspection, training: TrainingSet) -> Iterator[Hint]:
+def _offsets(inspection: RelationDetail, training: TrainingSet) -> Iterator[Hint]:
     residual, unit = inspection.residual[inspection.used], inspection.relation.unit
     groupings = (
-        (Reason.STARS, "star", training.star_numbers, LEAST_STAR_SHARE),
+        (Reason.STARS, "star", training.stars.number, LEAST_STAR_SHARE),
         (Reason.INSTRUMENTS, "instrument", training.instrument_numbers, LEAST_SHARE),
     )
     for reason, column, numbers, least in groupings:
@@ -131,8 +135,8 @@ def _offsets(inspection: Inspection, training: TrainingSet) -> Iterator[Hint]:
             )
 
 
-def _coverage(inspection: Inspection, training: TrainingSet) -> Iterator[Hint]:
-    label = training.labels.numbers(inspection.relation.target)
+def _coverage(inspection: RelationDetail, training: TrainingSet) -> Iterator[Hint]:
+    label = training.rows.numbers(inspection.relation.target)
     searched: Bools = np.isfinite(label) if training.chosen is None else np.isfinite(label) & training.chosen
     count, total = np.sum(inspection.used | (inspection.role == Role.CLIPPED)), searched.sum()
     covered = label[inspection.used]

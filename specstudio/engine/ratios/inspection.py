@@ -8,13 +8,17 @@ import numpy as np
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.ratios.fitting import fit_ratios
 from specstudio.engine.ratios.relations import RelationSet
-from specstudio.engine.ratios.search import Search
+from specstudio.engine.ratios.search import RatioSearch
 from specstudio.engine.ratios.training import TrainingSet
 
 CONTINUUM_QUANTILE = 0.99
-IMAGE_ROWS = 80
-MOST_SPECTRA = 1500
-MEDIAN_OF = 15
+"""As in the paper's Fig. 4."""
+IMAGE_ROWS, MOST_SPECTRA = 80, 1500
+"""About as many rows as the plot can show, and enough spectra to average some twenty in each."""
+MARGIN_WINDOWS = 4
+"""Shown on each side of a relation: enough for the neighbouring lines."""
+MEDIAN_OF, MOST_MEDIANS = 15, 10
+"""A median of fewer points jumps about, and more medians would hide the trend in their noise."""
 
 
 class Role(IntEnum):
@@ -27,7 +31,7 @@ class Role(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Inspection:
+class RelationDetail:
     """The arrays have a value for each spectrum of the training set."""
 
     relation: RelationSet
@@ -52,23 +56,22 @@ class Inspection:
         return ratio, np.polyval(self.relation.coefficients[0, ::-1], ratio)
 
 
-def inspect(search: Search, training: TrainingSet, candidate: int) -> Inspection:
-    sample, rows = search.sample, np.array([candidate])
-    relation = search.candidates.take(rows)
-    ratio = search.ratios(training, rows, np.arange(len(training)))[0]
+def inspect(search: RatioSearch, training: TrainingSet, candidate: int) -> RelationDetail:
+    sample, relation = search.sample, search.candidates.take(np.array([candidate]))
+    ratio = training.ratios(relation, np.arange(len(training)))[:, 0]
     # The search keeps no list of clipped spectra; repeating this one fit finds them again.
     unclipped = ratio[None, sample.rows]
-    fit_ratios(unclipped, np.nanmean(unclipped, axis=1), sample, search.settings)
+    fit_ratios(unclipped, None, sample, search.settings)
 
-    label = training.labels.numbers(relation.target)
+    label = training.rows.numbers(relation.target)
     if sample.teff is not None:
-        label = label - relation.teff_slope * (training.labels.numbers("teff") - relation.teff_pivot)
+        label = label - relation.teff_slope * (training.rows.numbers("teff") - relation.teff_pivot)
     residual = np.polyval(relation.coefficients[0, ::-1], ratio) - label
     role = np.full(len(training), Role.OUTSIDE)
     role[sample.rows] = np.where(np.arange(len(sample)) < sample.n_train, Role.TRAIN, Role.TEST)
     role[sample.rows[np.isnan(unclipped[0])]] = Role.CLIPPED
     role[np.isnan(residual)] = Role.UNMEASURED
-    return Inspection(relation, role, ratio, label, residual)
+    return RelationDetail(relation, role, ratio, label, residual)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,12 +99,14 @@ class Region:
         return levels, weights @ np.nan_to_num(self.flux) / np.where(counts > 0, counts, np.nan)
 
 
-def region_of(search: Search, training: TrainingSet, candidate: int, inspection: Inspection) -> Region:
+def region_of(
+    search: RatioSearch, training: TrainingSet, candidate: int, inspection: RelationDetail
+) -> Region:
     width = search.settings.window_pixels
     middle = (search.blue[candidate] + search.red[candidate] + width) // 2
-    reach = search.settings.max_separation // 2 + 4 * width
+    reach = search.settings.max_separation // 2 + MARGIN_WINDOWS * width
     pixels = slice(max(int(middle - reach), 0), min(int(middle + reach), len(training.stack.wave)))
-    label = training.labels.numbers(search.settings.target)
+    label = training.rows.numbers(search.settings.target)
     rows = np.flatnonzero(inspection.used)
     rows = rows[np.argsort(label[rows], kind="stable")]
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_SPECTRA)).round().astype(int)]
@@ -109,9 +114,9 @@ def region_of(search: Search, training: TrainingSet, candidate: int, inspection:
 
 
 def running_median(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """The medians of x and y in up to ten equally full bins of x."""
+    """The medians of x and y in equally full bins of x."""
     known = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
-    n_bins = min(len(known) // MEDIAN_OF, 10)
+    n_bins = min(len(known) // MEDIAN_OF, MOST_MEDIANS)
     if n_bins < 2:
         return np.empty(0), np.empty(0)
     size = len(known) // n_bins

@@ -1,6 +1,7 @@
 """From a raw spectrum to its temperature, or whichever label a relation set predicts."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated
@@ -9,43 +10,27 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
-from specstudio.engine.label_text import label_title
-from specstudio.engine.ratios.combine import BEST_N, Combination, chosen_combination
-from specstudio.engine.ratios.estimate import Estimate, Estimator, median_noise
+from specstudio.engine.flags import Flag
+from specstudio.engine.ratios.combine import BEST_N, Combination
+from specstudio.engine.ratios.estimate import Estimate, Estimator, RatioFlag, median_noise
 from specstudio.engine.ratios.noisy_ratios import WindowFluxes, window_edges
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.settings import About, Settings
-from specstudio.engine.spectra.barycentric import remaining_correction, shift_from_barycentric
+from specstudio.engine.spectra.correlation import Template, find_peak
 from specstudio.engine.spectra.cosmics import remove_cosmic_rays
 from specstudio.engine.spectra.holes import bridge_holes
 from specstudio.engine.spectra.local_noise import noise_at
-from specstudio.engine.spectra.prepare import needs_velocity
 from specstudio.engine.spectra.resample import Resampler
 from specstudio.engine.spectra.resolution import Resolution
+from specstudio.engine.spectra.rest import RestShift, rest_shift
 from specstudio.engine.spectra.sampling import BLOCKS
-from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Frame, Spectrum, SpectrumInfo
-from specstudio.engine.spectra.velocity import Template, Velocity, measure_velocity
+from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Spectrum
 from specstudio.engine.spectra.windows import Windows
 
 SHARP = 0.4
 """A correlation peak narrower than this share of the set's FWHM shows that the spectrum's is negligible."""
-
-_FLAG_TEXT = {
-    "few_relations": "The result rests on few relations.",
-    "ratios_out_of_range": "Over a quarter of the ratios lie outside the ranges that were calibrated.",
-    "relations_disagree": "The relations disagree more than they do for the training stars.",
-    "poor_velocity": "The correlation peak is doubtful, so the windows may be misplaced.",
-    "not_at_rest": "The file says that it is at rest, but its lines are not. They were shifted to rest.",
-    "velocity_measured": "The file's frame or medium left the given velocity in doubt, so it was measured.",
-    "resolution_from_lines": "The resolution is not stated, but the lines are too sharp for it to matter.",
-}
-HARMLESS_FLAGS = {"not_at_rest", "velocity_measured", "resolution_from_lines"}
-"""These say what was done, and cast no doubt on the result."""
-
-
-def explain_flag(flag: str) -> str:
-    label = label_title(flag.removesuffix("_out_of_range"))
-    return _FLAG_TEXT.get(flag) or f"The star's {label} seems to lie outside that of the training stars."
+PEAK_PER_PROFILE = 3.0
+"""Such a peak holds the template's lines and the star's own width too, so the profile is a part of it."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +77,7 @@ class ThermometerSettings(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Measurement:
     estimate: Estimate
     statistical: float
     shift: float
@@ -101,7 +86,7 @@ class Reading:
     """Barycentric; NaN if that cannot be known."""
     resolution: Resolution
     """The spectrum's own, as it was taken to be."""
-    flags: tuple[str, ...]
+    flags: tuple[Flag, ...]
 
     @property
     def error(self) -> float:
@@ -118,8 +103,7 @@ class Thermometer:
 
     @cached_property
     def estimator(self) -> Estimator:
-        method = chosen_combination(self.relations, self.settings.combine)
-        return Estimator(self.relations, method, self.settings.best_n)
+        return Estimator(self.relations, self.settings.combine, self.settings.best_n)
 
     @cached_property
     def _windows(self) -> Windows:
@@ -128,28 +112,23 @@ class Thermometer:
             blue, red, self.relations.resolution, self.relations.medium, self.settings.mask_tellurics
         )
 
-    def measure(self, spectrum: Spectrum, teff: float | None = None) -> Reading:
+    def measure(self, spectrum: Spectrum, teff: float | None = None) -> Measurement:
         """`teff` is the star's, for relations with a term in it."""
         self._check_overlap(spectrum)
         teff = self.settings.teff or teff
         if self.relations.needs_teff and (teff is None or np.isnan(teff)):
             raise InputError("These relations have a term in Teff. Give the star's Teff, or a teff label.")
-        info, given = spectrum.info, self._given_shift(spectrum.info)
-        velocity = self._velocity(spectrum, given) if given is None or info.resolution is None else None
-        resolution = info.resolution or self._resolution_from_lines(spectrum, velocity)
-        shift, rv = given or 0.0, self.settings.rv
-        flags = [] if info.resolution else ["resolution_from_lines"]
-        if given is None and velocity is not None:
-            flags += _velocity_flags(info, velocity) + ["velocity_measured"] * (rv is not None)
-            shift, rv = velocity.rest_shift, velocity.rv
-        if rv is None or info.frame == Frame.REST:
-            rv = np.nan
+        info, rest = spectrum.info, rest_shift(spectrum, self.templates, rv=self.settings.rv)
+        resolution = info.resolution or self._resolution_from_lines(spectrum, rest)
+        flags: list[Flag] = (
+            [*rest.flags] if info.resolution else [RatioFlag.RESOLUTION_FROM_LINES, *rest.flags]
+        )
 
         spectrum = bridge_holes(spectrum, self.relations.resolution)
         if self.settings.remove_cosmic_rays:
             spectrum = remove_cosmic_rays(spectrum)
         spectrum = replace(spectrum, info=replace(spectrum.info, resolution=resolution))
-        mapping = self._windows.resampler(spectrum, shift, measured=given is None)
+        mapping = self._windows.resampler(spectrum, rest.shift, measured=rest.measured)
         variance = _pixel_variance(spectrum, mapping)
         means = mapping.mean(spectrum.flux).reshape(2, -1).astype(float)
         errors = mapping.error_from_variance(variance).reshape(2, -1)
@@ -163,23 +142,9 @@ class Thermometer:
             statistical = mapping.error_of_sum(pulls.ravel(), variance)
         else:
             statistical = median_noise(estimate)
-        return Reading(estimate, statistical, shift, rv, resolution, (*estimate.flags, *flags))
-
-    def _given_shift(self, info: SpectrumInfo) -> float | None:
-        """What the velocity in the settings amounts to here. None without one, or if it cannot be told."""
-        rv = self.settings.rv
-        if rv is None or info.medium is None or (info.frame == Frame.REST and rv != 0):
-            return None
-        return None if remaining_correction(info) is None else shift_from_barycentric(rv, info)
-
-    def _velocity(self, spectrum: Spectrum, given: float | None) -> Velocity | None:
-        """None if no template covers a spectrum that can do without."""
-        try:
-            return measure_velocity(spectrum, self.templates)
-        except InputError:
-            if given is None and needs_velocity(spectrum.info):
-                raise
-            return None
+        return Measurement(
+            estimate, statistical, rest.shift, rest.rv(info), resolution, (*estimate.flags, *flags)
+        )
 
     def _check_overlap(self, spectrum: Spectrum) -> None:
         blue, red = self._windows.blue.min(), self._windows.red.max()
@@ -195,19 +160,16 @@ class Thermometer:
         wave = np.linspace(ends[0], ends[1], 9)
         return SPEED_OF_LIGHT * float(np.min(self.relations.resolution.fwhm_at(wave) / wave))
 
-    def _resolution_from_lines(self, spectrum: Spectrum, velocity: Velocity | None) -> Resolution:
-        if velocity is None or not velocity.good_peak or velocity.width > SHARP * self._fwhm(spectrum):
+    def _resolution_from_lines(self, spectrum: Spectrum, rest: RestShift) -> Resolution:
+        peak = rest.peak
+        with suppress(InputError):
+            peak = peak or find_peak(spectrum, self.templates)
+        if peak is None or not peak.good_peak or peak.width > SHARP * self._fwhm(spectrum):
             raise InputError(
                 f"The resolution of this spectrum is not known, and the set needs "
                 f"{self.relations.resolution} or better. Give the spectrum's resolving power or FWHM."
             )
-        return Resolution(power=3 * SPEED_OF_LIGHT / velocity.width)
-
-
-def _velocity_flags(info: SpectrumInfo, velocity: Velocity) -> list[str]:
-    if not needs_velocity(info):
-        return ["not_at_rest"] if velocity.rest_shift else []
-    return [] if velocity.good_peak else ["poor_velocity"]
+        return Resolution(power=PEAK_PER_PROFILE * SPEED_OF_LIGHT / peak.width)
 
 
 def _pixel_variance(spectrum: Spectrum, mapping: Resampler) -> Floats:

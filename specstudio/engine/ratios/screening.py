@@ -16,6 +16,7 @@ BLOCK = 32
 SPECTRA_AT_ONCE = 1500
 """Keeps the powers of the flux in the cache, so that time grows in step with the number of spectra."""
 _NO_VARIANCE = 1e-13
+"""Of a sum of squares: what rounding leaves of it when the term is constant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ def screen(means: Floats, centred: Floats, max_separation: int, curved: bool) ->
     The last `max_separation` windows serve as denominators only. If `curved`, rho is the correlation of
     the label with its quadratic in the ratio, signed as Pearson's. What the earlier rows of `centred`
     (a constant, perhaps Teff) explain of the label does not count: rho is then a partial correlation.
+    In all cases rho² = 1 - RSS(with the ratio's terms) / RSS(without them).
     """
     # A term is (power of the ratio, row of `centred`); the label comes last.
     ratio_terms = [(1, 0), (2, 0)] if curved else [(1, 0)]

@@ -1,7 +1,7 @@
 """The search: from labelled spectra to every candidate relation, fitted and tested."""
 
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from threading import Event
 from typing import Any
 
@@ -11,23 +11,28 @@ from specstudio.engine.arrays import Bools, Column, Floats, Ints
 from specstudio.engine.cores import one_blas_thread, usable_cores
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.ratios.bands import parse_bands, within_bands
+from specstudio.engine.ranges import parse_intervals, wholly_inside
 from specstudio.engine.ratios.fitting import Fits, fit_ratios
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.screening import screen
 from specstudio.engine.ratios.search_settings import PAPER_PRECISION, SearchMethod, SearchSettings
 from specstudio.engine.ratios.training import MIN_SPECTRA, Sample, TrainingSet, draw_sample
+from specstudio.engine.stars import USUAL_LABELS
 
 TILE = 256
 """Blue windows searched at a time. Only a tile's flux is ever held in double precision."""
 RATIOS_AT_ONCE = 150_000
+"""Pairs times spectra fitted at a time, few enough to stay in the processor's cache."""
 MAX_THREADS = 8
+"""More would wait on memory."""
 RHO_STEPS = 1000
-RANGED_LABELS = ("teff", "logg", "feh")
+"""Of the histogram from which a looser cut is offered, to two digits."""
+PRECISION_SHARE = 1 / 3
+"""Of a label's standard deviation. The paper's 100 K is about this share of a Cepheid's swing in Teff."""
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class RatioSearch:
     """All that a search found, before the cuts that can be moved afterwards."""
 
     settings: SearchSettings
@@ -36,23 +41,20 @@ class Search:
     blue: Ints
     """First pixel of each candidate's numerator."""
     red: Ints
-    n_pairs: int
-    n_covered: int
-    rho_histogram: Ints
+    n_pairs: int = 0
+    """Zero, like the counts below, if the candidates are only some of those that were found."""
+    n_covered: int = 0
+    rho_histogram: Ints = field(default_factory=lambda: np.zeros(RHO_STEPS, int))
     """Covered pairs in equal steps of |rho| from 0 to 1."""
-    small_rho: Floats
+    small_rho: Floats = field(default_factory=lambda: np.empty(0))
     """|rho| of the pairs that correlate well enough, but whose excursion is too small."""
-    small_excursion: Floats
+    small_excursion: Floats = field(default_factory=lambda: np.empty(0))
 
     def precision_limit(self, settings: SearchSettings) -> float:
         if settings.max_precision is not None:
             return settings.max_precision
-        return PAPER_PRECISION if settings.target == "teff" else float(f"{self.sample.label.std() / 3:.2g}")
-
-    def ratios(self, training: TrainingSet, candidates: Ints, rows: Ints | None = None) -> Floats:
-        """[candidate, spectrum] for some rows of the training set: by default the sample's."""
-        rows = self.sample.rows if rows is None else rows
-        return training.ratios(rows, self.blue[candidates], self.red[candidates], self.settings.window_pixels)
+        usual = float(f"{PRECISION_SHARE * self.sample.label.std():.2g}")
+        return PAPER_PRECISION if settings.target == "teff" else usual
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +66,13 @@ class _Tile:
     fits: list[Fits]
 
 
-def search_relations(training: TrainingSet, settings: SearchSettings, progress: Progress = SILENT) -> Search:
-    info = training.stack.info
-    if info.resolution is None or info.medium is None:
-        raise InputError("The spectra's resolution and medium must be known: prepare them before searching.")
+def search_relations(
+    training: TrainingSet, settings: SearchSettings, progress: Progress = SILENT
+) -> RatioSearch:
+    """Sections 3.1 and 3.2 of Lemasle et al. (2020): screen all pairs of windows, and fit those that pass."""
     sample = draw_sample(training, settings)
-    width = settings.window_pixels
-    windows = np.stack([training.edges[:-width], training.edges[width:]], axis=1)
-    wanted = within_bands(windows, parse_bands(settings.ranges))
+    windows = training.windows(settings.window_pixels)
+    wanted = wholly_inside(windows, parse_intervals(settings.ranges))
     if wanted.sum() < 2:
         raise InputError(
             f"There is no room for two windows in {settings.ranges or 'these spectra'}: "
@@ -86,21 +87,10 @@ def search_relations(training: TrainingSet, settings: SearchSettings, progress: 
         f.name: np.concatenate([getattr(fit, f.name) for fit in fits]) for f in fields(Fits)
     }
     blue, red = pairs["blue"][fitted], pairs["red"][fitted]
-    candidates = RelationSet(
-        numerator=windows[blue],
-        denominator=windows[red],
-        resolution=info.resolution,
-        medium=info.medium,
-        target=settings.target,
-        unit=training.unit(settings.target),
-        rho=pairs["rho"][fitted],
-        excursion=pairs["excursion"][fitted],
-        teff_pivot=sample.teff_pivot,
-        label_ranges=_label_ranges(training, sample, settings.target),
-        **columns,
-    )
+    columns |= {"rho": pairs["rho"][fitted], "excursion": pairs["excursion"][fitted]}
+    candidates = _relations(training, sample, settings, blue, red, columns)
     histogram = np.sum([tile.rho_histogram for tile in tiles], axis=0)
-    return Search(
+    return RatioSearch(
         settings,
         sample,
         candidates,
@@ -111,6 +101,37 @@ def search_relations(training: TrainingSet, settings: SearchSettings, progress: 
         rho_histogram=histogram,
         small_rho=np.abs(pairs["rho"][~fitted]),
         small_excursion=pairs["excursion"][~fitted],
+    )
+
+
+def fit_pairs(training: TrainingSet, settings: SearchSettings, pairs: Ints) -> RelationSet:
+    """The relations that a search would fit to these pairs of windows, whatever their screening."""
+    sample, (blue, red) = draw_sample(training, settings), pairs.T
+    ratios = training.pair_ratios(sample.rows, blue, red, settings.window_pixels)
+    return _relations(training, sample, settings, blue, red, vars(fit_ratios(ratios, None, sample, settings)))
+
+
+def _relations(
+    training: TrainingSet,
+    sample: Sample,
+    settings: SearchSettings,
+    blue: Ints,
+    red: Ints,
+    columns: dict[str, Any],
+) -> RelationSet:
+    info, windows = training.stack.info, training.windows(settings.window_pixels)
+    if info.resolution is None or info.medium is None:
+        raise InputError("The spectra's resolution and medium must be known: prepare them before searching.")
+    return RelationSet(
+        numerator=windows[blue],
+        denominator=windows[red],
+        resolution=info.resolution,
+        medium=info.medium,
+        target=settings.target,
+        unit=training.unit(settings.target),
+        teff_pivot=sample.teff_pivot,
+        label_ranges=_label_ranges(training, sample, settings.target),
+        **columns,
     )
 
 
@@ -176,9 +197,9 @@ def _search_tile(
 
 def _label_ranges(training: TrainingSet, sample: Sample, target: str) -> dict[str, tuple[float, float]]:
     ranges = {}
-    for name in training.labels.numeric_names():
-        if name == target or name in RANGED_LABELS:
-            values = training.labels.numbers(name)[sample.rows]
+    for name in training.rows.numeric_names():
+        if name == target or name in USUAL_LABELS:
+            values = training.rows.numbers(name)[sample.rows]
             if np.isfinite(values).any():
                 ranges[name] = (float(np.nanmin(values)), float(np.nanmax(values)))
     return ranges

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Annotated, Any
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.bands import parse_bands
+from specstudio.engine.ranges import parse_intervals
 from specstudio.engine.settings import About, Setting, Settings, described_settings
 
 PAPER_PRECISION = 100.0
@@ -103,9 +103,13 @@ class SearchSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        parse_bands(self.ranges)
+        parse_intervals(self.ranges)
         if self.teff_term and self.target == "teff":
             raise InputError("A term in Teff is for other labels: Teff cannot be predicted from itself.")
+
+    @property
+    def fitted_labels(self) -> tuple[str, ...]:
+        return (self.target, "teff") if self.teff_term else (self.target,)
 
     def described(self) -> list[tuple[Setting, Any]]:
         settings_class: type = type(self)

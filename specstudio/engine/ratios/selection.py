@@ -8,18 +8,14 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.search import RHO_STEPS, Search
+from specstudio.engine.ratios.search import RHO_STEPS, RatioSearch
 from specstudio.engine.ratios.search_settings import SearchSettings
 
 OFFERED_SHARE, OFFERED_PAIRS = 0.25, 2000
 """A value offered for a cut lets this share through, or about this many if that is fewer."""
+OFFERED_RHO_SHARE = 0.025
+"""Less, since it is a share of all pairs, most of which follow nothing."""
 _RANKED_AT_ONCE = 256
-
-
-@dataclass(frozen=True)
-class Stage:
-    name: str
-    count: int
 
 
 @dataclass(frozen=True)
@@ -37,12 +33,13 @@ class Survivors:
     """The candidates that pass every cut, the most precise first."""
     independent: Ints
     """Those of them that share no pixel with a better one."""
-    funnel: tuple[Stage, ...]
+    funnel: dict[str, int]
+    """What each step leaves."""
     empty_cut: EmptyCut | None
 
 
-def apply_cuts(search: Search, settings: SearchSettings | None = None) -> Survivors:
-    """Apply the cuts of `settings`, which may differ from the search's own as far as `follows_from` says."""
+def apply_cuts(search: RatioSearch, settings: SearchSettings | None = None) -> Survivors:
+    """The paper's section 3.3. `settings` may differ from the search's own as far as `follows_from` says."""
     settings = settings or search.settings
     if not settings.follows_from(search.settings):
         raise InputError("These settings need a new search.")
@@ -55,34 +52,34 @@ def apply_cuts(search: Search, settings: SearchSettings | None = None) -> Surviv
     passing = np.flatnonzero(accurate)
     passing = passing[np.argsort(found.precision[passing], kind="stable")]
     independent = independent_of(search, passing)
-    funnel = (
-        Stage("Pairs of windows", search.n_pairs),
-        Stage("In enough spectra", search.n_covered),
-        Stage(f"|ρ| > {settings.min_rho:g}", int(correlated.sum() + small.sum())),
-        Stage(f"Excursion > {settings.min_excursion:g}", int(large.sum())),
-        Stage(f"Precision < {limit:g} {found.unit}".strip(), int(precise.sum())),
-        Stage(f"Precision/|accuracy| > {settings.min_precision_ratio:g}", len(passing)),
-        Stage("Independent", len(independent)),
-    )
+    funnel = {
+        "Pairs of windows": search.n_pairs,
+        "In enough spectra": search.n_covered,
+        (by_rho := f"|ρ| > {settings.min_rho:g}"): int(correlated.sum() + small.sum()),
+        (by_excursion := f"Excursion > {settings.min_excursion:g}"): int(large.sum()),
+        (by_precision := f"Precision < {limit:g} {found.unit}".strip()): int(precise.sum()),
+        (by_accuracy := f"Precision/|accuracy| > {settings.min_precision_ratio:g}"): len(passing),
+        "Independent": len(independent),
+    }
 
     empty = None
-    if not search.n_covered:
+    if search.n_pairs and not search.n_covered:
         empty = EmptyCut("No pair of windows has flux in enough of the spectra. Lower the coverage.")
-    elif not funnel[2].count:
+    elif not funnel[by_rho]:
         rho = np.repeat(np.arange(RHO_STEPS) / RHO_STEPS, search.rho_histogram)
-        empty = _offer(funnel[2], "min_rho", rho, OFFERED_SHARE / 10)
+        empty = _offer(by_rho, "min_rho", rho if len(rho) else np.abs(found.rho), OFFERED_RHO_SHARE)
     elif not large.any():
         excursions = np.r_[found.excursion[correlated], search.small_excursion[small]]
-        empty = _offer(funnel[3], "min_excursion", excursions)
+        empty = _offer(by_excursion, "min_excursion", excursions)
     elif not precise.any():
-        empty = _offer(funnel[4], "max_precision", found.precision[large])
+        empty = _offer(by_precision, "max_precision", found.precision[large])
     elif not accurate.any():
         ratios = found.precision[precise] / np.maximum(np.abs(found.accuracy[precise]), 1e-300)
-        empty = _offer(funnel[5], "min_precision_ratio", ratios)
+        empty = _offer(by_accuracy, "min_precision_ratio", ratios)
     return Survivors(passing, independent, funnel, empty)
 
 
-def _offer(stage: Stage, setting: str, values: Floats, share: float = OFFERED_SHARE) -> EmptyCut:
+def _offer(cut: str, setting: str, values: Floats, share: float = OFFERED_SHARE) -> EmptyCut:
     values = np.sort(values[np.isfinite(values)])
     if not len(values):
         return EmptyCut(
@@ -97,18 +94,18 @@ def _offer(stage: Stage, setting: str, values: Floats, share: float = OFFERED_SH
     )
     rounded = max(rounded, 0)
     left = np.sum(values < rounded if upper_limit else values >= rounded)
-    cause = f"Nothing passes the cut “{stage.name}”: the best is {best_first[0]:.3g}."
+    cause = f"Nothing passes the cut “{cut}”: the best is {best_first[0]:.3g}."
     return EmptyCut(f"{cause} A limit of {rounded:g} would let {left:,} through.", setting, rounded)
 
 
-def pixels_of(search: Search, candidates: Ints | Sequence[int]) -> Ints:
+def pixels_of(search: RatioSearch, candidates: Ints | Sequence[int]) -> Ints:
     """[candidate, pixel of either window]"""
     rows = np.asarray(candidates, dtype=int)
     offsets = np.arange(search.settings.window_pixels)
     return np.hstack([search.blue[rows, None] + offsets, search.red[rows, None] + offsets])
 
 
-def overlapping(search: Search, candidates: Ints, others: Ints | Sequence[int]) -> Bools:
+def overlapping(search: RatioSearch, candidates: Ints, others: Ints | Sequence[int]) -> Bools:
     """Which candidates share a pixel with any of `others`."""
     taken = _pixel_mask(search)
     taken[pixels_of(search, others)] = True
@@ -119,7 +116,7 @@ def overlapping(search: Search, candidates: Ints, others: Ints | Sequence[int]) 
     return hit[search.blue[candidates]] | hit[search.red[candidates]]
 
 
-def independent_of(search: Search, ranked: Ints) -> Ints:
+def independent_of(search: RatioSearch, ranked: Ints) -> Ints:
     """Go down the ranking, and drop each candidate that shares a pixel with one already kept."""
     width = search.settings.window_pixels
     blocked = _pixel_mask(search)
@@ -135,5 +132,5 @@ def independent_of(search: Search, ranked: Ints) -> Ints:
     return np.array(kept, dtype=int)
 
 
-def _pixel_mask(search: Search) -> Bools:
+def _pixel_mask(search: RatioSearch) -> Bools:
     return np.zeros(search.red.max(initial=0) + search.settings.window_pixels, dtype=bool)

@@ -8,7 +8,6 @@ import numpy as np
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.ratios.combine import BEST_N, chosen_combination
 from specstudio.engine.ratios.estimate import Estimator
 from specstudio.engine.ratios.noisy_ratios import WindowFluxes, window_edges
 from specstudio.engine.ratios.relations import RelationSet
@@ -16,10 +15,11 @@ from specstudio.engine.spectra.resample import resampler
 from specstudio.engine.spectra.spectrum import Spectrum
 
 SNRS = (25.0, 35.0, 50.0, 70.0, 100.0, 200.0, 400.0, 1000.0)
-"""Per Angstrom."""
+"""Per Angstrom: the range of the paper's Fig. 7."""
 SLOPES = tuple(np.linspace(-1e-3, 1e-3, 15).tolist())
 """Change of the continuum per Angstrom, as a fraction: the paper's ±0.1%."""
 DRAWS = 200
+"""Half of them are independent, which gives a scatter to 7%."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,10 @@ class SlopeStability:
     """[slope]"""
     median: Floats
 
+    def change(self, values: Floats) -> Floats:
+        """values[slope, ...] less those for a level continuum."""
+        return values - values[np.argmin(np.abs(self.slope))]
+
 
 def noise_stability(
     relations: RelationSet,
@@ -64,7 +68,7 @@ def noise_stability(
     level = np.sqrt(np.abs(means * means.max(axis=0)))
     errors = level * smoothing.error(per_pixel).reshape(2, -1)
     correlation = smoothing.pair_correlation()
-    rng, estimator = np.random.default_rng(0), _estimator(relations)
+    rng, estimator = np.random.default_rng(0), Estimator(relations)
     each, combined = (
         np.full((draws, len(snrs), len(relations)), np.nan),
         np.full((draws, len(snrs), 2), np.nan),
@@ -91,7 +95,7 @@ def slope_stability(
     relations: RelationSet, spectrum: Spectrum, slopes: Sequence[float] = SLOPES, teff: float | None = None
 ) -> SlopeStability:
     """A prepared spectrum times a continuum that has the same slope at every relation."""
-    means, estimator = _window_means(relations, spectrum), _estimator(relations)
+    means, estimator = _window_means(relations, spectrum), Estimator(relations)
     none = np.zeros_like(means)
     offsets = relations.centres.T - relations.wavelength
     found = [
@@ -105,10 +109,6 @@ def slope_stability(
         combined=np.array([estimate.value for estimate in found]),
         median=np.array([estimate.median for estimate in found]),
     )
-
-
-def _estimator(relations: RelationSet) -> Estimator:
-    return Estimator(relations, chosen_combination(relations, None), BEST_N)
 
 
 def _window_means(relations: RelationSet, spectrum: Spectrum) -> Floats:

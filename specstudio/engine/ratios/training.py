@@ -1,70 +1,68 @@
 """The labelled spectra that a search learns from, and their split into training and test sets."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from specstudio.engine.arrays import Bools, Column, Floats, Ints
+from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import usual_unit
+from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.search_settings import SearchSettings
+from specstudio.engine.spectra.library import Library
 from specstudio.engine.spectra.sampling import pixel_edges
-from specstudio.engine.spectra.spectrum import SpectrumStack
-from specstudio.engine.table import DataTable, as_text
+from specstudio.engine.stars import Stars, identify_stars
+from specstudio.engine.table import DataTable
 
 MIN_SPECTRA = 20
+"""With fewer, a split leaves too few to fit three coefficients and to test them."""
 DENSITY_BINS = 15
+"""Of the label: the 130 K that this gives for Cepheids is about the bin of the paper's Fig. 3."""
 _ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingSet:
-    """Prepared spectra, at rest and at one resolution, with a row of labels for each."""
+class TrainingSet(Library):
+    """Prepared spectra, at rest and at one resolution."""
 
-    stack: SpectrumStack
-    labels: DataTable
-    chosen: Bools | None = None
+    chosen: Bools | None = field(default=None, kw_only=True)
     """The spectra to search, if not all. The relations can still be tried on the others."""
 
-    def __len__(self) -> int:
-        return len(self.stack)
-
     def choosing(self, rows: Ints) -> "TrainingSet":
-        return replace(self, chosen=np.isin(np.arange(len(self)), rows))
+        part = replace(self, chosen=np.isin(np.arange(len(self)), rows))
+        vars(part)["stars"] = self.stars
+        return part
 
     def unit(self, label: str) -> str:
-        return self.labels.units.get(label) or usual_unit(label)
+        return self.rows.units.get(label) or usual_unit(label)
 
     @cached_property
-    def stars(self) -> Column:
-        """The star of each spectrum: its `star`, or else its `object`, `name` or row."""
-        stars = np.arange(len(self)).astype(str)
-        for column in ("name", "object", "star"):
-            if column in self.labels:
-                text = as_text(self.labels[column])
-                stars = np.where(text == "", stars, text)
-        return stars
-
-    @cached_property
-    def star_numbers(self) -> Ints:
-        """A number for each star, blind to the spaces and letter case in which headers differ."""
-        spellings, spelt = np.unique(self.stars, return_inverse=True)
-        names = ["".join(name.replace("_", " ").lower().split()) for name in spellings.tolist()]
-        return np.unique(names, return_inverse=True)[1][spelt]
+    def stars(self) -> Stars:
+        return identify_stars(self.rows)
 
     @cached_property
     def instrument_numbers(self) -> Ints:
-        if "instrument" not in self.labels:
+        if "instrument" not in self.rows:
             return np.zeros(len(self), dtype=int)
-        return np.unique(self.labels["instrument"], return_inverse=True)[1]
+        return np.unique(self.rows["instrument"], return_inverse=True)[1]
 
     @cached_property
     def edges(self) -> Floats:
         return pixel_edges(self.stack.wave)
+
+    def windows(self, width: int) -> Floats:
+        """[first pixel, (blue edge, red edge)]"""
+        return np.stack([self.edges[:-width], self.edges[width:]], axis=1)
+
+    def pairs_of(self, relations: RelationSet) -> Ints:
+        """[relation, (numerator, denominator)]: the first pixels of relations found on this grid."""
+        return self.stack.wave.searchsorted(
+            np.stack([relations.numerator, relations.denominator], axis=1)[..., 0]
+        )
 
     def window_means(self, rows: Ints, first: int, count: int, width: int) -> Floats:
         """[window, spectrum]: mean flux of the `count` windows that start at pixel `first` and after.
@@ -76,7 +74,13 @@ class TrainingSet:
         flux[: part.shape[1]], flux[part.shape[1] :] = part.T, np.nan
         return _means(sliding_window_view(flux, width, axis=0))
 
-    def ratios(self, rows: Ints, blue: Ints, red: Ints, width: int) -> Floats:
+    def ratios(self, relations: RelationSet, rows: Ints) -> Floats:
+        """[spectrum, relation]"""
+        blue, red = self.pairs_of(relations).T
+        width = np.searchsorted(self.stack.wave, relations.numerator[:, 1]) - blue
+        return self.pair_ratios(rows, blue, red, int(width.max(initial=1))).T
+
+    def pair_ratios(self, rows: Ints, blue: Ints, red: Ints, width: int) -> Floats:
         """[pair, spectrum] for pairs of windows given by their first pixels."""
         pixels = np.r_[blue, red][:, None] + np.arange(width)
         means = np.empty((len(pixels), len(rows)))
@@ -122,7 +126,7 @@ class Sample:
 
 
 def labelled_rows(labels: DataTable, settings: SearchSettings, chosen: Bools | None = None) -> Ints:
-    needed = [settings.target, "teff"] if settings.teff_term else [settings.target]
+    needed = settings.fitted_labels
     rows = np.flatnonzero(np.all([np.isfinite(labels.numbers(name)) for name in needed], axis=0))
     rows = rows if chosen is None else rows[chosen[rows]]
     if len(rows) < MIN_SPECTRA:
@@ -136,7 +140,7 @@ def labelled_rows(labels: DataTable, settings: SearchSettings, chosen: Bools | N
     return rows
 
 
-def _lots(names: list[object], seed: int) -> Floats:
+def _uniform_by_name(names: list[object], seed: int) -> Floats:
     """A number in (0, 1] that goes with each name, so that removing a few spectra barely alters the split."""
     repeats: Counter[object] = Counter()
     lots = []
@@ -149,14 +153,17 @@ def _lots(names: list[object], seed: int) -> Floats:
 
 
 def draw_sample(training: TrainingSet, settings: SearchSettings) -> Sample:
-    """Draw the training set with weights inverse to the label's density, so that it covers it evenly."""
-    labels, rows = training.labels, labelled_rows(training.labels, settings, training.chosen)
+    """Weighted sampling without replacement, with weights inverse to the label's density (section 3.2)."""
+    labels, rows = training.rows, labelled_rows(training.rows, settings, training.chosen)
     label = labels.numbers(settings.target)[rows]
     bins = np.minimum((label - label.min()) / np.ptp(label) * DENSITY_BINS, DENSITY_BINS - 1).astype(int)
     # The earliest of exponential waiting times are a weighted draw without replacement.
     names = labels["name"][rows] if "name" in labels else rows
-    waiting = -np.log(_lots(names.tolist(), settings.seed)) * np.bincount(bins)[bins]
-    order = np.argsort(waiting)
-    teff = labels.numbers("teff")[rows[order]] if settings.teff_term else None
+    waiting = -np.log(_uniform_by_name(names.tolist(), settings.seed)) * np.bincount(bins)[bins]
+    return sample_of(labels, settings, rows[np.argsort(waiting)], round(settings.train_fraction * len(rows)))
+
+
+def sample_of(labels: DataTable, settings: SearchSettings, rows: Ints, n_train: int) -> Sample:
+    teff = labels.numbers("teff")[rows] if settings.teff_term else None
     pivot = 0.0 if teff is None else float(np.round(teff.mean(), -1))
-    return Sample(rows[order], label[order], teff, pivot, round(settings.train_fraction * len(rows)))
+    return Sample(rows, labels.numbers(settings.target)[rows], teff, pivot, n_train)

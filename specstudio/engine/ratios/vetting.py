@@ -8,11 +8,13 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Ints
 from specstudio.engine.ratios.relations import RelationSet, Verdict
-from specstudio.engine.ratios.search import Search
+from specstudio.engine.ratios.search import RatioSearch
 from specstudio.engine.ratios.selection import Survivors, independent_of, overlapping
 
 CHANGED_FIT = 0.01
 """A fit has changed if its curve, or its precision, has moved by this share of its precision."""
+SAME_CENTRE = 1e-4
+"""Angstrom: far below any pixel, and far above the rounding in a table."""
 
 
 class Reason(StrEnum):
@@ -52,7 +54,7 @@ class Decision:
 
 
 def decision_on(
-    search: Search, candidate: int, verdict: Verdict, reason: str = "", note: str = ""
+    search: RatioSearch, candidate: int, verdict: Verdict, reason: str = "", note: str = ""
 ) -> Decision:
     found = search.candidates
     ratios = np.linspace(found.ratio_min[candidate], found.ratio_max[candidate], 3)
@@ -92,13 +94,12 @@ class Shortlist:
         return next(iter(np.flatnonzero(self.candidates == candidate).tolist()), None)
 
 
-def shortlist(search: Search, survivors: Survivors, decisions: Mapping[str, Decision]) -> Shortlist:
+def shortlist(search: RatioSearch, survivors: Survivors, decisions: Mapping[str, Decision]) -> Shortlist:
     """Rank as `apply_cuts` does, but relations with a decision keep their place against newcomers.
 
     A rejected one goes on holding its pixels, so that its near twins come up only when asked for.
     """
-    relevant = [decision for decision in decisions.values() if decision.target == search.candidates.target]
-    decided = _match(search, relevant)
+    decided = _match(search, decisions)
     ranked = survivors.passing[np.isin(survivors.passing, list(decided))]
     verdicts = np.array([decided[candidate].verdict.value for candidate in ranked.tolist()], dtype=str)
     accepted, rejected = verdicts == Verdict.ACCEPTED, verdicts == Verdict.REJECTED
@@ -115,7 +116,9 @@ def shortlist(search: Search, survivors: Survivors, decisions: Mapping[str, Deci
         reason=np.array([d.reason if d else "" for d in made], dtype=str),
         note=np.array([d.note if d else "" for d in made], dtype=str),
     )
-    n_accepted = sum(decision.verdict is Verdict.ACCEPTED for decision in relevant)
+    n_accepted = sum(
+        d.verdict is Verdict.ACCEPTED and d.target == relations.target for d in decisions.values()
+    )
     return Shortlist(
         candidates,
         relations,
@@ -127,7 +130,12 @@ def shortlist(search: Search, survivors: Survivors, decisions: Mapping[str, Deci
     )
 
 
-def runner_up(search: Search, survivors: Survivors, listed: Shortlist, rejected: int) -> int | None:
+def listed_or_decided(search: RatioSearch, listed: Shortlist, *more: int) -> RelationSet:
+    """All that `shortlist` needs of the candidates to give this list again."""
+    return search.candidates.take(np.union1d(listed.candidates, np.array([*listed.decisions, *more], int)))
+
+
+def runner_up(search: RatioSearch, survivors: Survivors, listed: Shortlist, rejected: int) -> int | None:
     """The best candidate that only rejected relations, this one among them, keep out of the list."""
     standing = listed.candidates[listed.relations.verdict != Verdict.REJECTED]
     rivals = survivors.passing[overlapping(search, survivors.passing, [rejected])]
@@ -135,18 +143,17 @@ def runner_up(search: Search, survivors: Survivors, listed: Shortlist, rejected:
     return int(rivals[0]) if len(rivals) else None
 
 
-def _match(search: Search, decisions: list[Decision]) -> dict[int, Decision]:
+def _match(search: RatioSearch, made: Mapping[str, Decision]) -> dict[int, Decision]:
     """Find each decision's windows among the candidates, which are in order of wavelength."""
     matched: dict[int, Decision] = {}
-    if not decisions:
-        return matched
     found = search.candidates
+    if not (decisions := [decision for decision in made.values() if decision.target == found.target]):
+        return matched
     blue, red = ((edges[:, 0] + edges[:, 1]) / 2 for edges in (found.numerator, found.denominator))
-    tolerance = 1e-4
     wanted = np.array([decision.centres[0] for decision in decisions])
-    starts, ends = np.searchsorted(blue, [wanted - tolerance, wanted + tolerance]).tolist()
+    starts, ends = np.searchsorted(blue, [wanted - SAME_CENTRE, wanted + SAME_CENTRE]).tolist()
     for decision, start, end in zip(decisions, starts, ends, strict=True):
-        for offset in np.flatnonzero(np.abs(red[start:end] - decision.centres[1]) < tolerance).tolist():
+        for offset in np.flatnonzero(np.abs(red[start:end] - decision.centres[1]) < SAME_CENTRE).tolist():
             matched[start + offset] = decision
     return matched
 

@@ -105,8 +105,6 @@ def _matching(names: list[str], patterns: list[str]) -> str | None:
 
 
 def import_relations(table: DataTable, mapping: ColumnMapping, source: str) -> RelationSet:
-    if not len(table):
-        raise InputError("The relation table has no rows.")
     check_limit(len(table), MAX_RELATIONS, "relations")
     mapping = propose_mapping(table, mapping)
     for field in ("numerator", "denominator", "coefficients"):

@@ -18,13 +18,13 @@ from specstudio.engine.spectra.spectrum import Medium
 from specstudio.engine.table import DataTable, as_text
 from specstudio.io.relations.foreign import ColumnMapping, import_relations
 from specstudio.io.shipped import resource
-from specstudio.io.source import Source, reading
+from specstudio.io.source import InputFile, reading
 from specstudio.io.tables import read_meta, write_table
 from specstudio.io.tables.read import read_raw
 
 FORMAT = "specstudio flux-ratio relations"
 FORMAT_VERSION = 1
-BUILT_IN = {"fgk": "fgk_relations.fits", "athos2018": "athos2018_relations.ecsv"}
+BUILT_IN = {"fgk": "fgk_relations.fits", "athos2018": "athos2018_relations.csv"}
 """The sets that come with the program: the name that a user gives, and its table."""
 
 _NUMBERS = {
@@ -83,9 +83,19 @@ def write_relations(path: Path, relations: RelationSet) -> None:
 
 
 def relation_meta(relations: RelationSet) -> dict[str, Any]:
-    """All that `relations_from_table` needs beside the table."""
-    matrices = {name: getattr(relations, name) for name in _MATRICES}
-    return _meta(relations) | {name: _lower_rows(m) for name, m in matrices.items() if m is not None}
+    """All that `relations_from_table` needs beside the table, as text and numbers."""
+    meta = relation_record(relations)["meta"]
+    return meta | {name: _lower_rows(meta[name]) for name in _MATRICES if name in meta}
+
+
+def relation_record(relations: RelationSet) -> dict[str, Any]:
+    """The stored form of a set, in a table file and in a project alike."""
+    matrices = {name: matrix for name in _MATRICES if (matrix := getattr(relations, name)) is not None}
+    return {"columns": relation_table(relations).columns, "meta": _meta(relations) | matrices}
+
+
+def relations_from_record(record: dict[str, Any]) -> RelationSet:
+    return _native(DataTable(record["columns"]), record["meta"])
 
 
 def _meta(relations: RelationSet) -> dict[str, Any]:
@@ -152,7 +162,7 @@ def is_relation_table(path: Path) -> bool:
 def read_relations(path: Path, mapping: ColumnMapping = ColumnMapping()) -> RelationSet:
     """One of our tables, whose rows may have been sorted or deleted; or, through `mapping`, any other."""
     with reading(path):
-        raw = read_raw(Source(path))
+        raw = read_raw(InputFile(path))
         table = raw.tidy()
     return relations_from_table(table, raw.notes.get("meta", {}), mapping, path.name)
 
@@ -160,6 +170,8 @@ def read_relations(path: Path, mapping: ColumnMapping = ColumnMapping()) -> Rela
 def relations_from_table(
     table: DataTable, meta: dict[str, Any], mapping: ColumnMapping, name: str
 ) -> RelationSet:
+    if not len(table):
+        raise InputError("The relation table has no rows.")
     if meta.get("format") != FORMAT:
         return import_relations(table, mapping, name)
     if mapping != ColumnMapping():
@@ -223,9 +235,8 @@ def _matrices(meta: dict[str, Any], rows: Ints) -> dict[str, Any]:
     matrices = {}
     for name in set(_MATRICES).intersection(meta):
         lower = np.zeros((meta["n_relations"],) * 2)
-        lower[np.tril_indices(len(lower))] = np.concatenate(meta[name]).reshape(
-            len(lower) * (len(lower) + 1) // 2
-        )
+        entries = np.concatenate([row[: number + 1] for number, row in enumerate(meta[name])])
+        lower[np.tril_indices(len(lower))] = entries.reshape(len(lower) * (len(lower) + 1) // 2)
         matrices[name] = (lower + np.tril(lower, -1).T)[rows][:, rows]
     if matrices:
         tilt = np.abs(np.diagonal(matrices["covariance_tilt"])) if "covariance_tilt" in matrices else 0

@@ -10,7 +10,7 @@ import numpy as np
 from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.ratios.bands import parse_bands, within_bands
+from specstudio.engine.ranges import parse_intervals, wholly_inside
 from specstudio.engine.ratios.calibration import calibrated
 from specstudio.engine.ratios.combine import Combination
 from specstudio.engine.ratios.folds import can_cross_validate
@@ -21,9 +21,9 @@ from specstudio.io.relations import write_relations
 from specstudio.io.tables import table_format
 from specstudio.project.guide import GUIDE
 from specstudio.project.recipe import Recipe, changed_settings
-from specstudio.project.relations.searching import SEARCH_SHELVES, SEARCHES, why_stale
-from specstudio.project.relations.validation import validate
-from specstudio.project.relations.vetting import DECISIONS, Vetting, vetting_of
+from specstudio.project.relations.searching import DECISIONS, SEARCH_SHELVES, SEARCHES
+from specstudio.project.relations.validation import errors_on_unseen_stars
+from specstudio.project.relations.vetting import Vetting, vetting_of
 from specstudio.project.store import Project
 
 RELATION_SHELVES = (*SEARCH_SHELVES, DECISIONS)
@@ -56,13 +56,13 @@ class ExportSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        parse_bands(self.keep_ranges)
+        parse_intervals(self.keep_ranges)
 
 
 def kept_rows(vetting: Vetting, settings: ExportSettings) -> Ints:
     """Rows of the vetting's list."""
     relations = vetting.listed.relations
-    kept = within_bands(relations.extent, parse_bands(settings.keep_ranges))
+    kept = wholly_inside(relations.extent, parse_intervals(settings.keep_ranges))
     if settings.keep is Keep.ACCEPTED:
         kept &= relations.verdict == Verdict.ACCEPTED
     elif settings.keep is Keep.UNREJECTED:
@@ -97,50 +97,41 @@ def relation_set(
         raise InputError(empty.message)
     if not len(rows):
         raise InputError(f"No relation is in the chosen set: {vetting_remark(vetting, rows)}")
-    listed, training = vetting.listed, vetting.found.training
-    chosen = listed.relations.take(rows)
     relations = replace(
-        calibrated(vetting.search, training, listed.candidates[rows]),
-        verdict=chosen.verdict,
-        reason=chosen.reason,
-        note=chosen.note,
+        calibrated(vetting.listed.relations.take(rows), vetting.training, vetting.search.sample.rows),
         provenance=provenance(project, vetting) | {"vetting": vetting_remark(vetting, rows)},
     )
-    if not folds or not can_cross_validate(training, vetting.settings):
+    if not folds or not can_cross_validate(vetting.training, vetting.settings):
         return relations
-    validation = validate(project, vetting, progress)
-    whole = np.array_equal(listed.candidates[rows], vetting.survivors.independent)
-    return replace(relations, cross_validated=validation.rms if whole else validation.rms_for(relations))
+    return replace(relations, cross_validated=errors_on_unseen_stars(project, vetting, rows, progress).rms)
 
 
 def provenance(project: Project, vetting: Vetting) -> dict[str, str]:
-    found, settings = vetting.found, vetting.settings
-    rows, labels = found.search.sample.rows, found.training.labels
+    stored, settings = vetting.stored, vetting.settings
+    rows, labels = stored.searched, stored.labels
     files = list(dict.fromkeys(Path(name).name for name in labels["file"][rows].tolist()))
     sources = ", ".join(files) if len(files) <= _FILES_NAMED else f"{len(files):,} files, such as {files[0]}"
     guide = project.get(GUIDE)
-    n_stars = len(np.unique(found.training.star_numbers[rows]))
-    settings = replace(settings, max_precision=found.search.precision_limit(settings))
+    settings = replace(settings, max_precision=vetting.search.precision_limit(settings))
     facts = {
         "notice": guide.notice if guide else "",
-        "searched": found.date,
-        "spectra": f"{len(rows):,} spectra of {n_stars:,} stars from {sources}",
+        "searched": stored.date,
+        "spectra": f"{vetting.training.stars.take(rows)}, from {sources}",
         "selection": ", ".join(
-            f"{name} {value}" for name, value in changed_settings(found.selection).items()
+            f"{name} {value}" for name, value in changed_settings(stored.request.selection).items()
         ),
         "settings": ", ".join(f"{each.name}={value}" for each, value in settings.described() if value != ""),
         "rho": _RHO[settings.method] + ", at fixed Teff" * settings.teff_term,
-        "funnel": "; ".join(f"{stage.name}: {stage.count}" for stage in vetting.survivors.funnel),
-        "warning": why_stale(project, found),
+        "funnel": "; ".join(f"{step}: {count}" for step, count in vetting.survivors.funnel.items()),
     }
     return {name: fact for name, fact in facts.items() if fact}
 
 
 def vetted_set(project: Project, target: str, progress: Progress = SILENT) -> RelationSet:
-    found = project.get(SEARCHES, target)
-    if found is None:
+    stored = project.get(SEARCHES, target)
+    if stored is None:
         raise InputError("This project has no relations yet. Search for some in the Relations panel.")
-    vetting = vetting_of(project, found)
+    vetting = vetting_of(project, stored)
     return relation_set(project, vetting, working_rows(vetting), progress=progress)
 
 
@@ -154,20 +145,30 @@ def export_set(
     progress: Progress = SILENT,
 ) -> RelationSet:
     table_format(path)
+    vetting.stored.for_export(project)
     relations = relation_set(project, vetting, rows, folds=folds, progress=progress)
     write_relations(path, relations)
     return relations
+
+
+def report_facts(
+    project: Project, vetting: Vetting, rows: Ints, progress: Progress = SILENT
+) -> tuple[dict[str, str], dict[str, float]]:
+    """The provenance, and the errors on unseen stars of these rows."""
+    vetting.stored.for_export(project)
+    measurable = len(rows) and can_cross_validate(vetting.training, vetting.settings)
+    return provenance(project, vetting), errors_on_unseen_stars(
+        project, vetting, rows, progress
+    ).rms if measurable else {}
 
 
 def describe(relations: RelationSet) -> str:
     """What someone should know of a set that `relation_set` has made."""
     rms = relations.cross_validated.get(Combination.COVARIANCE)
     error = "" if rms is None else f"Error on unseen stars: {f'{rms:.3g} {relations.unit}'.strip()} rms."
-    return " ".join(
-        filter(None, (relations.provenance["vetting"], error, relations.provenance.get("warning")))
-    )
+    return f"{relations.provenance['vetting']} Trained on {relations.provenance['spectra']}. {error}".strip()
 
 
 def search_recipe(project: Project, vetting: Vetting, export: ExportSettings) -> Recipe:
-    options = changed_settings(vetting.found.selection, vetting.settings, export)
+    options = changed_settings(vetting.stored.for_export(project).request.selection, vetting.settings, export)
     return Recipe("relations search", "search_relations", (project.path,), "relations.ecsv", options)

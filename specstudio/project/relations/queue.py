@@ -25,7 +25,7 @@ class Show(StrEnum):
     CLEAN = "Without hints"
 
 
-class Order(StrEnum):
+class QueueOrder(StrEnum):
     PRECISION = "Most precise"
     WAVELENGTH = "Bluest"
     DOUBTFUL = "Most doubtful"
@@ -59,15 +59,15 @@ def shown(listed: Shortlist, hints: Hints, show: Show) -> Bools:
     return listed.relations.verdict == Verdict[show.name]
 
 
-def queue_rows(listed: Shortlist, hints: Hints, show: Show, order: Order) -> Ints:
+def queue_rows(listed: Shortlist, hints: Hints, show: Show, order: QueueOrder) -> Ints:
     relations = listed.relations
     key = {
-        Order.PRECISION: lambda: relations.precision,
-        Order.WAVELENGTH: lambda: relations.wavelength,
-        Order.DOUBTFUL: lambda: -doubt(listed, hints),
-        Order.CLEAN: lambda: doubt(listed, hints),
-        Order.RHO: lambda: -np.abs(relations.rho),
-        Order.EXCURSION: lambda: -relations.excursion,
+        QueueOrder.PRECISION: lambda: relations.precision,
+        QueueOrder.WAVELENGTH: lambda: relations.wavelength,
+        QueueOrder.DOUBTFUL: lambda: -doubt(listed, hints),
+        QueueOrder.CLEAN: lambda: doubt(listed, hints),
+        QueueOrder.RHO: lambda: -np.abs(relations.rho),
+        QueueOrder.EXCURSION: lambda: -relations.excursion,
     }[order]
     rows = np.argsort(key(), kind="stable")
     return rows[shown(listed, hints, show)[rows]]

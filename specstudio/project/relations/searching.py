@@ -2,21 +2,30 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.ratios.search import Search, search_relations
+from specstudio.engine.ratios.relations import RelationSet
+from specstudio.engine.ratios.search import RatioSearch, search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
-from specstudio.engine.ratios.training import TrainingSet, labelled_rows
+from specstudio.engine.ratios.selection import apply_cuts
+from specstudio.engine.ratios.training import TrainingSet, labelled_rows, sample_of
+from specstudio.engine.ratios.vetting import Decision, listed_or_decided, shortlist
+from specstudio.engine.spectra.spectrum import SpectrumStack
+from specstudio.engine.stars import identify_stars
 from specstudio.engine.table import DataTable
+from specstudio.io.relations import relation_record, relations_from_record
 from specstudio.project.catalogue import CATALOGUE_SHELVES, Selection, catalogue, select
 from specstudio.project.cepheids.labels import sync_labels
-from specstudio.project.codec import fingerprint
+from specstudio.project.codec import fingerprint, stored_as, stored_fields
 from specstudio.project.preparation import PREPARATION_SHELVES, preparation_inputs, prepare, resolution_for
-from specstudio.project.staleness import Inputs, stale_reason
-from specstudio.project.store import Edit, Project, Shelf
+from specstudio.project.results import Inputs, StoredResult
+from specstudio.project.store import Cache, Edit, Project, Shelf
 
 
 @dataclass(frozen=True)
@@ -28,25 +37,101 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
-    """A search with the spectra that it saw, so that it can be vetted whatever becomes of the files."""
+class StoredSearch(StoredResult):
+    """A search with the spectra on which its verdicts are given, which changed files could not give back."""
 
-    search: Search
-    training: TrainingSet
-    selection: Selection
-    inputs: Inputs
-    skipped: str
-    """What could not be prepared, if anything."""
-    moved: str
-    """Which spectra were not at rest as their files said, if any."""
+    title = "the search"
+    request: Request
     date: str
+    stack: SpectrumStack
+    labels: DataTable
+    searched: Ints
+    """Rows of the stack, the training set first."""
+    n_train: int
+    funnel: dict[str, int]
+    skipped: str = ""
+    """What could not be prepared, if anything."""
+    moved: str = ""
+    """Which spectra were not at rest as their files said, if any."""
+
+    @property
+    def target(self) -> str:
+        return self.request.settings.target
+
+    @cached_property
+    def training(self) -> TrainingSet:
+        return TrainingSet(self.labels, self.stack, chosen=np.isin(np.arange(len(self.stack)), self.searched))
+
+    def search_among(self, candidates: RelationSet, **counts: Any) -> RatioSearch:
+        """The search, as far as these of its candidates tell it."""
+        settings = self.request.settings
+        blue, red = self.training.pairs_of(candidates).T
+        sample = sample_of(self.labels, settings, self.searched, self.n_train)
+        return RatioSearch(settings, sample, candidates, blue, red, **counts)
+
+    def present_inputs(self, project: Project) -> Inputs:
+        request = project.get(REQUESTS, self.target) or self.request
+        if not request.settings.follows_from(self.request.settings):
+            raise InputError("the settings have changed in a way that needs a new search.")
+        present = search_inputs(project, rows_to_search(project, request), request.settings)
+        # Other spectra have other labels and shifts too, which goes without saying.
+        same = self.inputs.get("the spectra") in (None, present["the spectra"])
+        return present if same else self.inputs | {"the spectra": present["the spectra"]}
 
 
+stored_as(RelationSet, relation_record, relations_from_record)
+stored_fields(Decision, "target centres verdict reason note precision ratios curve")
+DECISIONS = Shelf("relation_decisions", Decision)
+"""By `Decision.key`, which names the windows and not the search, so that decisions outlive it."""
 REQUESTS = Shelf("relation_requests", Request)
 """The last for each label, and under no key the present one."""
-SEARCHES = Shelf("relation_searches", Found)
-"""By label."""
+SEARCHES = Shelf("relation_searches", StoredSearch)
+"""By label, as are the next two."""
+LISTS = Shelf("relation_lists", RelationSet)
+"""The relations that were in the list, or had a decision, at the last search or decision."""
+CANDIDATES = Cache("relation_candidates", RatioSearch)
 SEARCH_SHELVES = (*CATALOGUE_SHELVES, *PREPARATION_SHELVES, REQUESTS, SEARCHES)
+
+
+def present_cuts(
+    project: Project, searched: SearchSettings, wanted: SearchSettings | None = None
+) -> SearchSettings:
+    """Those settings with the project's cuts, or those of `wanted`, as far as no new search is needed."""
+    if wanted is None:
+        request = project.get(REQUESTS, searched.target)
+        wanted = searched if request is None else request.settings
+    return replace(
+        searched,
+        min_rho=max(wanted.min_rho, searched.min_rho),
+        min_excursion=max(wanted.min_excursion, searched.min_excursion),
+        max_precision=wanted.max_precision,
+        min_precision_ratio=wanted.min_precision_ratio,
+    )
+
+
+def search_of(project: Project, stored: StoredSearch) -> RatioSearch:
+    """With every candidate or, if that cache has been dropped, with the relations that were listed."""
+    return (
+        project.get(CANDIDATES, stored.target) or project.derived(_listed_searches, SEARCHES)[stored.target]
+    )
+
+
+def _listed_searches(project: Project) -> dict[str, RatioSearch]:
+    lists = project.items(LISTS)
+    return {label: stored.search_among(lists[label]) for label, stored in project.items(SEARCHES).items()}
+
+
+def put_search(
+    project: Project,
+    edit: Edit,
+    stored: StoredSearch,
+    search: RatioSearch,
+    cuts: SearchSettings | None = None,
+) -> None:
+    listed = shortlist(search, apply_cuts(search, cuts), project.items(DECISIONS))
+    edit.put(SEARCHES, stored, stored.target)
+    edit.put(CANDIDATES, search, stored.target)
+    edit.put(LISTS, listed_or_decided(search, listed), stored.target)
 
 
 def current_request(project: Project) -> Request:
@@ -73,15 +158,15 @@ def _put_request(edit: Edit, request: Request) -> None:
 
 def run_search(
     project: Project, request: Request, progress: Progress = SILENT, *, outsiders: bool = True
-) -> Found:
+) -> tuple[StoredSearch, RatioSearch]:
     """With `outsiders`, spectra outside the selection are kept for comparison, where that costs little."""
     sync_labels(project)
-    rows, everything = _rows_to_search(project, request), catalogue(project)
+    rows, everything = rows_to_search(project, request), catalogue(project)
     cheap = len(everything) <= 2 * len(rows) and resolution_for(project, everything) == resolution_for(
         project, rows
     )
     prepared = prepare(project, everything if outsiders and cheap else rows, progress.part(0, 0.5))
-    training = TrainingSet(prepared.stack, prepared.rows, np.isin(prepared.rows["id"], rows["id"]))
+    training = TrainingSet(prepared.rows, prepared.stack, chosen=np.isin(prepared.rows["id"], rows["id"]))
     skipped, moved = (
         table.take(np.isin(table["id"], rows["id"])) for table in (prepared.skipped, prepared.moved)
     )
@@ -91,49 +176,37 @@ def run_search(
     except InputError as error:
         raise InputError(f"{error} {prepared.skipped_summary()}".strip()) from error
     date = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
-    inputs = _inputs(project, rows, request.settings)
-    found = Found(
-        search,
-        training,
-        request.selection,
-        inputs,
+    stored = StoredSearch(
+        request,
+        date,
+        training.stack,
+        training.rows,
+        search.sample.rows,
+        search.sample.n_train,
+        apply_cuts(search).funnel,
         prepared.skipped_summary(),
         prepared.moved_summary(),
-        date,
+        inputs=search_inputs(project, rows, request.settings),
     )
     if project.path is not None:
         progress.report(0.95, "Storing the search")
         with project.edit("Search for relations") as edit:
-            edit.put(SEARCHES, found, request.settings.target)
             if not project.keys(REQUESTS):
                 _put_request(edit, request)
+            put_search(project, edit, stored, search)
             edit.log(
                 f"Search {len(search.sample):,} spectra for relations", request.selection, request.settings
             )
-    return found
+    return stored, search
 
 
-def _rows_to_search(project: Project, request: Request) -> DataTable:
+def rows_to_search(project: Project, request: Request) -> DataTable:
     rows = select(project, request.selection)
     return rows.take(labelled_rows(rows, request.settings))
 
 
-def _inputs(project: Project, rows: DataTable, settings: SearchSettings) -> Inputs:
-    used = [settings.target, *(["teff"] if settings.teff_term else []), "star", "object"]
-    labels = fingerprint([rows[name] for name in used if name in rows])
-    return {**preparation_inputs(project, rows), "their labels": labels}
-
-
-def why_stale(project: Project, found: Found) -> str | None:
-    request = project.get(REQUESTS, found.search.settings.target) or Request(
-        found.selection, found.search.settings
-    )
-    if not request.settings.follows_from(found.search.settings):
-        return "Out of date: the settings have changed in a way that needs a new search."
-    try:
-        present = _inputs(project, _rows_to_search(project, request), request.settings)
-    except InputError as error:
-        return f"Out of date: {error}"
-    # Other spectra have other labels and shifts too, which would go without saying.
-    names = ["the spectra"] if present["the spectra"] != found.inputs["the spectra"] else list(present)
-    return stale_reason({name: found.inputs[name] for name in names}, {name: present[name] for name in names})
+def search_inputs(project: Project, rows: DataTable, settings: SearchSettings) -> Inputs:
+    labels = [rows.numbers(name) for name in settings.fitted_labels]
+    # Which rows share a star counts. How the stars are spelt or numbered does not.
+    _, first, star = np.unique(identify_stars(rows).number, return_index=True, return_inverse=True)
+    return {**preparation_inputs(project, rows), "their labels": fingerprint(labels, first[star])}

@@ -8,7 +8,7 @@ from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.ratios.calibration import calibrated, predictions_for
+from specstudio.engine.ratios.calibration import calibrated
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.stability import (
     NoiseStability,
@@ -16,9 +16,10 @@ from specstudio.engine.ratios.stability import (
     noise_stability,
     slope_stability,
 )
-from specstudio.project.relations.searching import Found
+from specstudio.project.relations.vetting import Vetting
 
 MIDDLE_SPECTRA = 60
+"""Among so many there is one from each instrument, even a rare one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +33,18 @@ class Stability:
 
 
 def stability_of(
-    found: Found, candidates: Ints, row: int | None = None, progress: Progress = SILENT
+    vetting: Vetting, candidates: Ints, row: int | None = None, progress: Progress = SILENT
 ) -> Stability:
     """Without a `row` of the training set, on a spectrum of middling label that covers the most relations."""
     if not len(candidates):
         raise InputError("Every relation is rejected, so there is no set to test.")
-    search, training = found.search, found.training
-    if row is None:
-        label = search.sample.label
-        middle = search.sample.rows[np.argsort(np.abs(label - np.median(label)))[:MIDDLE_SPECTRA]]
-        row = int(
-            middle[np.isfinite(predictions_for(search, training, candidates, middle)).sum(axis=1).argmax()]
-        )
-    relations, labels = calibrated(search, training, candidates), training.labels.row(row)
-    covered = np.isfinite(predictions_for(search, training, candidates, np.array([row]))).sum()
+    training, sample = vetting.training, vetting.search.sample
+    relations = calibrated(vetting.search.candidates.take(candidates), training, sample.rows)
+    middle = sample.rows[np.argsort(np.abs(sample.label - np.median(sample.label)))[:MIDDLE_SPECTRA]]
+    rows = middle if row is None else np.array([row])
+    counts = np.isfinite(training.ratios(relations, rows)).sum(axis=1)
+    row, covered = int(rows[counts.argmax()]), counts.max()
+    labels = training.rows.row(row)
     if not covered:
         raise InputError(f"{labels['name']} covers none of these relations. Select another spectrum.")
     spectrum, teff = training.stack.spectrum(row), labels.get("teff")

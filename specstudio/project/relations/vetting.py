@@ -6,30 +6,35 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from specstudio.engine.ratios.relations import Verdict
-from specstudio.engine.ratios.search import Search
+from specstudio.engine.ratios.search import RatioSearch
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import Survivors, apply_cuts
 from specstudio.engine.ratios.training import TrainingSet
-from specstudio.engine.ratios.vetting import Decision, Shortlist, decision_on, runner_up, shortlist
+from specstudio.engine.ratios.vetting import (
+    Decision,
+    Shortlist,
+    decision_on,
+    listed_or_decided,
+    runner_up,
+    shortlist,
+)
 from specstudio.project.catalogue import catalogue, overlay, positions
-from specstudio.project.relations.searching import REQUESTS, Found
-from specstudio.project.store import Project, Shelf
-
-DECISIONS = Shelf("relation_decisions", Decision)
-"""By `Decision.key`, which names the windows and not the search, so that decisions outlive it."""
+from specstudio.project.relations.searching import DECISIONS, LISTS, StoredSearch, present_cuts, search_of
+from specstudio.project.store import Project
 
 
 @dataclass(frozen=True, eq=False)
 class Vetting:
-    found: Found
+    stored: StoredSearch
+    search: RatioSearch
     settings: SearchSettings
     """The search's own, with the present cuts."""
     survivors: Survivors
     listed: Shortlist
 
     @property
-    def search(self) -> Search:
-        return self.found.search
+    def training(self) -> TrainingSet:
+        return self.stored.training
 
     def runner_up(self, rejected: int) -> int | None:
         return runner_up(self.search, self.survivors, self.listed, rejected)
@@ -38,34 +43,32 @@ class Vetting:
         return self.search.candidates.take(np.array([candidate])).names()[0]
 
 
-def vetting_of(project: Project, found: Found, wanted: SearchSettings | None = None) -> Vetting:
-    """With the project's cuts, or with those of `wanted`, as far as they need no new search."""
-    searched = found.search.settings
-    if wanted is None:
-        request = project.get(REQUESTS, searched.target)
-        wanted = searched if request is None else request.settings
-    settings = replace(
-        searched,
-        min_rho=max(wanted.min_rho, searched.min_rho),
-        min_excursion=max(wanted.min_excursion, searched.min_excursion),
-        max_precision=wanted.max_precision,
-        min_precision_ratio=wanted.min_precision_ratio,
+def vetting_of(
+    project: Project,
+    stored: StoredSearch,
+    search: RatioSearch | None = None,
+    cuts: SearchSettings | None = None,
+) -> Vetting:
+    search = search or search_of(project, stored)
+    settings = present_cuts(project, search.settings, cuts)
+    survivors = apply_cuts(search, settings)
+    if not search.n_pairs:
+        survivors = replace(survivors, funnel=stored.funnel)
+    return Vetting(
+        stored, search, settings, survivors, shortlist(search, survivors, project.items(DECISIONS))
     )
-    survivors = apply_cuts(found.search, settings)
-    return Vetting(found, settings, survivors, shortlist(found.search, survivors, project.items(DECISIONS)))
 
 
 def with_present_decisions(project: Project, vetting: Vetting) -> Vetting:
     return replace(vetting, listed=shortlist(vetting.search, vetting.survivors, project.items(DECISIONS)))
 
 
-def with_present_labels(project: Project, found: Found) -> TrainingSet:
+def with_present_labels(project: Project, stored: StoredSearch) -> TrainingSet:
     """The searched spectra with the columns added since. The labels that were fitted stay as they were."""
-    training, settings = found.training, found.search.settings
-    fitted = (settings.target, "teff") if settings.teff_term else (settings.target,)
+    training, fitted = stored.training, stored.request.settings.fitted_labels
     table = catalogue(project)
-    rows = positions(training.labels["id"], table["id"])
-    return replace(training, labels=overlay(training.labels, table.without(*fitted), rows))
+    rows = positions(training.rows["id"], table["id"])
+    return replace(training, rows=overlay(training.rows, table.without(*fitted), rows))
 
 
 def decide(
@@ -79,14 +82,14 @@ def decide(
     """One step of undo, however many relations. Without a `note`, each keeps the one it has."""
     chosen = [int(candidate) for candidate in candidates]
     what = f"relation {vetting.name(chosen[0])}" if len(chosen) == 1 else f"{len(chosen):,} relations"
-    with project.edit(f"{verdict.verb} {what}") as edit:
-        for candidate in chosen:
-            before = vetting.listed.decisions.get(candidate)
-            kept_note = before.note if before else ""
-            decision = decision_on(
-                vetting.search, candidate, verdict, reason, kept_note if note is None else note
-            )
-            edit.put(DECISIONS, decision, decision.key)
+    notes = {candidate: decision.note for candidate, decision in vetting.listed.decisions.items()}
+    made = {
+        candidate: decision_on(
+            vetting.search, candidate, verdict, reason, notes.get(candidate, "") if note is None else note
+        )
+        for candidate in chosen
+    }
+    _store(project, vetting, f"{verdict.verb} {what}", made)
 
 
 def annotate(project: Project, vetting: Vetting, candidate: int, reason: str, note: str) -> None:
@@ -95,12 +98,24 @@ def annotate(project: Project, vetting: Vetting, candidate: int, reason: str, no
         vetting.search, candidate, Verdict.UNVETTED
     )
     if (reason, note) != (before.reason, before.note):
-        with project.edit(f"Annotate relation {vetting.name(candidate)}") as edit:
-            edit.put(DECISIONS, replace(before, reason=reason, note=note), before.key)
+        made = {candidate: replace(before, reason=reason, note=note)}
+        _store(project, vetting, f"Annotate relation {vetting.name(candidate)}", made)
 
 
 def promote(project: Project, vetting: Vetting, candidate: int) -> None:
     """Add a runner-up to the list, unvetted."""
-    decision = decision_on(vetting.search, candidate, Verdict.UNVETTED)
-    with project.edit(f"Add runner-up {vetting.name(candidate)}") as edit:
-        edit.put(DECISIONS, decision, decision.key)
+    made = {candidate: decision_on(vetting.search, candidate, Verdict.UNVETTED)}
+    _store(project, vetting, f"Add runner-up {vetting.name(candidate)}", made)
+
+
+def _store(project: Project, vetting: Vetting, description: str, made: dict[int, Decision]) -> None:
+    """With the relations themselves, if the list has gained some, so that no verdict rests on a cache."""
+    relations, kept = (
+        listed_or_decided(vetting.search, vetting.listed, *made),
+        project.get(LISTS, vetting.stored.target),
+    )
+    with project.edit(description) as edit:
+        for decision in made.values():
+            edit.put(DECISIONS, decision, decision.key)
+        if kept is None or not set(relations.names()) <= set(kept.names()):
+            edit.put(LISTS, relations, vetting.stored.target)

@@ -1,22 +1,28 @@
 """A closer look at a result: one spectrum's relations, or one star's spectra."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from specstudio.engine.arrays import Floats
-from specstudio.engine.cepheids.names import star_key
-from specstudio.engine.ratios.measure import HARMLESS_FLAGS, Reading
+from specstudio.engine.arrays import Floats, Ints
+from specstudio.engine.flags import has_flag
+from specstudio.engine.ratios.calibration import rms
+from specstudio.engine.ratios.estimate import RatioFlag
+from specstudio.engine.ratios.measure import Measurement
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.holes import bridge_holes
 from specstudio.engine.spectra.medium import convert
+from specstudio.engine.spectra.rest import RestFlag
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Medium, Spectrum
 from specstudio.engine.spectra.windows import Windows
-from specstudio.engine.table import DataTable, as_text
+from specstudio.engine.stars import identify_stars
+from specstudio.engine.table import DataTable
 from specstudio.project.catalogue import catalogue, positions, rows_for
 from specstudio.project.sources import read_spectrum
 from specstudio.project.store import Project
 from specstudio.project.thermometer.measuring import Measured, label_teff
+from specstudio.project.thermometer.sets import number_format
 
 _EXCERPT_POINTS = 300
 
@@ -32,18 +38,18 @@ class Excerpt:
 
 
 @dataclass(frozen=True, eq=False)
-class Inspection:
+class SpectrumDetail:
     relations: RelationSet
     spectrum: Spectrum
-    reading: Reading
+    measurement: Measurement
 
     def excerpt(self, relation: int) -> Excerpt:
-        relations, shift = self.relations, self.reading.shift
+        relations, shift = self.relations, self.measurement.shift
         blue, red = relations.extent[relation]
         margin = max(0.4 * (red - blue), 4 * float(relations.resolution.fwhm_at(np.array([blue]))[0]))
         edges = np.linspace(blue - margin, red + margin, _EXCERPT_POINTS + 1)
         spectrum = replace(
-            self.spectrum, info=replace(self.spectrum.info, resolution=self.reading.resolution)
+            self.spectrum, info=replace(self.spectrum.info, resolution=self.measurement.resolution)
         )
         windows = Windows(edges[:-1], edges[1:], relations.resolution, relations.medium)
         flux = bridge_holes(spectrum, relations.resolution).flux
@@ -58,34 +64,40 @@ class Inspection:
         return Excerpt(wave, spectrum.flux[near] / level, (edges[1:] + edges[:-1]) / 2, degraded / level)
 
 
-def inspect_spectrum(project: Project, measured: Measured, spectrum_id: int) -> Inspection:
+def inspect_spectrum(project: Project, measured: Measured, spectrum_id: int) -> SpectrumDetail:
     """Measure one spectrum again, this time keeping what each relation says."""
     spectrum = read_spectrum(project, spectrum_id)
     teff = label_teff(rows_for(project, np.array([spectrum_id])), 0)
-    return Inspection(measured.work.relations, spectrum, measured.work.thermometer.measure(spectrum, teff))
+    return SpectrumDetail(
+        measured.relations, spectrum, measured.work(project).thermometer.measure(spectrum, teff)
+    )
+
+
+class Results(NamedTuple):
+    measured: Measured
+    table: DataTable
+    """As `beside_labels` gives it."""
+
+    def selected(self, ids: Ints, otherwise: int) -> int:
+        """The row of the first of these spectra that has been measured."""
+        rows = positions(self.table["id"], ids)
+        return int(rows[rows >= 0][0]) if (rows >= 0).any() else min(otherwise, len(self.table) - 1)
 
 
 def beside_labels(project: Project, measured: Measured) -> DataTable:
     """The results with each spectrum's present `star`, `phase` and `label`, its `residual`, and `sound`."""
     table, known = measured.table, catalogue(project)
-    rows, target = positions(known["id"], table["id"]), measured.work.relations.target
+    rows, target = positions(known["id"], table["id"]), measured.relations.target
 
     def numbers(name: str) -> Floats:
         if name not in known.numeric_names() or not len(known):
             return np.full(len(table), np.nan)
         return np.where(rows >= 0, known.numbers(name)[rows], np.nan)
 
-    stars = table["name"]
-    for name in ("object", "star"):
-        if name in known and len(known):
-            given = as_text(known[name])[rows]
-            stars = np.where((rows >= 0) & (given != ""), given, stars)
-    # Spellings of one star go under the first of them.
-    spellings, places = np.unique(stars, return_inverse=True)
-    first: dict[str, str] = {}
-    stars = np.array([first.setdefault(star_key(name), name) for name in spellings.tolist()])[places]
-    flags, places = np.unique(table["flags"], return_inverse=True)
-    sound = np.array([set(text.split()) <= HARMLESS_FLAGS for text in flags.tolist()])[places]
+    stars = (
+        np.where(rows >= 0, identify_stars(known).name[rows], table["name"]) if len(known) else table["name"]
+    )
+    sound = (table["reason"] == "") & ~has_flag(table["flags"], *RatioFlag.doubtful(), *RestFlag.doubtful())
     label = numbers(target)
     return table.with_columns(
         {
@@ -94,8 +106,22 @@ def beside_labels(project: Project, measured: Measured) -> DataTable:
             "label": label,
             "residual": table[target] - label,
             "sound": sound,
+            "unknown_resolution": np.isnan(numbers("resolving_power")),
         }
     )
+
+
+def explain_flags(cell: str) -> str:
+    return " ".join(flag.meaning for flag in (*RatioFlag.among(cell), *RestFlag.among(cell)))
+
+
+def describe_residuals(relations: RelationSet, rows: DataTable) -> str:
+    """Of rows that all have a residual."""
+    style, sound = number_format(relations), rows["residual"][rows["sound"]]
+    text = f"Rms {rms(rows['residual']):{style}} {relations.unit} in {len(rows):,} spectra"
+    if 0 < len(sound) < len(rows):
+        text += f"; {rms(sound):{style}} {relations.unit} without flags"
+    return f"{text}. For stars that trained the relations, this flatters them."
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Measuring a project's spectra, and keeping the result."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,55 +15,64 @@ from specstudio.engine.table import DataTable
 from specstudio.io.relations import BUILT_IN
 from specstudio.io.tables import write_results
 from specstudio.project.batch import run_on_rows
-from specstudio.project.catalogue import Selection, positions, select
+from specstudio.project.catalogue import NO_IDS, Selection, positions, select
 from specstudio.project.codec import fingerprint
 from specstudio.project.recipe import Recipe, changed_settings
 from specstudio.project.relations.exporting import RELATION_SHELVES
-from specstudio.project.staleness import Inputs, stale_reason
+from specstudio.project.relations.searching import SEARCHES
+from specstudio.project.results import Inputs, StoredResult
 from specstudio.project.store import Project, Shelf
-from specstudio.project.thermometer.rows import Measuring
+from specstudio.project.thermometer.rows import ThermometerWork
 from specstudio.project.thermometer.sets import (
     IMPORTED,
     load_set,
-    search_is_stale,
     set_fingerprint,
     sets_on_offer,
 )
 from specstudio.project.velocities import velocity_setup
 
-STALE_SEARCH = "Out of date: so is the search that found these relations."
-
 
 @dataclass(frozen=True)
-class Setup:
+class ThermometerSetup:
     relation_set: str = ""
     selection: Selection = Selection()
     settings: ThermometerSettings = ThermometerSettings()
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
-    setup: Setup
-    work: Measuring
+class Measured(StoredResult):
+    title = "the measurement"
+    setup: ThermometerSetup
+    relations: RelationSet
     table: DataTable
     """As a batch writes it, with each spectrum's `id`."""
     stamps: Ints
     """For each row, a digest of what its result took from the catalogue."""
-    inputs: Inputs
+
+    def made_from(self, project: Project) -> Iterable[StoredResult]:
+        search = project.get(SEARCHES, self.setup.relation_set)
+        return [search] if search and current_setup(project).relation_set == self.setup.relation_set else []
+
+    def present_inputs(self, project: Project) -> Inputs:
+        setup = current_setup(project)
+        return inputs_of(project, setup, _stamps(select(project, setup.selection), self.relations))
+
+    def work(self, project: Project) -> ThermometerWork:
+        return ThermometerWork(self.relations, self.setup.settings, velocity_setup(project).templates)
 
 
-SETUP = Shelf("thermometer_setup", Setup)
+SETUP = Shelf("thermometer_setup", ThermometerSetup)
 MEASURED = Shelf("thermometer_result", Measured)
 THERMOMETER_SHELVES = (*RELATION_SHELVES, IMPORTED, SETUP, MEASURED)
 
 
-def current_setup(project: Project) -> Setup:
+def current_setup(project: Project) -> ThermometerSetup:
     """Until a set is chosen, or if the chosen one has gone, the likeliest stands in."""
-    setup, keys = project.get(SETUP) or Setup(), list(sets_on_offer(project).values())
+    setup, keys = project.get(SETUP) or ThermometerSetup(), list(sets_on_offer(project).values())
     return setup if setup.relation_set in keys else replace(setup, relation_set=keys[0])
 
 
-def set_setup(project: Project, setup: Setup) -> None:
+def set_setup(project: Project, setup: ThermometerSetup) -> None:
     with project.edit("Change the thermometer") as edit:
         edit.put(SETUP, setup)
 
@@ -84,18 +94,17 @@ def label_teff(rows: DataTable, index: int) -> float | None:
     return float(rows["teff"][index]) if "teff" in rows.numeric_names() else None
 
 
-def measure(project: Project, setup: Setup, progress: Progress = SILENT) -> Measured:
+def measure(project: Project, setup: ThermometerSetup, progress: Progress = SILENT) -> Measured:
     """Measure the chosen spectra and store the result. Any that were measured just so are kept."""
     rows, earlier = select(project, setup.selection), project.get(MEASURED)
-    inputs = _method_inputs(project, setup)
-    if earlier is not None and any(earlier.inputs[name] != value for name, value in inputs.items()):
+    now = inputs_of(project, setup, NO_IDS)
+    if earlier is not None and any(
+        earlier.inputs[name] != now[name] for name in ("the relations", "the settings")
+    ):
         earlier = None
-    if earlier is None:
-        relations = load_set(project, setup.relation_set, progress.part(0, 0.2))
-        work = Measuring(relations, setup.settings, velocity_setup(project).templates)
-    else:
-        work = earlier.work
-    stamps = _stamps(rows, work.relations)
+    relations = earlier.relations if earlier else load_set(project, setup.relation_set, progress.part(0, 0.2))
+    work = ThermometerWork(relations, setup.settings, velocity_setup(project).templates)
+    stamps = _stamps(rows, relations)
 
     parts, todo = [], np.ones(len(rows), bool)
     if earlier is not None and len(rows):
@@ -109,7 +118,7 @@ def measure(project: Project, setup: Setup, progress: Progress = SILENT) -> Meas
     table = DataTable.concatenate(parts)
     table = table.take(positions(table["id"], rows["id"])).with_columns({"name": rows["name"]})
 
-    measured = Measured(setup, work, table, stamps, inputs | {"the spectra": fingerprint(stamps)})
+    measured = Measured(setup, relations, table, stamps, inputs=now | {"the spectra": fingerprint(stamps)})
     with project.edit("Measure with the thermometer") as edit:
         edit.put(SETUP, setup)
         edit.put(MEASURED, measured)
@@ -118,23 +127,22 @@ def measure(project: Project, setup: Setup, progress: Progress = SILENT) -> Meas
     return measured
 
 
-def why_stale(project: Project, measured: Measured) -> str | None:
-    setup = current_setup(project)
-    try:
-        stamps = _stamps(select(project, setup.selection), measured.work.relations)
-    except InputError as error:
-        return f"Out of date: {error}"
-    reason = stale_reason(
-        measured.inputs, _method_inputs(project, setup) | {"the spectra": fingerprint(stamps)}
-    )
-    return reason or (STALE_SEARCH if search_is_stale(project, setup.relation_set) else None)
-
-
-def _method_inputs(project: Project, setup: Setup) -> Inputs:
+def inputs_of(
+    project: Project, setup: ThermometerSetup, stamps: Ints, relations: RelationSet | None = None
+) -> Inputs:
     return {
-        "the relations": set_fingerprint(project, setup.relation_set),
+        "the relations": set_fingerprint(project, setup.relation_set, relations),
         "the settings": fingerprint(setup.settings, velocity_setup(project).templates),
+        "the spectra": fingerprint(stamps),
     }
+
+
+def current_temperatures(project: Project) -> DataTable:
+    """`id`, `teff` and `e_teff`. It has no rows if Teff has not been measured, or is out of date."""
+    measured, names = project.get(MEASURED), ("id", "teff", "e_teff")
+    if measured is None or "teff" not in measured.table or measured.staleness(project):
+        return DataTable(dict.fromkeys(names, NO_IDS))
+    return DataTable({name: measured.table[name] for name in names}, measured.table.units)
 
 
 def _stamps(rows: DataTable, relations: RelationSet) -> Ints:
@@ -150,9 +158,7 @@ def _stamps(rows: DataTable, relations: RelationSet) -> Ints:
 def export_results(project: Project, path: Path) -> str:
     """Write the table. One that is out of date is refused."""
     measured = _measured(project)
-    if reason := why_stale(project, measured):
-        raise InputError(f"{reason} Bring it up to date before exporting.")
-    write_results(path, measured.table.without("id"), measured.work.meta())
+    write_results(path, measured.table.without("id"), measured.work(project).meta())
     return f"{len(measured.table):,} rows."
 
 
@@ -171,4 +177,4 @@ def _measured(project: Project) -> Measured:
     measured = project.get(MEASURED)
     if measured is None:
         raise InputError("Nothing has been measured yet. Press Measure first.")
-    return measured
+    return measured.for_export(project)

@@ -9,18 +9,23 @@ import numpy as np
 
 from specstudio.engine.citations import FLUX_RATIOS
 from specstudio.engine.errors import InputError
+from specstudio.engine.flags import flag_text
 from specstudio.engine.ratios.combine import chosen_combination
 from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings
 from specstudio.engine.ratios.relations import RelationSet
+from specstudio.engine.spectra.correlation import Template
 from specstudio.engine.spectra.spectrum import Spectrum
-from specstudio.engine.spectra.velocity import Template
 from specstudio.io.templates import shipped_templates
 from specstudio.project.batch import Item, Row, failure
 from specstudio.project.thermometer.sets import describe_set
 
 
+def label_columns(relations: RelationSet) -> list[str]:
+    return [name.format(relations.target) for name in ("{}", "e_{}", "e_{}_stat", "e_{}_sys", "{}_median")]
+
+
 @dataclass(frozen=True, eq=False)
-class Measuring:
+class ThermometerWork:
     relations: RelationSet
     settings: ThermometerSettings
     templates: tuple[Template, ...] = ()
@@ -47,22 +52,15 @@ class Measuring:
             return failure(error)
         estimate = reading.estimate
         values = (estimate.value, reading.error, reading.statistical, estimate.systematic, estimate.median)
-        return dict(zip(self.label_columns, values, strict=True)) | {
+        return dict(zip(label_columns(self.relations), values, strict=True)) | {
             "n_relations": estimate.n_used,
             "mjd": np.nan if spectrum.info.mjd is None else spectrum.info.mjd,
             "rv": reading.rv,
-            "flags": " ".join(reading.flags),
+            "flags": flag_text(reading.flags),
         }
 
-    @property
-    def label_columns(self) -> list[str]:
-        return [
-            name.format(self.relations.target)
-            for name in ("{}", "e_{}", "e_{}_stat", "e_{}_sys", "{}_median")
-        ]
-
     def blank_row(self) -> Row:
-        return dict.fromkeys(self.label_columns, np.nan) | {
+        return dict.fromkeys(label_columns(self.relations), np.nan) | {
             "n_relations": 0,
             "mjd": np.nan,
             "rv": np.nan,
@@ -70,7 +68,7 @@ class Measuring:
         }
 
     def units(self) -> dict[str, str]:
-        return dict.fromkeys(self.label_columns, self.relations.unit) | {"rv": "km/s"}
+        return dict.fromkeys(label_columns(self.relations), self.relations.unit) | {"rv": "km/s"}
 
     def meta(self) -> dict[str, Any]:
         """What an exported table says of how it was made."""

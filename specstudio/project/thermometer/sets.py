@@ -12,8 +12,8 @@ from specstudio.engine.ratios.relations import RelationSet, Verdict
 from specstudio.io.relations import BUILT_IN, is_relation_table, propose_mapping, shipped_relations
 from specstudio.io.tables import read_table
 from specstudio.project.codec import fingerprint
-from specstudio.project.relations.exporting import vetted_set
-from specstudio.project.relations.searching import SEARCHES, why_stale
+from specstudio.project.relations.exporting import vetted_set, working_rows
+from specstudio.project.relations.searching import SEARCHES
 from specstudio.project.relations.vetting import vetting_of
 from specstudio.project.store import Project, Shelf
 
@@ -47,20 +47,19 @@ def load_set(project: Project, key: str, progress: Progress = SILENT) -> Relatio
     return without_rejected(relations)
 
 
-def set_fingerprint(project: Project, key: str) -> str:
-    """Changes with the set, and is far quicker than making it."""
-    found = project.get(SEARCHES, key)
-    if found is None:
-        return fingerprint(shipped_relations(key) if key in BUILT_IN else project.get(IMPORTED, key))
-    listed = vetting_of(project, found).listed
-    verdicts = listed.relations.verdict
-    kept = verdicts == Verdict.ACCEPTED if listed.count(Verdict.ACCEPTED) else verdicts != Verdict.REJECTED
-    return fingerprint(found.inputs, found.search.settings, listed.candidates[kept])
+def set_fingerprint(project: Project, key: str, relations: RelationSet | None = None) -> str:
+    """Of the set under this key, or of `relations` that were taken from there. Quicker than making it.
 
-
-def search_is_stale(project: Project, key: str) -> bool:
-    found = project.get(SEARCHES, key)
-    return found is not None and why_stale(project, found) is not None
+    The weights of the project's own set follow from its fits, so they are left out.
+    """
+    stored = project.get(SEARCHES, key)
+    if relations is None and stored is not None:
+        vetting = vetting_of(project, stored)
+        relations = vetting.listed.relations.take(working_rows(vetting))
+    relations = load_set(project, key) if relations is None else relations
+    return fingerprint(
+        relations.names(), relations.coefficients, None if stored else relations.cross_validated
+    )
 
 
 def without_rejected(relations: RelationSet) -> RelationSet:

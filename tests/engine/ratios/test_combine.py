@@ -8,9 +8,7 @@ from hypothesis import strategies as st
 from specstudio.engine.errors import InputError
 from specstudio.engine.ratios.combine import (
     STEADY_PRICE,
-    combine,
     steadier_weights,
-    usable_predictions,
     weighted_median,
 )
 from specstudio.engine.ratios.covariance import (
@@ -19,6 +17,7 @@ from specstudio.engine.ratios.covariance import (
     second_moment,
     with_covariance,
 )
+from specstudio.engine.ratios.estimate import Estimator
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Medium
@@ -30,6 +29,10 @@ def plain_set(n, **fields):
     return RelationSet(
         windows, windows + 3, np.tile([0.0, 1], (n, 1)), Resolution(5000), Medium.AIR, **fields
     )
+
+
+def combine(predictions, relations, method=None, best_n=20):
+    return Estimator(relations, method, best_n).values(predictions)
 
 
 def residuals_with_a_shared_cause(rng, n_spectra, loadings):
@@ -76,7 +79,7 @@ def test_weights_cancel_a_shared_error_and_survive_a_wild_relation():
     assert relations.trends["feh"] == pytest.approx(loadings / 0.2, abs=25)
     assert len(relations.take(slice(5)).trends["feh"]) == 5
 
-    unseen = residuals_with_a_shared_cause(rng, 100, loadings)[0]
+    unseen = 5000 + residuals_with_a_shared_cause(rng, 100, loadings)[0]
     assert combine(unseen, relations).std() < 0.2 * combine(unseen, relations, "median").std()
     spoilt = unseen.copy()
     spoilt[:, np.argmin(loadings)] += 1000
@@ -97,9 +100,7 @@ def test_shrinkage_is_large_where_there_is_nothing_to_learn():
 
 def test_ratios_far_out_of_range_are_not_used():
     relations = replace(plain_set(3), ratio_min=np.array([1, 1, np.nan]), ratio_max=np.array([2, 2, np.nan]))
-    assert usable_predictions(relations, np.array([2.05, 2.2, 9])) == pytest.approx(
-        [2.05, np.nan, 9], nan_ok=True
-    )
+    assert combine(np.array([[2.05, 2.2, 9]]), relations) == pytest.approx([(2.05 + 9) / 2])
 
 
 def shared_errors(seed, n):

@@ -25,7 +25,7 @@ def planted(fault=0.0, start=5000.0, missing=slice(0), chosen=None):
     flux[missing] = np.nan
     columns = {"teff": 6500 - 4000 * DEPTH + NOISE - fault, "phase": PHASE, "instrument": INSTRUMENT}
     stack = replace(BASE.stack, flux=flux, wave=BASE.stack.wave * start / 5000)
-    training = replace(BASE, stack=stack, labels=BASE.labels.with_columns(columns), chosen=chosen)
+    training = replace(BASE, stack=stack, rows=BASE.rows.with_columns(columns), chosen=chosen)
     search = search_relations(training, SearchSettings(min_rho=0.8))
     candidate = int(np.flatnonzero((search.blue == 10) & (search.red == 20))[0])
     return search, training, candidate
@@ -43,7 +43,7 @@ def test_a_clean_relation_has_no_hints():
 @pytest.mark.parametrize(
     ("faults", "reason", "words"),
     [
-        ({"fault": 50 * BASE.labels["logg"]}, Reason.TREND, "log g: +4"),
+        ({"fault": 50 * BASE.rows["logg"]}, Reason.TREND, "log g: +4"),
         ({"fault": 40 * np.sin(2 * np.pi * PHASE)}, Reason.TREND, "phase: ±"),
         ({"fault": 40 * np.sin(25 * DEPTH)}, Reason.CURVATURE, "K rms"),
         ({"fault": RNG.normal(0, 60, 30)[np.arange(N) % 30]}, Reason.STARS, "K rms"),

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.estimate import Use
-from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings, explain_flag
+from specstudio.engine.ratios.estimate import RatioFlag, Use
+from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings
 from specstudio.engine.ratios.stability import noise_stability, slope_stability
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.prepare import prepare_spectrum
@@ -178,7 +178,7 @@ def test_the_shipped_set_gives_the_sun(shared, name):
 )
 def test_stars_outside_the_training_are_flagged(shared, name, flag, word):
     assert flag in thermometer(shipped_relations()).measure(open_spectra(shared / "formats" / name)[0]).flags
-    assert word in explain_flag(flag)
+    assert word in RatioFlag(flag).meaning
 
 
 def test_athos_relations_give_what_athos_gives(shared):

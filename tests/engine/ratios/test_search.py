@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Cancelled, Progress
+from specstudio.engine.ranges import parse_intervals
 from specstudio.engine.ratios import screening
-from specstudio.engine.ratios.bands import parse_bands
 from specstudio.engine.ratios.search import search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts, pixels_of
@@ -36,7 +36,7 @@ def assert_matches_plain_search(training, settings):
     flux, limit = training.stack.flux[sample.rows], search.precision_limit(settings)
     funnel, fits, independent = plain_search(flux, sample.label, sample.n_train, settings, limit, sample.teff)
     pairs = list(zip(search.blue.tolist(), search.red.tolist(), strict=True))
-    assert [stage.count for stage in survivors.funnel] == funnel
+    assert list(survivors.funnel.values()) == funnel
     assert [pairs[row] for row in survivors.independent] == independent
     rows = np.flatnonzero(np.isfinite(search.candidates.precision))
     for name in fits[pairs[rows[0]]] if len(rows) else ():
@@ -93,7 +93,7 @@ def test_the_coefficients_reproduce_the_test_statistics(library):
     search = search_relations(library, settings)
     best, sample = apply_cuts(search).independent, search.sample
     relations = search.candidates.take(best)
-    residuals = relations.predict(search.ratios(library, best).T, sample.teff) - sample.label[:, None]
+    residuals = relations.predict(library.ratios(relations, sample.rows), sample.teff) - sample.label[:, None]
     assert np.nanmean(residuals[sample.n_train :], axis=0) == pytest.approx(relations.accuracy)
     assert np.nanstd(residuals[sample.n_train :], axis=0, ddof=1) == pytest.approx(relations.precision)
     assert relations.unit == "dex"
@@ -105,7 +105,7 @@ def test_the_default_finds_a_tight_curved_relation_that_pearson_loses():
     flux = np.ones_like(library.stack.flux)
     flux[:, 10:15] -= depth[:, None]
     teff = 4500 + 9000 * (depth - 0.25) ** 2 + np.random.default_rng(0).normal(0, 10, len(depth))
-    curved = TrainingSet(replace(library.stack, flux=flux), library.labels.with_columns({"teff": teff}))
+    curved = TrainingSet(library.rows.with_columns({"teff": teff}), replace(library.stack, flux=flux))
     counts = {
         method: len(apply_cuts(search_relations(curved, SearchSettings(method=method))).independent)
         for method in ("paper", "auto")
@@ -128,9 +128,9 @@ def test_an_empty_cut_is_named_and_its_offer_lets_some_through(library, cut):
     settings = SearchSettings(**cut)
     before = apply_cuts(search_relations(library, settings))
     assert [before.empty_cut.setting] == list(cut)
-    stage = [stage.count for stage in before.funnel].index(0)
+    stage = list(before.funnel.values()).index(0)
     offered = replace(settings, **{before.empty_cut.setting: before.empty_cut.value})
-    count = apply_cuts(search_relations(library, offered)).funnel[stage].count
+    count = list(apply_cuts(search_relations(library, offered)).funnel.values())[stage]
     assert count > 0
     assert f"would let {count:,} through" in before.empty_cut.message
 
@@ -152,17 +152,17 @@ def test_the_training_set_covers_the_label_more_evenly():
 def test_removing_a_spectrum_or_shuffling_them_barely_alters_the_split(library):
     def training_names(training):
         sample = draw_sample(training, SearchSettings())
-        return set(training.labels["name"][sample.rows[: sample.n_train]])
+        return set(training.rows["name"][sample.rows[: sample.n_train]])
 
     whole = training_names(library)
-    assert training_names(replace(library, labels=library.labels.take(slice(None, None, -1)))) == whole
+    assert training_names(replace(library, rows=library.rows.take(slice(None, None, -1)))) == whole
     assert len(training_names(library.choosing(np.arange(1, len(library)))) ^ whole) <= 4
 
 
 def test_spectra_without_the_label_are_left_out(library):
-    teff = np.where(np.arange(len(library)) < 10, np.nan, library.labels["teff"])
+    teff = np.where(np.arange(len(library)) < 10, np.nan, library.rows["teff"])
     search = search_relations(
-        replace(library, labels=library.labels.with_columns({"teff": teff})), SearchSettings()
+        replace(library, rows=library.rows.with_columns({"teff": teff})), SearchSettings()
     )
     same = search_relations(library.choosing(np.arange(10, len(library))), SearchSettings())
     assert apply_cuts(search).funnel == apply_cuts(same).funnel
@@ -175,10 +175,10 @@ def test_a_search_can_be_kept_to_a_range(library):
 
 
 def test_ranges_are_read_as_people_type_them():
-    assert parse_bands("5100 – 5400 Å; 6700:6400, gaia rvs") == ((5100, 5400), (6400, 6700), (8450, 8720))
-    assert parse_bands("4most") == parse_bands("4MOST-HR") != parse_bands("weave")
+    assert parse_intervals("5100 – 5400 Å; 6700:6400, gaia rvs") == ((5100, 5400), (6400, 6700), (8450, 8720))
+    assert parse_intervals("4most") == parse_intervals("4MOST-HR") != parse_intervals("weave")
     with pytest.raises(InputError, match="not a wavelength range"):
-        parse_bands("blue")
+        parse_intervals("blue")
 
 
 @pytest.mark.parametrize(

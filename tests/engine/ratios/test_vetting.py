@@ -76,7 +76,7 @@ def test_decisions_survive_a_repeated_search_and_a_changed_fit_is_marked(search)
     assert listed.relations.take(listed.relations.verdict == "accepted").names() == names
     assert not listed.second_look.any()
 
-    warmer = replace(LIBRARY, labels=LIBRARY.labels.with_columns({"teff": LIBRARY.labels["teff"] + 30}))
+    warmer = replace(LIBRARY, rows=LIBRARY.rows.with_columns({"teff": LIBRARY.rows["teff"] + 30}))
     moved = search_relations(warmer, SearchSettings())
     listed = shortlist(moved, apply_cuts(moved), decisions)
     assert listed.relations.take(listed.second_look).names() == names

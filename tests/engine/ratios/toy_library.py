@@ -39,10 +39,10 @@ def toy_library(n_spectra=120, n_pixels=420, n_stars=30, seed=0, gaps=True, nois
         "feh": feh,
     }
     wave = start * 10 ** (2.7e-5 * pixel)
-    return TrainingSet(SpectrumStack(wave, flux.astype(np.float32), None, info), DataTable(labels))
+    return TrainingSet(DataTable(labels), SpectrumStack(wave, flux.astype(np.float32), None, info))
 
 
 def write_toy_library(path, **options):
     library = toy_library(**options)
-    write_stack(path, library.stack, library.labels)
+    write_stack(path, library.stack, library.rows)
     return path

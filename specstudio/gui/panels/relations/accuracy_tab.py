@@ -4,20 +4,24 @@ import numpy as np
 
 from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.ratios.combine import BEST_N, Combination
-from specstudio.engine.ratios.folds import CrossValidation
+from specstudio.engine.ratios.folds import HeldOutErrors
 from specstudio.engine.ratios.inspection import running_median
+from specstudio.engine.ratios.relations import Verdict
 from specstudio.engine.ratios.training import TrainingSet
-from specstudio.gui.panels.relations.tab import Tab, amount, number_format, show_figure, show_note
+from specstudio.gui.panels.relations.showing import amount, number_format, show_figure, show_note
 from specstudio.gui.plots.figure import Axis, FigureContent
 from specstudio.gui.plots.layers import Bars, Curve, Marker
 from specstudio.gui.plots.plot import Plot
 from specstudio.gui.plots.points import Points
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.label_choice import LabelChoice, axis_label
 from specstudio.gui.widgets.layout import button, row, settings_column, split
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, heading
-from specstudio.project.relations.validation import stored_validation, validate
+from specstudio.project.relations.advice import Advised
+from specstudio.project.relations.exporting import working_rows
+from specstudio.project.relations.validation import errors_on_unseen_stars, known_errors
 
 METHODS = {
     Combination.MEDIAN: ("Weighted median", Colour.ORANGE),
@@ -33,9 +37,9 @@ def error_lines(rms: dict[str, float], unit: str) -> list[str]:
     ]
 
 
-class AccuracyTab(Tab):
+class AccuracyTab(Tab[Advised]):
     def build(self) -> None:
-        selection = self.panel.workspace.selection
+        selection = self.workspace.selection
         self.by_label, self.by_other = Plot(selection=selection), Plot(selection=selection)
         self.histogram, self.worst = Plot(), TableView(selection)
         self.summary, self.method = Text(bold=True), Text()
@@ -57,12 +61,10 @@ class AccuracyTab(Tab):
         self.other.chosen.connect(self.redraw)
 
     def redraw(self) -> None:
-        vetting, advisor = self.panel.vetting, self.panel.advisor
-        if vetting is None or advisor is None:
-            return
+        vetting, advisor = self.state
         target, training = vetting.settings.target, advisor.training
-        self.other.offer(training.labels.without(target))
-        result = stored_validation(self.project, vetting)
+        self.other.offer(training.rows.without(target))
+        result = known_errors(self.project, vetting, working_rows(vetting))
         self.worst.setVisible(result is not None)
         if result is None:
             self._measure()
@@ -71,38 +73,39 @@ class AccuracyTab(Tab):
             self._show(result, training, target)
 
     def _measure(self) -> None:
-        project, vetting = self.project, self.panel.vetting
-        if vetting is None:
-            return
-        self.summary.setText("Not measured yet")
+        project, vetting = self.project, self.state.vetting
+        rows = working_rows(vetting)
         self.method.setText(
             "The whole search is repeated five times, each time without a fifth of the stars."
         )
-        self.measure.hide()
-        show_note("Not measured yet.", self.by_label, self.by_other, self.histogram)
-        self.panel.run(
+        self.run(
             "folds",
             "Measuring the error on unseen stars",
-            lambda progress: validate(project, vetting, progress),
-            lambda _: self.invalidate(),
-            ended=lambda: self.measure.setVisible(stored_validation(project, vetting) is None),
+            lambda progress: errors_on_unseen_stars(project, vetting, rows, progress),
+            lambda _: self.redraw(),
+            ended=lambda: (
+                None if known_errors(project, vetting, rows) else self._say_unmeasured(waiting=False)
+            ),
         )
+        self._say_unmeasured(waiting=True)
 
-    def _show(self, result: CrossValidation, training: TrainingSet, target: str) -> None:
+    def _say_unmeasured(self, *, waiting: bool) -> None:
+        self.summary.setText("Measuring…" if waiting else "Not measured yet")
+        show_note(self.summary.text(), self.by_label, self.by_other, self.histogram)
+        self.measure.setVisible(not waiting)
+
+    def _show(self, result: HeldOutErrors, training: TrainingSet, target: str) -> None:
         unit, rms, errors = training.unit(target), result.rms, result.errors[Combination.COVARIANCE]
-        self.summary.setText("\n".join(error_lines(rms, unit)) or "No fold found a relation.")
-        sizes, measured = [len(fold.relations) for fold in result.folds], np.isfinite(errors)
+        self.summary.setText("\n".join(error_lines(rms, unit)))
+        vetting = self.state.vetting
+        which = "accepted" if vetting.listed.count(Verdict.ACCEPTED) else "that are not rejected"
         self.method.setText(
-            f"The stars were dealt into {len(sizes)} folds. For each, the search, cuts and weights were "
-            f"repeated on the other stars alone, which gave {min(sizes)} to {max(sizes)} relations. "
-            f"{measured.sum():,} of {len(errors):,} held-out spectra were measured.\n\n"
-            "The error includes that of the labels. It is that of the unvetted list: your vetting has seen "
-            "every star, so an exported set never quotes less."
+            f"For the {len(working_rows(vetting)):,} relations {which}. {result.describe(vetting.training)}"
         )
         y = Axis(with_unit("Measured − label", unit))
         for plot, name in ((self.by_label, target), (self.by_other, self.other.value())):
             if name is not None:
-                x, ids = training.labels.numbers(name)[result.rows], training.labels["id"][result.rows]
+                x, ids = training.rows.numbers(name)[result.rows], training.rows["id"][result.rows]
                 points = {
                     m.value: Points(
                         x, result.errors[m], ids=ids, name=METHODS[m][0], colour=METHODS[m][1], size=4
@@ -117,7 +120,7 @@ class AccuracyTab(Tab):
                 show_figure(
                     plot,
                     FigureContent(
-                        Axis(axis_label(training.labels, name)),
+                        Axis(axis_label(training.rows, name)),
                         y,
                         layers,
                         f"Unseen stars by {label_title(name)}",
@@ -135,12 +138,12 @@ class AccuracyTab(Tab):
             for m in _PLOTTED
         }
         show_figure(self.histogram, FigureContent(y, Axis("Spectra"), bars, "Errors"))
-        table = training.labels.take(result.rows).with_columns({"error": errors})
+        table = training.rows.take(result.rows).with_columns({"error": errors})
         self.worst.set_table(
             table.take(np.argsort(-np.abs(errors))),
             headings={
                 "name": "Largest errors",
-                target: axis_label(training.labels, target),
+                target: axis_label(training.rows, target),
                 "error": y.label,
             },
             formats={target: ".4g", "error": f"+{number_format(unit)}"},

@@ -4,7 +4,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Ints
 from specstudio.engine.label_text import with_unit
-from specstudio.engine.ratios.bands import Bands as Ranges
+from specstudio.engine.ranges import Intervals
 from specstudio.gui.plots.figure import Axis, FigureContent
 from specstudio.gui.plots.layers import Bands, Bars, Layer
 from specstudio.gui.plots.points import Points
@@ -14,9 +14,9 @@ from specstudio.project.relations.vetting import Vetting
 BINS = 50
 
 
-def coverage_figures(vetting: Vetting, rows: Ints, ranges: Ranges) -> list[FigureContent]:
+def coverage_figures(vetting: Vetting, rows: Ints, ranges: Intervals) -> list[FigureContent]:
     """Number, precision, accuracy, excursion and spacing. `rows` of the list are the chosen set."""
-    relations, edges = vetting.listed.relations, vetting.found.training.edges
+    relations, edges = vetting.listed.relations, vetting.training.edges
     wavelength, span = relations.wavelength, (edges[0], edges[-1])
     groups = {
         "Left out": (np.delete(np.arange(len(relations)), rows), Colour.GREY),

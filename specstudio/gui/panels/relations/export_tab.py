@@ -1,14 +1,16 @@
 """The Coverage and export tab: choose the set, see where it lies, and write it out."""
 
 import numpy as np
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit
 
 from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.bands import SURVEYS, parse_bands, within_bands
+from specstudio.engine.ranges import SURVEYS, parse_intervals, wholly_inside
 from specstudio.gui.panels.relations.coverage_figures import coverage_figures
-from specstudio.gui.panels.relations.tab import Tab, show_figure
+from specstudio.gui.panels.relations.showing import show_figure
 from specstudio.gui.plots.plot import Plot
+from specstudio.gui.tab import Tab
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import button, row, settings_column
 from specstudio.gui.widgets.messages import Messages
@@ -16,6 +18,7 @@ from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.text import Text, heading, tooltip
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.recipe import Recipe
+from specstudio.project.relations.advice import Advised
 from specstudio.project.relations.exporting import (
     ExportSettings,
     Keep,
@@ -25,9 +28,8 @@ from specstudio.project.relations.exporting import (
     search_recipe,
     vetting_remark,
 )
-from specstudio.project.relations.vetting import Vetting
+from specstudio.project.relations.queue import Show, shown
 
-_STALE = "The search is out of date. Search again to export it: your decisions are kept."
 _QUEUE = "Those listed in the Vet tab"
 _SETS = {
     "Accepted": Keep.ACCEPTED,
@@ -37,7 +39,12 @@ _SETS = {
 }
 
 
-class ExportTab(Tab):
+class ExportTab(Tab[Advised]):
+    vet_wanted = Signal(object)
+    queue_filter = Show.ALL
+    columns: list[str] | None = None
+    """Like `queue_filter`, as the Vet tab last had them."""
+
     def build(self) -> None:
         self.which = Choice(_SETS, "Which relations go into the table.")
         self.survey = Choice(
@@ -47,7 +54,7 @@ class ExportTab(Tab):
         self.own.setToolTip(tooltip("Ranges in Å, separated by commas."))
         self.restrict, self.problems = QCheckBox("Export only what lies in them"), Messages()
         self.inside, self.summary = Text(quiet=True), Text()
-        self.export = button(
+        self.export_table = button(
             "Export the table…",
             self._export,
             "ECSV, CSV, FITS, VOTable, AAS machine-readable or LaTeX.",
@@ -56,7 +63,7 @@ class ExportTab(Tab):
         self.report = button(
             "Save a vetting report…",
             self._report,
-            "A PDF with the settings, the funnel and a page for each relation.",
+            "A PDF with the settings, the funnel and a page for each relation of the set.",
         )
         self.recipe = RecipeButton(self._recipe)
         contents = Text(
@@ -69,7 +76,7 @@ class ExportTab(Tab):
                 self.restrict,
                 heading("Export"),
                 self.summary,
-                self.export,
+                self.export_table,
                 contents,
                 self.report,
                 self.recipe,
@@ -97,66 +104,62 @@ class ExportTab(Tab):
     def _settings(self) -> ExportSettings:
         return ExportSettings(self.which.value() or Keep.ALL, self._ranges() * self.restrict.isChecked())
 
-    def _rows(self, vetting: Vetting) -> Ints:
+    def _rows(self) -> Ints:
+        vetting, advisor = self.state
         rows = kept_rows(vetting, self._settings())
-        return rows if self.which.value() else rows[self.panel.vet_tab.is_listed(vetting)[rows]]
+        return (
+            rows
+            if self.which.value()
+            else rows[shown(vetting.listed, advisor.known_hints, self.queue_filter)[rows]]
+        )
 
     def enter(self) -> None:
-        """The Vet tab's filter may have changed."""
-        self.invalidate()
+        if self.which.value() is None:
+            self.redraw()
 
     def redraw(self) -> None:
-        vetting = self.panel.vetting
-        if vetting is None:
-            return
+        vetting = self.state.vetting
         self.own.setVisible(self.survey.value() is None)
         try:
-            ranges, rows = parse_bands(self._ranges()), self._rows(vetting)
+            ranges, rows = parse_intervals(self._ranges()), self._rows()
         except InputError as error:
             self.problems.error("ranges", str(error))
-            self.export.setEnabled(False)
+            self.export_table.setEnabled(False)
             return
         self.problems.clear("ranges")
-        inside = within_bands(vetting.listed.relations.extent[rows], ranges).sum()
+        inside = wholly_inside(vetting.listed.relations.extent[rows], ranges).sum()
         self.inside.setText(f"{inside:,} of the set lie in them.")
         for widget in (self.inside, self.restrict):
             widget.setVisible(bool(ranges))
         advice = "" if len(rows) else "The set is empty: accept some relations, or choose another set.\n"
-        current = not self.panel.messages.text("stale")
-        self.summary.setText(advice + vetting_remark(vetting, rows) if current else _STALE)
-        self.export.setEnabled(current and len(rows) > 0)
-        self.report.setEnabled(current)
-        self.recipe.setEnabled(current and self.which.value() is not None)
+        self.summary.setText(advice + vetting_remark(vetting, rows))
+        self.export_table.setEnabled(len(rows) > 0)
+        self.recipe.setEnabled(self.which.value() is not None)
         for plot, figure in zip(self.plots, coverage_figures(vetting, rows, ranges), strict=True):
             show_figure(plot, figure, keep_zoom=True)
 
     def _open(self, key: str, index: int) -> None:
-        if vetting := self.panel.vetting:
-            rows = self._rows(vetting)
-            rows = rows if key == "In the set" else np.delete(np.arange(len(vetting.listed)), rows)
-            self.panel.vet(int(vetting.listed.candidates[rows[index]]))
+        listed, rows = self.state.vetting.listed, self._rows()
+        rows = rows if key == "In the set" else np.delete(np.arange(len(listed)), rows)
+        self.vet_wanted.emit(int(listed.candidates[rows[index]]))
 
     def _export(self) -> None:
-        project, vetting = self.project, self.panel.vetting
-        if vetting is None:
-            return
-        rows = self._rows(vetting)
-        if path := self.panel.ask_output(
+        project, vetting, rows = self.project, self.state.vetting, self._rows()
+        if path := self.ask_output(
             "Export the relations", f"{vetting.settings.target}_relations", TABLE_FORMATS
         ):
-            self.panel.run(
+            self.run(
                 f"export {path}",
                 f"Writing {path.name}",
                 lambda progress: export_set(project, vetting, rows, path, progress=progress),
-                lambda relations: self.panel.messages.info("saved", f"Saved {path}. {describe(relations)}"),
+                lambda relations: self.messages.info("saved", f"Saved {path}. {describe(relations)}"),
             )
 
     def _report(self) -> None:
         from specstudio.gui.panels.relations.report import save_report
 
-        if path := self.panel.ask_output("Save the vetting report", "vetting_report", {"PDF": (".pdf",)}):
-            save_report(self.panel, path)
+        if path := self.ask_output("Save the vetting report", "vetting_report", {"PDF": (".pdf",)}):
+            save_report(self, self.state, self._rows(), self.columns, path)
 
     def _recipe(self) -> Recipe:
-        assert self.panel.vetting is not None
-        return search_recipe(self.project, self.panel.vetting, self._settings())
+        return search_recipe(self.project, self.state.vetting, self._settings())

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from specstudio.engine.ratios.inspection import Inspection
+from specstudio.engine.ratios.inspection import RelationDetail
 from specstudio.engine.ratios.relations import Verdict
 from specstudio.engine.ratios.vetting import Shortlist
 from specstudio.gui.panels.relations.queue_view import MARKS, VERDICT_COLOURS
@@ -26,7 +26,7 @@ class HeadingBar(QWidget):
         self.numbers = ElidedLabel()
         self.setLayout(column(row(self.title, self.verdict, STRETCH, *controls), self.numbers, spacing=3))
 
-    def show_row(self, listed: Shortlist, row: int, inspection: Inspection) -> None:
+    def show_row(self, listed: Shortlist, row: int, inspection: RelationDetail) -> None:
         relation, again = listed.relations.take(np.array([row])), bool(listed.second_look[row])
         verdict, (blue, red) = Verdict(relation.verdict[0]), relation.centres[0]
         self.title.setText(f"{blue:.2f} Å / {red:.2f} Å")

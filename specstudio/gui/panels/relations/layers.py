@@ -9,7 +9,6 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from specstudio.engine.arrays import Floats
-from specstudio.engine.ratios.selection import Stage
 from specstudio.engine.table import DataTable
 from specstudio.gui.plots.image import Image
 from specstudio.gui.plots.layers import Layer
@@ -21,28 +20,28 @@ _CAP = 7
 
 @dataclass(frozen=True, eq=False)
 class Funnel(Layer):
-    stages: tuple[Stage, ...]
+    stages: dict[str, int]
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
         height = view.y.pixels / len(self.stages)
-        first_empty = next((stage for stage in self.stages if not stage.count), None)
-        for place, stage in enumerate(self.stages):
+        first_empty = next((name for name, count in self.stages.items() if not count), None)
+        for place, (name, count) in enumerate(self.stages.items()):
             line = QRectF(0, place * height + 1, view.x.pixels, height - 2)
-            if stage.count:
-                bar = QRectF(0, line.top(), float(view.x.to_pixels(stage.count)), line.height())
+            if count:
+                bar = QRectF(0, line.top(), float(view.x.to_pixels(count)), line.height())
                 painter.fillRect(bar, view.theme.colour(self.colour, 0.3))
-            painter.setPen(view.theme.colour(Colour.RED if stage is first_empty else Colour.INK))
+            painter.setPen(view.theme.colour(Colour.RED if name == first_empty else Colour.INK))
             for text, side in (
-                (stage.name, Qt.AlignmentFlag.AlignLeft),
-                (f"{stage.count:,}", Qt.AlignmentFlag.AlignRight),
+                (name, Qt.AlignmentFlag.AlignLeft),
+                (f"{count:,}", Qt.AlignmentFlag.AlignRight),
             ):
                 painter.drawText(line.adjusted(5, 0, -5, 0), side | Qt.AlignmentFlag.AlignVCenter, text)
 
     def extent(self) -> tuple[Any, Any]:
-        return [1, max(self.stages[0].count, 10)], [0, 1]
+        return [1, max(*self.stages.values(), 10)], [0, 1]
 
     def numbers(self) -> DataTable:
-        return DataTable.from_rows([{"stage": stage.name, "x": stage.count} for stage in self.stages])
+        return DataTable.from_rows([{"stage": name, "x": count} for name, count in self.stages.items()])
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,31 +2,30 @@
 
 from dataclasses import replace
 from functools import partial
-
-from PySide6.QtCore import QTimer
+from typing import Any
 
 from specstudio.engine.label_text import label_title
+from specstudio.engine.ratios.search import RatioSearch
 from specstudio.gui.panel import Panel
 from specstudio.gui.panels.relations.accuracy_tab import AccuracyTab
 from specstudio.gui.panels.relations.export_tab import ExportTab
-from specstudio.gui.panels.relations.search_tab import SearchTab
+from specstudio.gui.panels.relations.search_tab import Searched, SearchTab
 from specstudio.gui.panels.relations.stability_tab import StabilityTab
-from specstudio.gui.panels.relations.tab import Tab
 from specstudio.gui.panels.relations.vet_tab import VetTab
+from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.widgets.empty import EmptyState
-from specstudio.gui.widgets.layout import tabs
 from specstudio.gui.workspace import Workspace
 from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue, label_names
-from specstudio.project.relations.advice import Advisor
+from specstudio.project.relations.advice import Advised, Advisor
 from specstudio.project.relations.exporting import RELATION_SHELVES
 from specstudio.project.relations.searching import (
     SEARCH_SHELVES,
     SEARCHES,
-    Found,
+    StoredSearch,
     current_request,
     run_search,
+    search_of,
     set_request,
-    why_stale,
 )
 from specstudio.project.relations.vetting import (
     Vetting,
@@ -43,28 +42,24 @@ class RelationsPanel(Panel):
         super().__init__(workspace)
         self.vetting: Vetting | None = None
         self.advisor: Advisor | None = None
-        self._found: Found | None = None
+        self._search: tuple[StoredSearch, RatioSearch] | None = None
         self._seen: dict[str, object] = {}
-        self.search_tab, self.vet_tab = SearchTab(self), VetTab(self)
-        self.accuracy_tab, self.stability_tab, self.export_tab = (
-            AccuracyTab(self),
-            StabilityTab(self),
-            ExportTab(self),
-        )
-        self._tabs: dict[str, Tab] = {
-            "Search": self.search_tab,
+        self.search_tab, self.vet_tab = SearchTab(self.context), VetTab(self.context)
+        self.accuracy_tab, self.stability_tab = AccuracyTab(self.context), StabilityTab(self.context)
+        self.export_tab = ExportTab(self.context)
+        self._list_tabs: dict[str, Tab[Advised]] = {
             "Vet": self.vet_tab,
             "Accuracy": self.accuracy_tab,
             "Stability": self.stability_tab,
             "Coverage and export": self.export_tab,
         }
-        self.tabs = tabs(self._tabs)
-        self._unbuilt = list(self._tabs.values())
-        self._builder = QTimer(self, interval=30)
-        self._builder.timeout.connect(self._build_next)
-        self._builder.start()
-        self._build_next()
-        self.tabs.currentChanged.connect(self._enter_tab)
+        self.tabs: Tabs[Any] = Tabs({"Search": self.search_tab, **self._list_tabs})
+        self.search_tab.search_wanted.connect(self.search)
+        self.search_tab.vet_wanted.connect(self.vet)
+        self.export_tab.vet_wanted.connect(self.vet)
+        self.vet_tab.edited.connect(self._refresh_if_due)
+        self.vet_tab.turned.connect(self._follow_vetting)
+        self.vet_tab.finished.connect(lambda: self.tabs.setCurrentWidget(self.export_tab))
         self._no_spectra = EmptyState(
             "Which flux ratios measure Teff?",
             "This panel searches spectra of known Teff, or any other label, for pairs of narrow windows "
@@ -80,60 +75,61 @@ class RelationsPanel(Panel):
             ("Go to Phase", lambda: workspace.panel_wanted.emit("Phase")),
         )
 
-    def _build_next(self) -> None:
-        self._unbuilt.pop(0).build()
-        if not self._unbuilt:
-            self._builder.stop()
-
-    def _enter_tab(self, index: int) -> None:
-        while self._unbuilt:
-            self._build_next()
-        list(self._tabs.values())[index].enter()
+    def _follow_vetting(self) -> None:
+        self.stability_tab.vetted = self.vet_tab.current
+        self.export_tab.queue_filter, self.export_tab.columns = (
+            self.vet_tab.queue.filter.value(),
+            self.vet_tab.view.columns,
+        )
 
     def _changed(self, what: str, state: object) -> bool:
         changed, self._seen[what] = self._seen.get(what) != state, state
         return changed
 
-    def catch_up(self) -> None:
-        self._refresh_if_due()
-
     def refresh(self) -> None:
         project, target = self.project, current_request(self.project).settings.target
         if self._changed("search", (target, project.revision(SEARCHES))):
             self.cancel("load")
+
+            def load(_: object) -> tuple[StoredSearch, RatioSearch] | None:
+                stored = project.get(SEARCHES, target)
+                return (stored, search_of(project, stored)) if stored else None
+
             if target in project.keys(SEARCHES):
-                title = f"Reading the {label_title(target)} relations"
-                self.run("load", title, lambda _: project.get(SEARCHES, target), self._take, optional=False)
+                self.run(
+                    "load", f"Reading the {label_title(target)} relations", load, self._take, optional=False
+                )
             else:
-                self._set_found(None)
+                self._take(None)
         if not self.is_running("load"):
             self._show_vetting()
         elif self.vetting is None:
             self._show_page()
 
-    def _take(self, found: Found | None) -> None:
-        self._set_found(found)
-        self._show_vetting()
-
-    def _set_found(self, found: Found | None) -> None:
+    def _take(self, search: tuple[StoredSearch, RatioSearch] | None) -> None:
         for job in ("hints", "gain", "folds", "stability"):
             self.cancel(job)
-        self._found = found
-        self.vet_tab.forget_place()
+        self._search = search
+        self._show_vetting()
 
     def _show_vetting(self) -> None:
-        project, found = self.project, self._found
-        if self._changed("labels", (found, project.revision(*CATALOGUE_SHELVES))):
-            self.advisor = Advisor(found.search, with_present_labels(project, found)) if found else None
-        if self._changed("inputs", (found, project.revision(*SEARCH_SHELVES))) or self.vetting is None:
-            self.messages.stale(why_stale(project, found) if found else None, ("Search again", self.search))
-            self.vetting = vetting_of(project, found) if found else None
+        project, (stored, search) = self.project, self._search or (None, None)
+        if self._changed("labels", (search, project.revision(*CATALOGUE_SHELVES))):
+            self.advisor = (
+                Advisor(search, with_present_labels(project, stored)) if stored and search else None
+            )
+        if self._changed("inputs", (search, project.revision(*SEARCH_SHELVES))) or self.vetting is None:
+            staleness = stored.staleness(project) if stored else None
+            self.messages.stale(staleness, ("Search again", self.search))
+            self.vetting = vetting_of(project, stored, search) if stored else None
         else:
             self.vetting = with_present_decisions(project, self.vetting)
         self._explain_losses()
         self._show_page()
-        for tab in self._tabs.values():
-            tab.invalidate()
+        self.search_tab.present(Searched(current_request(project), self.vetting))
+        if self.vetting and self.advisor and len(self.vetting.listed):
+            for tab in self._list_tabs.values():
+                tab.present(Advised(self.vetting, self.advisor))
 
     def _show_page(self) -> None:
         table, has_list = catalogue(self.project), self.vetting is not None and len(self.vetting.listed) > 0
@@ -166,8 +162,8 @@ class RelationsPanel(Panel):
         request = current_request(self.project)
         request = replace(request, settings=replace(request.settings, **{setting: value}))  # type: ignore[arg-type]
         set_request(self.project, request)
-        self.catch_up()
-        if self._found is None or not request.settings.follows_from(self._found.search.settings):
+        self._refresh_if_due()
+        if self.vetting is None or not request.settings.follows_from(self.vetting.search.settings):
             self.search()
 
     def search(self) -> None:

@@ -12,13 +12,13 @@ from specstudio.engine.arrays import Ints
 from specstudio.engine.ratios.relations import Verdict
 from specstudio.engine.ratios.vetting import Shortlist
 from specstudio.engine.table import DataTable
-from specstudio.gui.panels.relations.tab import number_format
+from specstudio.gui.panels.relations.showing import number_format
 from specstudio.gui.theme import Colour, Theme
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import column, menu_button, row
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, tooltip
-from specstudio.project.relations.queue import Hints, Order, Show, queue_rows, to_do
+from specstudio.project.relations.queue import Hints, QueueOrder, Show, queue_rows, to_do
 
 WIDTH = 228
 MARKS = {Verdict.UNVETTED: "", Verdict.ACCEPTED: "✓", Verdict.REJECTED: "✗", Verdict.SKIPPED: "…"}
@@ -54,7 +54,7 @@ class QueueView(QWidget):
         super().__init__()
         self.filter = Choice({show.value: show for show in Show}, "Which relations to list.", letters=4)
         self.order = Choice(
-            {order.value: order for order in Order},
+            {order.value: order for order in QueueOrder},
             "Which come first. Doubt is the weight of the hints.",
             letters=4,
         )

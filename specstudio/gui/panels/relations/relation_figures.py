@@ -8,19 +8,19 @@ import numpy as np
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.ratios.inspection import (
-    Inspection,
     Region,
+    RelationDetail,
     Role,
     pseudo_normalised,
     region_of,
     running_median,
 )
 from specstudio.engine.ratios.relations import RelationSet
-from specstudio.engine.ratios.search import Search
+from specstudio.engine.ratios.search import RatioSearch
 from specstudio.engine.ratios.training import TrainingSet
 from specstudio.engine.table import is_missing, is_text
 from specstudio.gui.panels.relations.layers import CategoryNames, RegionImage
-from specstudio.gui.panels.relations.tab import amount
+from specstudio.gui.panels.relations.showing import amount
 from specstudio.gui.plots.colour_scale import ColourScale
 from specstudio.gui.plots.figure import Axis, FigureContent, Range
 from specstudio.gui.plots.image import Image, PooledImage
@@ -42,12 +42,12 @@ _CROWD = 2000
 
 
 def usual_columns(training: TrainingSet, target: str) -> list[str]:
-    labels = training.labels
+    labels = training.rows
     known = [name for name in USUAL_COLUMNS if name in labels and not is_missing(labels[name]).all()]
     return [name for name in known if name != target][:MOST_COLUMNS]
 
 
-def statistics(inspection: Inspection) -> str:
+def statistics(inspection: RelationDetail) -> str:
     relation, unit = inspection.relation, inspection.relation.unit
     return (
         f"precision {amount(relation.precision[0], unit)}"
@@ -68,10 +68,10 @@ def equation(relation: RelationSet) -> str:
 
 @dataclass(frozen=True, eq=False)
 class RelationFigures:
-    search: Search
+    search: RatioSearch
     training: TrainingSet
     candidate: int
-    inspection: Inspection
+    inspection: RelationDetail
     star: int | None = None
     """The number of the star to highlight."""
     outsiders: bool = False
@@ -98,7 +98,7 @@ class RelationFigures:
         scale = ColourScale("", float(np.nanmin(flux)), 1.0, "heat")
         image = RegionImage(Image(pooled, scale=scale), self._windows)
         layers = {"flux": image}
-        y = Axis(axis_label(self.training.labels, target))
+        y = Axis(axis_label(self.training.rows, target))
         return FigureContent(
             Axis("Wavelength (Å)"),
             y,
@@ -111,7 +111,7 @@ class RelationFigures:
     def spectra(self, selected: Ints) -> FigureContent:
         """The two extremes, and the spectra in the rows `selected`."""
         region, unit = self.region, self._relation.unit
-        wave, names = self.training.stack.wave[region.pixels], self.training.labels["name"]
+        wave, names = self.training.stack.wave[region.pixels], self.training.rows["name"]
         layers: dict[str, Layer] = {"windows": Bands(self._windows, colour=Colour.SKY, opacity=0.3)}
         for key, end, colour in (("lowest", 0, Colour.RED), ("highest", -1, Colour.BLUE)):
             name = f"{region.label[end]:.4g} {unit}".strip()
@@ -137,7 +137,7 @@ class RelationFigures:
         )
         return FigureContent(
             Axis("Flux ratio"),
-            Axis(axis_label(self.training.labels, target)),
+            Axis(axis_label(self.training.rows, target)),
             layers,
             title,
             self._ratio_range,
@@ -148,17 +148,19 @@ class RelationFigures:
         if (highlighted := self._highlighted) is not None and highlighted.any():
             residuals, unit = self.inspection.residual[highlighted], self._relation.unit
             scatter = f" ± {amount(residuals.std(ddof=1), unit)}" if len(residuals) > 1 else ""
-            name = f"{self.training.stars[highlighted][0]}: {amount(residuals.mean(), unit, '+')}{scatter}"
+            name = (
+                f"{self.training.stars.name[highlighted][0]}: {amount(residuals.mean(), unit, '+')}{scatter}"
+            )
             content = replace(
                 content, layers={**content.layers, "star": replace(content.layers["star"], name=name)}
             )
         return replace(content, x_range=self._ratio_range)
 
     def residuals(self, column: str) -> FigureContent:
-        values = self.training.labels[column]
+        values = self.training.rows[column]
         if not is_text(values):
             return self._residuals(
-                values.astype(float), Axis(axis_label(self.training.labels, column)), label_title(column)
+                values.astype(float), Axis(axis_label(self.training.rows, column)), label_title(column)
             )
         names, numbers = np.unique(values, return_inverse=True)
         jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(values))
@@ -172,7 +174,7 @@ class RelationFigures:
         beyond = self._shown & (np.abs(seen.residual) > self._residual_reach)
         if beyond.any():
             edge = 0.97 * self._residual_reach * np.sign(seen.residual[beyond])
-            ids = self.training.labels["id"][beyond]
+            ids = self.training.rows["id"][beyond]
             layers["off the scale"] = Points(
                 x[beyond], edge, ids=ids, colour=Colour.RED, symbol="square", size=5
             )
@@ -207,10 +209,10 @@ class RelationFigures:
 
     @cached_property
     def _highlighted(self) -> Bools | None:
-        return None if self.star is None else self._shown & (self.training.star_numbers == self.star)
+        return None if self.star is None else self._shown & (self.training.stars.number == self.star)
 
     def _points(self, x: Floats, y: Floats, *, named: bool = False) -> dict[str, Layer]:
-        ids, layers = self.training.labels["id"], dict[str, Layer]()
+        ids, layers = self.training.rows["id"], dict[str, Layer]()
         size = 2.5 if len(ids) > _CROWD else 3.5 if len(ids) > 200 else 5
         for role, (name, colour, symbol) in _ROLES.items():
             if len(rows := np.flatnonzero(self._shown & (self.inspection.role == role))):

@@ -11,7 +11,7 @@ from specstudio.engine.ratios.hints import Hint
 from specstudio.engine.ratios.training import TrainingSet
 from specstudio.engine.table import is_missing
 from specstudio.gui.panels.relations.relation_figures import MOST_COLUMNS, RelationFigures, usual_columns
-from specstudio.gui.panels.relations.tab import hide_y_axis, show_figure
+from specstudio.gui.panels.relations.showing import hide_y_axis, show_figure
 from specstudio.gui.plots.plot import Plot
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import menu_button
@@ -92,7 +92,7 @@ class RelationView(QWidget):
             self.show_relation(self._advisor, self.figures.candidate)
 
     def _selected_rows(self, training: TrainingSet) -> Ints:
-        return np.flatnonzero(np.isin(training.labels["id"], self._selection.ids))
+        return np.flatnonzero(np.isin(training.rows["id"], self._selection.ids))
 
     def _draw_spectra(self, *, keep_zoom: bool = True) -> None:
         if self.figures is not None:
@@ -103,30 +103,30 @@ class RelationView(QWidget):
         if self.figures is not None:
             region = self.figures.region
             self._selection.set(
-                self.figures.training.labels["id"][region.rows[region.nearest(np.array([label]))]]
+                self.figures.training.rows["id"][region.rows[region.nearest(np.array([label]))]]
             )
 
     def highlight_selected_star(self) -> None:
         """Or, if it is highlighted already or nothing is selected, no star."""
         if self.figures is not None:
             training = self.figures.training
-            star = next(iter(training.star_numbers[self._selected_rows(training)].tolist()), None)
+            star = next(iter(training.stars.number[self._selected_rows(training)].tolist()), None)
             self.star.set_value(None if star == self.star.value() else star)
             self._redraw()
 
     def _offer_choices(self, advisor: Advisor) -> None:
         training, target = advisor.training, advisor.search.settings.target
         self._advisor, self.figures = advisor, None
-        numbers, firsts = np.unique(training.star_numbers, return_index=True)
-        stars = dict(zip(training.stars[firsts].tolist(), numbers.tolist(), strict=True))
+        numbers, firsts = np.unique(training.stars.number, return_index=True)
+        stars = dict(zip(training.stars.name[firsts].tolist(), numbers.tolist(), strict=True))
         name = self.star.currentText()
         self.star.set_options({"Highlight a star": None, **stars})
         self.star.set_value(stars.get(name))
         self.outsiders.setVisible(
-            len(advisor.search.sample) < int(np.isfinite(training.labels.numbers(target)).sum())
+            len(advisor.search.sample) < int(np.isfinite(training.rows.numbers(target)).sum())
         )
 
-        table = training.labels.without(*BOOKKEEPING, "name").columns
+        table = training.rows.without(*BOOKKEEPING, "name").columns
         varying = [n for n, values in table.items() if len(np.unique(values[~is_missing(values)])) > 1]
         self.columns_menu.clear()
         for name in varying:
@@ -135,13 +135,11 @@ class RelationView(QWidget):
             )
             action.setCheckable(True)
             action.setData(name)
-        self._set_columns(self.columns_for(advisor))
-
-    def columns_for(self, advisor: Advisor) -> list[str]:
-        """Those that the user has chosen, or else the usual ones."""
-        if self._chosen_columns is None:
-            return usual_columns(advisor.training, advisor.search.settings.target)
-        return [name for name in self._chosen_columns if name in advisor.training.labels]
+        self._set_columns(
+            usual_columns(training, target)
+            if self._chosen_columns is None
+            else [name for name in self._chosen_columns if name in training.rows]
+        )
 
     def toggle_column(self, name: str) -> None:
         """When all the places are taken, a new column takes the last."""

@@ -4,23 +4,21 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from threading import Semaphore
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
 from PySide6.QtGui import QFont, QPageLayout, QPageSize, QPainter, QPdfWriter
 
+from specstudio.engine.arrays import Ints
 from specstudio.engine.progress import Progress
-from specstudio.engine.ratios.folds import can_cross_validate
+from specstudio.gui.panels.relations.relation_figures import usual_columns
 from specstudio.gui.panels.relations.report_pages import HEIGHT, WIDTH, Page, Words, count_pages, report_pages
 from specstudio.gui.plots.export import LAYOUT_DPI, paint_figure
 from specstudio.gui.plots.figure import FigureContent
 from specstudio.gui.theme import PAPER, Colour
+from specstudio.gui.widgets.view import View
 from specstudio.io.atomic import whole_file
-from specstudio.project.relations.exporting import provenance
-from specstudio.project.relations.validation import validate
-
-if TYPE_CHECKING:
-    from specstudio.gui.panels.relations.panel import RelationsPanel
+from specstudio.project.relations.advice import Advised
+from specstudio.project.relations.exporting import report_facts
 
 _MARGIN = 40
 
@@ -70,17 +68,16 @@ class _Document:
             self.content = bytes(self._buffer.data().data())
 
 
-def save_report(panel: "RelationsPanel", path: Path) -> None:
-    project, vetting, advisor = panel.project, panel.vetting, panel.advisor
-    if vetting is None or advisor is None:
-        return
-    columns, document, painted = panel.vet_tab.view.columns_for(advisor), _Document(), Semaphore(0)
+def save_report(view: View, state: Advised, rows: Ints, columns: list[str] | None, path: Path) -> None:
+    """On these rows of the list, with their residuals against `columns`."""
+    project, (vetting, advisor), document, painted = view.project, state, _Document(), Semaphore(0)
+    plotted = usual_columns(advisor.training, vetting.settings.target) if columns is None else columns
 
     def paint(step: Callable[[], None]) -> None:
         try:
             step()
         except BaseException:
-            panel.cancel("report")
+            view.cancel("report")
             raise
         painted.release()
 
@@ -90,12 +87,9 @@ def save_report(panel: "RelationsPanel", path: Path) -> None:
             while not painted.acquire(timeout=0.1):
                 progress.report(fraction)
 
-        measurable = can_cross_validate(vetting.found.training, vetting.settings)
-        rms = validate(project, vetting, progress.part(0, 0.1)).rms if measurable else {}
-        total = count_pages(vetting)
-        for number, page in enumerate(
-            report_pages(vetting, advisor, provenance(project, vetting), rms, columns), 1
-        ):
+        facts, rms = report_facts(project, vetting, rows, progress.part(0, 0.1))
+        total = count_pages(vetting, rows)
+        for number, page in enumerate(report_pages(vetting, advisor, rows, facts, rms, plotted), 1):
             fraction = 0.1 + 0.9 * number / total
             progress.report(fraction, f"page {number} of {total}")
             in_window(partial(document.start_page, number, total, page), fraction)
@@ -106,11 +100,11 @@ def save_report(panel: "RelationsPanel", path: Path) -> None:
         with whole_file(path) as scratch:
             scratch.write_bytes(document.content)
 
-    panel.run(
+    view.run(
         "report",
         f"Writing {path.name}",
         work,
-        lambda _: panel.messages.info("saved", f"Saved {path}: {count_pages(vetting):,} pages."),
+        lambda _: view.messages.info("saved", f"Saved {path}: {count_pages(vetting, rows):,} pages."),
         partial=paint,
         ended=document.close,
     )

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QRectF
 
 from specstudio import __version__
+from specstudio.engine.arrays import Ints
 from specstudio.engine.citations import FLUX_RATIOS
 from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.ratios.relations import Verdict
@@ -15,11 +16,10 @@ from specstudio.gui.panels.relations.coverage_figures import coverage_figures
 from specstudio.gui.panels.relations.queue_view import VERDICT_COLOURS
 from specstudio.gui.panels.relations.relation_figures import RelationFigures, equation, statistics
 from specstudio.gui.panels.relations.search_figures import cuts_figure, funnel_figure, split_figure
-from specstudio.gui.panels.relations.tab import amount
+from specstudio.gui.panels.relations.showing import amount
 from specstudio.gui.plots.figure import FigureContent
 from specstudio.gui.theme import Colour
 from specstudio.project.relations.advice import Advisor
-from specstudio.project.relations.exporting import working_rows
 from specstudio.project.relations.vetting import Vetting
 
 WIDTH, HEIGHT = 1040, 710
@@ -52,8 +52,8 @@ def _grid(figures: Sequence[FigureContent], area: QRectF, rows: int) -> Page:
     ]
 
 
-def count_pages(vetting: Vetting) -> int:
-    return _first_relation_page(vetting) - 1 + len(vetting.listed)
+def count_pages(vetting: Vetting, rows: Ints) -> int:
+    return _first_relation_page(vetting) - 1 + len(rows)
 
 
 def _first_relation_page(vetting: Vetting) -> int:
@@ -61,22 +61,27 @@ def _first_relation_page(vetting: Vetting) -> int:
 
 
 def report_pages(
-    vetting: Vetting, advisor: Advisor, facts: dict[str, str], rms: dict[str, float], columns: Sequence[str]
+    vetting: Vetting,
+    advisor: Advisor,
+    rows: Ints,
+    facts: dict[str, str],
+    rms: dict[str, float],
+    columns: Sequence[str],
 ) -> Iterator[Page]:
-    """`facts` is the provenance, and `columns` are those against which residuals are plotted."""
-    yield _summary(vetting, facts, rms)
-    figures = [cuts_figure(vetting, for_print=True), *coverage_figures(vetting, working_rows(vetting), ())]
+    """`rows` of the list are the set, `facts` is the provenance, and `columns` go against residuals."""
+    yield _summary(vetting, rows, facts, rms)
+    figures = [cuts_figure(vetting, for_print=True), *coverage_figures(vetting, rows, ())]
     yield [
         _title("Cuts, and the relations against wavelength"),
         *_grid(figures, QRectF(0, 36, WIDTH, HEIGHT - 36), 2),
     ]
     for start in range(0, len(vetting.listed), _INDEX_ROWS):
-        yield _index(vetting, start)
-    for row in range(len(vetting.listed)):
+        yield _index(vetting, rows.tolist(), start)
+    for row in rows.tolist():
         yield _relation(vetting, advisor, row, columns)
 
 
-def _summary(vetting: Vetting, facts: dict[str, str], rms: dict[str, float]) -> Page:
+def _summary(vetting: Vetting, rows: Ints, facts: dict[str, str], rms: dict[str, float]) -> Page:
     listed, relations = vetting.listed, vetting.listed.relations
     settings = replace(vetting.settings, max_precision=vetting.search.precision_limit(vetting.settings))
     verdicts = ", ".join(
@@ -90,7 +95,8 @@ def _summary(vetting: Vetting, facts: dict[str, str], rms: dict[str, float]) -> 
     ]
     if rms:
         lines.append(
-            f"Rms error of the unvetted list on unseen stars. {'; '.join(error_lines(rms, relations.unit))}."
+            f"Rms error of the {len(rows):,} in the set, on unseen stars. "
+            f"{'; '.join(error_lines(rms, relations.unit))}."
         )
     lines.append(f"Method: {FLUX_RATIOS}. Made with specstudio {__version__}.")
     page: Page = [
@@ -99,7 +105,7 @@ def _summary(vetting: Vetting, facts: dict[str, str], rms: dict[str, float]) -> 
         (
             QRectF(0, 180, WIDTH, 36),
             Words(
-                ". ".join(facts[name] for name in ("notice", "warning") if name in facts),
+                facts.get("notice", ""),
                 13,
                 bold=True,
                 colour=Colour.RED,
@@ -121,7 +127,7 @@ def _summary(vetting: Vetting, facts: dict[str, str], rms: dict[str, float]) -> 
     return page
 
 
-def _index(vetting: Vetting, start: int) -> Page:
+def _index(vetting: Vetting, rows: list[int], start: int) -> Page:
     relations, first_page = vetting.listed.relations, _first_relation_page(vetting)
     unit, names = relations.unit, relations.names()
     lines: list[tuple[str, ...]] = [
@@ -143,9 +149,8 @@ def _index(vetting: Vetting, start: int) -> Page:
         )
         words = ". ".join(filter(None, (relations.reason[row], relations.note[row])))
         verdict = relations.verdict[row] + " ?" * bool(vetting.listed.second_look[row])
-        lines.append(
-            (str(first_page + row), names[row], *(n.removesuffix(unit) for n in numbers), verdict, words)
-        )
+        number = str(first_page + rows.index(row)) if row in rows else ""
+        lines.append((number, names[row], *(n.removesuffix(unit) for n in numbers), verdict, words))
     lefts = (0, 50, 190, 300, 410, 480, 570, WIDTH)
     page: Page = [_title("The relations, most precise first")]
     for line, cells in enumerate(lines):

@@ -26,8 +26,8 @@ def funnel_figure(vetting: Vetting) -> FigureContent:
 
 
 def split_figure(vetting: Vetting) -> FigureContent:
-    training, sample, target = vetting.found.training, vetting.search.sample, vetting.settings.target
-    outside = np.delete(training.labels.numbers(target), sample.rows)
+    training, sample, target = vetting.training, vetting.search.sample, vetting.settings.target
+    outside = np.delete(training.rows.numbers(target), sample.rows)
     outside = outside[np.isfinite(outside)]
     edges = np.histogram_bin_edges(sample.label, HISTOGRAM_BINS)
     groups = {
@@ -48,7 +48,7 @@ def split_figure(vetting: Vetting) -> FigureContent:
         if len(values)
     }
     return FigureContent(
-        Axis(axis_label(training.labels, target)), Axis("Spectra"), layers, "Training and test sets"
+        Axis(axis_label(training.rows, target)), Axis("Spectra"), layers, "Training and test sets"
     )
 
 

@@ -1,16 +1,19 @@
 """The Search tab: the settings, and what each cut leaves."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from PySide6.QtCore import Signal
 
 from specstudio.engine.label_text import label_title, usual_unit, with_unit
 from specstudio.engine.ratios.search_settings import PAPER_PRECISION, SearchSettings
 from specstudio.engine.table import DataTable
 from specstudio.gui.panels.relations.search_figures import cuts_figure, funnel_figure, split_figure
-from specstudio.gui.panels.relations.tab import Tab, hide_y_axis, number_format, show_figure
+from specstudio.gui.panels.relations.showing import hide_y_axis, number_format, show_figure
 from specstudio.gui.plots.plot import Plot
 from specstudio.gui.plots.points import Points
+from specstudio.gui.tab import Tab
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.widgets.form import SettingsForm
@@ -20,21 +23,31 @@ from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, heading
 from specstudio.project.catalogue import catalogue, label_names
-from specstudio.project.relations.searching import Request, current_request, request_for_label, set_request
+from specstudio.project.relations.searching import Request, request_for_label, set_request
 from specstudio.project.relations.vetting import Vetting, vetting_of
 
 
-class SearchTab(Tab):
+class Searched(NamedTuple):
+    request: Request
+    vetting: Vetting | None
+
+
+class SearchTab(Tab[Searched]):
+    search_wanted = Signal()
+    vet_wanted = Signal(object)
+    """A candidate, or None for the next to do."""
+
     def build(self) -> None:
-        panel = self.panel
-        self.selection = SelectionBox(panel.workspace)
+        self.selection = SelectionBox(self.workspace)
         self.remarks = Messages()
         self.target = Choice(tip="The label that the relations predict: any numeric column.")
         self.form = SettingsForm(SearchSettings(), without=["target"])
         self.search_button = button(
-            "Search", panel.search, "Prepare the spectra, if need be, and search.", primary=True
+            "Search", self.search_wanted.emit, "Prepare the spectra, if need be, and search.", primary=True
         )
-        self.vet_button = button("Vet these relations", panel.vet, "Or double-click one in the list.")
+        self.vet_button = button(
+            "Vet these relations", lambda: self.vet_wanted.emit(None), "Or double-click one in the list."
+        )
         self.funnel, self.split, self.cuts = (
             Plot("Funnel"),
             Plot("Training and test sets"),
@@ -87,10 +100,10 @@ class SearchTab(Tab):
         set_request(self.project, request_for_label(self.project, self.target.value()))
 
     def redraw(self) -> None:
-        self._show_request(current_request(self.project))
-        vetting = self.panel.vetting
-        self.remarks.warning("skipped", vetting.found.skipped if vetting else "")
-        self.remarks.info("moved", vetting.found.moved if vetting else "")
+        self._show_request(self.state.request)
+        vetting = self.state.vetting
+        self.remarks.warning("skipped", vetting.stored.skipped if vetting else "")
+        self.remarks.info("moved", vetting.stored.moved if vetting else "")
         self._results.setVisible(vetting is not None)
         self._no_results.setVisible(vetting is None)
         if vetting is not None:
@@ -98,7 +111,7 @@ class SearchTab(Tab):
             show_figure(self.split, split_figure(vetting))
 
     def _show_request(self, request: Request) -> None:
-        target, table, vetting = request.settings.target, catalogue(self.project), self.panel.vetting
+        target, table, vetting = request.settings.target, catalogue(self.project), self.state.vetting
         self.target.set_options(
             {label_title(name): name for name in dict.fromkeys([target, *label_names(table)])}
         )
@@ -156,8 +169,8 @@ class SearchTab(Tab):
 
     def _move_cut(self, settings: SearchSettings, ended: bool) -> None:
         self.form.set_value(settings)
-        if self.panel.vetting is not None:
-            self._show_cuts(vetting_of(self.project, self.panel.vetting.found, settings), dragging=True)
+        if vetting := self.state.vetting:
+            self._show_cuts(vetting_of(self.project, vetting.stored, vetting.search, settings), dragging=True)
         if ended:
             self._store()
 
@@ -175,5 +188,5 @@ class SearchTab(Tab):
             )
 
     def _vet(self, row: int) -> None:
-        if self.panel.vetting is not None:
-            self.panel.vet(int(self.panel.vetting.listed.candidates[row]))
+        if vetting := self.state.vetting:
+            self.vet_wanted.emit(int(vetting.listed.candidates[row]))

@@ -2,18 +2,21 @@
 
 import numpy as np
 
+from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.ratios.relations import Verdict
-from specstudio.gui.panels.relations.tab import Tab, show_figure, show_note
+from specstudio.gui.panels.relations.showing import show_figure, show_note
 from specstudio.gui.plots.colour_scale import ColourScale
 from specstudio.gui.plots.figure import Axis, FigureContent
 from specstudio.gui.plots.layers import Curve, Envelope, Layer, Marker
 from specstudio.gui.plots.plot import Plot
 from specstudio.gui.plots.points import Points
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import button, row, settings_column, split
 from specstudio.gui.widgets.text import Text, heading
+from specstudio.project.relations.advice import Advised
 from specstudio.project.relations.exporting import ExportSettings, Keep, kept_rows
 from specstudio.project.relations.stability import Stability, stability_of
 
@@ -24,7 +27,10 @@ _SERIES = (
 )
 
 
-class StabilityTab(Tab):
+class StabilityTab(Tab[Advised]):
+    vetted: int | None = None
+    """The candidate that was last vetted, which is shown first."""
+
     def build(self) -> None:
         self.result: Stability | None = None
         self._row: int | None = None
@@ -53,9 +59,7 @@ class StabilityTab(Tab):
         self.spacing.point_clicked.connect(self._pick)
 
     def redraw(self) -> None:
-        vetting = self.panel.vetting
-        if vetting is None:
-            return
+        vetting = self.state.vetting
         sets = {"All but the rejected": Keep.UNREJECTED, "Accepted": Keep.ACCEPTED}
         self.which.set_options(sets if vetting.listed.count(Verdict.ACCEPTED) else dict([*sets.items()][:1]))
         rows = kept_rows(vetting, ExportSettings(self.which.value()))
@@ -64,45 +68,41 @@ class StabilityTab(Tab):
         self.relation.set_options(
             dict(sorted(zip(relations.names(), candidates, strict=True))), *candidates[:1]
         )
-        if self._wanted[:1] != (vetting.found,):
+        if self._wanted[:1] != (vetting.search,):
             self._row = None
-        if self._wanted != (vetting.found, candidates):
-            self._wanted = (vetting.found, candidates)
-            self._run()
+        if self._wanted != (vetting.search, candidates):
+            self._wanted = (vetting.search, candidates)
+            self.cancel("stability")
+            self._clear(waiting=False)
 
     def enter(self) -> None:
-        super().enter()
-        self.relation.set_value(self.panel.vet_tab.current)
+        self.relation.set_value(self.vetted)
         self._draw()
 
     def _use_selected(self) -> None:
-        if vetting := self.panel.vetting:
-            rows = np.flatnonzero(
-                np.isin(vetting.found.training.labels["id"], self.panel.workspace.selection.ids)
-            )
-            if not len(rows):
-                self.panel.messages.error(
-                    "error", "Select one of the searched spectra first, in any plot or table."
-                )
-                return
-            self._row = int(rows[0])
-            self._run()
+        rows = np.flatnonzero(np.isin(self.state.vetting.training.rows["id"], self.workspace.selection.ids))
+        if not len(rows):
+            raise InputError("Select one of the searched spectra first, in any plot or table.")
+        self._row = int(rows[0])
+        self._run()
 
     def _run(self) -> None:
-        vetting, chosen = self.panel.vetting, self._row
-        if vetting is None:
-            return
-        self.result = None
-        self.again.hide()
-        show_note("Not tested yet.", self.noise, self.scatter, self.slope, self.spacing)
+        vetting, chosen = self.state.vetting, self._row
         candidates = vetting.listed.candidates[kept_rows(vetting, ExportSettings(self.which.value()))]
-        self.panel.run(
+        self.run(
             "stability",
             "Testing stability",
-            lambda progress: stability_of(vetting.found, candidates, chosen, progress),
+            lambda progress: stability_of(vetting, candidates, chosen, progress),
             self._take,
-            ended=lambda: self.again.setVisible(self.result is None),
+            ended=lambda: None if self.result else self._clear(waiting=False),
         )
+        self._clear(waiting=True)
+
+    def _clear(self, *, waiting: bool) -> None:
+        self.result = None
+        self.again.setVisible(not waiting)
+        note = "Testing…" if waiting else "Press Run the test."
+        show_note(note, self.noise, self.scatter, self.slope, self.spacing)
 
     def _take(self, result: Stability) -> None:
         self.result = result
@@ -131,12 +131,11 @@ class StabilityTab(Tab):
         bands: dict[str, Layer] = {}
         widths: dict[str, Layer] = {}
         tilts: dict[str, Layer] = {"zero": Marker(y=0)}
-        level = len(slope.slope) // 2
         for (name, colour), mean, scatter, value in zip(_SERIES, means, scatters, values, strict=True):
             bands[f"{name} ± 1σ"] = Envelope(noise.snr, mean - scatter, mean + scatter, colour=colour)
             bands[name] = Curve(noise.snr, mean, name=name, colour=colour)
             widths[name] = Curve(noise.snr, scatter, name=name, colour=colour)
-            tilts[name] = Curve(100 * slope.slope, value - value[level], name=name, colour=colour)
+            tilts[name] = Curve(100 * slope.slope, slope.change(value), name=name, colour=colour)
         snr, shift = Axis("S/N per Å", log=True), Axis(with_unit(f"Change in {label}", unit))
         show_figure(
             self.noise,
@@ -149,7 +148,7 @@ class StabilityTab(Tab):
         show_figure(
             self.slope, FigureContent(Axis("Continuum slope (% per Å)"), shift, tilts, "Continuum slope")
         )
-        moved = np.abs(slope.relation_value[-1] - slope.relation_value[level])
+        moved = np.abs(slope.change(slope.relation_value)[-1])
         scale = ColourScale.spanning("Excursion", relations.excursion)
         layers = {
             "relations": Points(relations.spacing, moved, relations.excursion, scale=scale),

@@ -1,25 +1,28 @@
 """The Vet tab: one screen for each relation, and the way from one to the next."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QTabBar
 
-from specstudio.engine.arrays import Bools, Ints
+from specstudio.engine.arrays import Ints
 from specstudio.engine.ratios.relations import Verdict
-from specstudio.engine.ratios.vetting import Shortlist
+from specstudio.engine.ratios.vetting import Reason, Shortlist
 from specstudio.gui.panels.relations.advice_bar import AdviceBar
 from specstudio.gui.panels.relations.decision_bar import DecisionBar
 from specstudio.gui.panels.relations.heading_bar import HeadingBar
 from specstudio.gui.panels.relations.queue_view import QueueView
 from specstudio.gui.panels.relations.relation_view import RelationView
-from specstudio.gui.panels.relations.tab import Tab, amount
+from specstudio.gui.panels.relations.showing import amount
+from specstudio.gui.tab import Tab
 from specstudio.gui.widgets.layout import button, column, row
 from specstudio.gui.widgets.text import ElidedLabel
-from specstudio.project.relations.queue import next_row, shown, to_do
-from specstudio.project.relations.vetting import Vetting, annotate, decide, promote
+from specstudio.project.relations.advice import Advised
+from specstudio.project.relations.queue import next_row, to_do
+from specstudio.project.relations.vetting import annotate, decide, promote
 
 KEYS = (
     "← → step through the list · 1 to 9 reject with a reason · H highlights the selected star · Ctrl+Z undoes"
@@ -28,8 +31,10 @@ JOB_DELAY_MS = 120
 """The screen is drawn first. Whoever pages faster than this is not reading the gain."""
 
 
-class VetTab(Tab):
-    def forget_place(self) -> None:
+class VetTab(Tab[Advised]):
+    edited, turned, finished = Signal(), Signal(), Signal()
+
+    def _forget_place(self) -> None:
         """Another search numbers its candidates differently."""
         self.current: int | None = None
         """The candidate on the screen."""
@@ -38,12 +43,10 @@ class VetTab(Tab):
         self._just_rejected: int | None = None
 
     def build(self) -> None:
-        panel = self.panel
-        self.forget_place()
         self._offered: int | None = None
         self._gain_for: tuple[object, ...] = ()
-        self.queue, self.view, self.advice = QueueView(), RelationView(panel.workspace.selection), AdviceBar()
-        self.bar = DecisionBar(self)
+        self.queue, self.view, self.advice = QueueView(), RelationView(self.workspace.selection), AdviceBar()
+        self.bar = DecisionBar()
         self.heading = HeadingBar(self.view.outsiders, self.view.star, self.view.columns_button)
         self.outcome = ElidedLabel()
         self.runner_up = button(
@@ -51,7 +54,7 @@ class VetTab(Tab):
             self.take_runner_up,
             "Add the best relation that the rejected one had displaced.",
         )
-        self.finish = button("Go to export", lambda: panel.tabs.setCurrentWidget(panel.export_tab))
+        self.finish = button("Go to export", self.finished.emit)
         self._gain_timer, self._hint_timer = (
             QTimer(self, singleShot=True, interval=JOB_DELAY_MS) for _ in range(2)
         )
@@ -64,37 +67,48 @@ class VetTab(Tab):
         self.queue.chosen.connect(self.go_to)
         self.queue.rearranged.connect(self._rearrange)
         self.queue.bulk_decided.connect(self._decide_many)
+        self.view.columns_menu.triggered.connect(self.turned)
         self.advice.column_wanted.connect(self._plot_column)
         self._gain_timer.timeout.connect(self._measure_gain)
         self._hint_timer.timeout.connect(self._find_hints)
-        self.bar.bind("U", self.take_runner_up)
-        self.bar.bind("H", self.view.highlight_selected_star)
+        bar = self.bar
+        bar.decided.connect(self.decide)
+        bar.back_wanted.connect(self.go_back)
+        bar.reason.chosen.connect(self.save_words)
+        bar.note.editingFinished.connect(self.save_words)
+        bar.note.returnPressed.connect(self.take_focus)
+        keys: dict[str, Callable[[], object]] = {
+            "A": bar.accept.click,
+            "R": bar.reject.click,
+            "S": bar.skip.click,
+            "B": bar.back.click,
+            "N": bar.note.setFocus,
+            "U": self.take_runner_up,
+            "H": self.view.highlight_selected_star,
+            **{
+                str(n): partial(self.decide, Verdict.REJECTED, reason.value)
+                for n, reason in enumerate(Reason, 1)
+            },
+        }
+        # They work wherever the focus is, other than in a text field. Holding one down acts once.
+        for letter, action in keys.items():
+            QShortcut(QKeySequence(letter), self, action).setAutoRepeat(False)
         for key, step in ((Qt.Key.Key_Left, -1), (Qt.Key.Key_Right, 1)):
             shortcut = QShortcut(QKeySequence(key), self, lambda step=step: self.step(step))
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def enter(self) -> None:
-        if self.view.figures is None:
-            # Laying out eight plots for the first time is enough for one turn of the event loop.
-            QTimer.singleShot(0, self, super().enter)
-        else:
-            super().enter()
         # The arrow keys must go on turning tabs for someone who came here by them.
-        if QApplication.mouseButtons() or not self.panel.tabs.tabBar().hasFocus():
+        if QApplication.mouseButtons() or not isinstance(QApplication.focusWidget(), QTabBar):
             self.take_focus()
-
-    def is_listed(self, vetting: Vetting) -> Bools:
-        """Which of its relations pass this tab's filter."""
-        hints = self.panel.advisor.known_hints if self.panel.advisor else {}
-        return shown(vetting.listed, hints, self.queue.filter.value())
 
     def take_focus(self) -> None:
         self.queue.table.setFocus()
 
     def redraw(self) -> None:
-        vetting, advisor = self.panel.vetting, self.panel.advisor
-        if vetting is None or advisor is None or not len(vetting.listed):
-            return
+        vetting, advisor = self.state
+        if self.previous is None or self.previous.vetting.search is not vetting.search:
+            self._forget_place()
         listed, before = vetting.listed, self._listed
         self._listed = listed
         self.queue.show_list(listed, advisor.known_hints)
@@ -107,10 +121,10 @@ class VetTab(Tab):
             self._hint_timer.start()
 
     def _find_hints(self) -> None:
-        advisor = self.panel.advisor
-        if advisor is not None and self._listed is not None and not self.panel.is_running("hints"):
+        advisor = self.state.advisor
+        if self._listed is not None and not self.is_running("hints"):
             work = partial(advisor.examine, advisor.unexamined(self._listed.candidates))
-            self.panel.run("hints", "Looking for hints", work, lambda _: self.invalidate())
+            self.run("hints", "Looking for hints", work, lambda _: self.redraw())
 
     def _first_to_do(self, listed: Shortlist) -> int:
         rows = self.queue.rows
@@ -127,13 +141,8 @@ class VetTab(Tab):
             self.current = changed[0]
 
     def _show_current(self) -> None:
-        listed, advisor = self._listed, self.panel.advisor
-        if (
-            listed is None
-            or advisor is None
-            or self.current is None
-            or (row := listed.row_of(self.current)) is None
-        ):
+        listed, advisor = self._listed, self.state.advisor
+        if listed is None or self.current is None or (row := listed.row_of(self.current)) is None:
             return
         figures = self.view.figures
         turned = figures is None or (figures.training, figures.candidate) != (advisor.training, self.current)
@@ -146,25 +155,21 @@ class VetTab(Tab):
         if turned or not self.bar.note.hasFocus():
             self.bar.show_words(str(relations.reason[row]), str(relations.note[row]))
         self.queue.point_at(row)
+        self.turned.emit()
         self._show_offer(
             listed, self.current if relations.verdict[row] == Verdict.REJECTED else self._just_rejected
         )
         wanted = (advisor, self.current, self._accepted().tobytes())
         if wanted != self._gain_for:
             self._gain_for = wanted
-            self.panel.cancel("gain")
+            self.cancel("gain")
             self.advice.show_gain(None)
             self._gain_timer.start()
 
     def _show_offer(self, listed: Shortlist, rejected: int | None) -> None:
-        vetting, row = self.panel.vetting, listed.row_of(rejected)
+        vetting, row = self.state.vetting, listed.row_of(rejected)
         self._offered, text = None, KEYS
-        if (
-            vetting
-            and rejected is not None
-            and row is not None
-            and listed.relations.verdict[row] == Verdict.REJECTED
-        ):
+        if rejected is not None and row is not None and listed.relations.verdict[row] == Verdict.REJECTED:
             self._offered = vetting.runner_up(rejected)
             text = f"Rejected {vetting.name(rejected)}. "
             if self._offered is None:
@@ -187,11 +192,11 @@ class VetTab(Tab):
         return self._listed.candidates[self._listed.relations.verdict == Verdict.ACCEPTED]
 
     def _measure_gain(self) -> None:
-        advisor, candidate = self.panel.advisor, self.current
-        if advisor is None or candidate is None or self._listed is None:
+        advisor, candidate = self.state.advisor, self.current
+        if candidate is None or self._listed is None:
             return
         accepted, unit = self._accepted(), self._listed.relations.unit
-        self.panel.run(
+        self.run(
             "gain",
             "Weighing the relation",
             lambda progress: advisor.gain(accepted, candidate, progress),
@@ -232,8 +237,8 @@ class VetTab(Tab):
 
     def decide(self, verdict: Verdict, reason: str | None = None) -> None:
         self.take_focus()
-        vetting, candidate = self.panel.vetting, self.current
-        if vetting is None or candidate is None or (row := vetting.listed.row_of(candidate)) is None:
+        vetting, candidate = self.state.vetting, self.current
+        if candidate is None or (row := vetting.listed.row_of(candidate)) is None:
             return
         following = next_row(vetting.listed, self.queue.rows, row)
         chosen_reason, note = self.bar.words()
@@ -254,21 +259,20 @@ class VetTab(Tab):
         self._edited()
 
     def _decide_many(self, candidates: Ints, verdict: Verdict) -> None:
-        if self.panel.vetting is not None:
-            reason = self.bar.words()[0] if verdict is Verdict.REJECTED else ""
-            decide(self.project, self.panel.vetting, candidates, verdict, reason)
-            self._edited()
-            self.take_focus()
+        reason = self.bar.words()[0] if verdict is Verdict.REJECTED else ""
+        decide(self.project, self.state.vetting, candidates, verdict, reason)
+        self._edited()
+        self.take_focus()
 
     def save_words(self) -> None:
-        if self.panel.vetting is not None and self.current is not None:
-            annotate(self.project, self.panel.vetting, self.current, *self.bar.words())
+        if self.current is not None:
+            annotate(self.project, self.state.vetting, self.current, *self.bar.words())
             self._edited()
 
     def take_runner_up(self) -> None:
         self.take_focus()
-        if self.panel.vetting is not None and self._offered is not None and self.current is not None:
-            promote(self.project, self.panel.vetting, self._offered)
+        if self._offered is not None and self.current is not None:
+            promote(self.project, self.state.vetting, self._offered)
             self._history.append(self.current)
             self.current, self._just_rejected = self._offered, None
             self._edited()
@@ -276,6 +280,6 @@ class VetTab(Tab):
     def _edited(self) -> None:
         """Catch up at once, so that a quick next key acts on what this one did."""
         self._listed = None
-        self.panel.catch_up()
+        self.edited.emit()
         if self._listed is None:
             self.redraw()

@@ -4,22 +4,21 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
-from specstudio.gui.panel import Panel
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import STRETCH, button, column, row
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, heading
+from specstudio.gui.widgets.view import Context, View
 from specstudio.io.relations import (
     ColumnMapping,
-    import_relations,
     is_relation_table,
     propose_mapping,
     read_relations,
+    relations_from_table,
 )
 from specstudio.io.tables import read_table
 from specstudio.project.thermometer.measuring import add_set
@@ -28,12 +27,12 @@ from specstudio.project.thermometer.sets import describe_formula, describe_set
 _FIELD_WIDTH = 190
 
 
-class ImportView(QWidget):
+class ImportView(View):
     closed = Signal()
 
-    def __init__(self, panel: Panel) -> None:
-        super().__init__()
-        self._panel, self._name = panel, ""
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._name = ""
         self.is_open = False
         self.title, self.table, self.outcome = heading(""), TableView(), Messages()
         self.form = SettingsForm(ColumnMapping())
@@ -52,7 +51,7 @@ class ImportView(QWidget):
         self.setLayout(column(self.title, explanation, self.outcome, (body, 1), margin=4))
 
     def open_table(self, path: Path, opened: Callable[[], None]) -> None:
-        project = self._panel.project
+        project = self.project
 
         def work(_: object) -> DataTable | None:
             if not is_relation_table(path):
@@ -69,11 +68,11 @@ class ImportView(QWidget):
                 self._preview()
             opened()
 
-        self._panel.run("import", f"Reading {path.name}", work, done)
+        self.run("import", f"Reading {path.name}", work, done)
 
     def _preview(self) -> None:
         try:
-            relations = import_relations(self.table.table, self.form.last_valid, self._name)
+            relations = relations_from_table(self.table.table, {}, self.form.last_valid, self._name)
         except InputError as error:
             self.outcome.warning("outcome", str(error))
         else:
@@ -83,9 +82,11 @@ class ImportView(QWidget):
 
     def _accept(self) -> None:
         add_set(
-            self._panel.project, self._name, import_relations(self.table.table, self.form.value(), self._name)
+            self.project,
+            self._name,
+            relations_from_table(self.table.table, {}, self.form.value(), self._name),
         )
-        self._panel.messages.clear("error")
+        self.messages.clear("error")
         self._close()
 
     def _close(self) -> None:

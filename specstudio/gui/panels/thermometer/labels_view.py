@@ -1,28 +1,24 @@
 """Every result against its spectrum's label."""
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.label_text import label_title, with_unit
-from specstudio.engine.ratios.calibration import rms
-from specstudio.engine.ratios.relations import RelationSet
-from specstudio.engine.table import DataTable
 from specstudio.gui.plots import Marker, Plot, Points
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.layout import column
 from specstudio.gui.widgets.text import Text
-from specstudio.gui.workspace import SharedSelection
-from specstudio.project.thermometer.sets import number_format
+from specstudio.project.thermometer.inspecting import Results, describe_residuals
 
 
-class LabelsView(QWidget):
-    def __init__(self, selection: SharedSelection) -> None:
-        super().__init__()
-        self.summary, self.plot = Text(), Plot("Measured − label", selection=selection)
+class LabelsView(Tab[Results]):
+    def build(self) -> None:
+        self.summary, self.plot = Text(), Plot("Measured − label", selection=self.workspace.selection)
         self.setLayout(column(self.summary, (self.plot, 1), margin=4))
 
-    def show_result(self, relations: RelationSet, table: DataTable) -> None:
-        name, unit, style = label_title(relations.target), relations.unit, number_format(relations)
+    def redraw(self) -> None:
+        relations, table = self.state.measured.relations, self.state.table
+        name, unit = label_title(relations.target), relations.unit
         self.plot.set_labels(x=with_unit(f"{name} label", unit), y=with_unit(f"Δ{name}", unit))
         table = table.take(np.isfinite(table["residual"]))
         if not len(table):
@@ -30,15 +26,7 @@ class LabelsView(QWidget):
             self.plot.say(f"None of the measured spectra has a {name} label. Join some in Data.")
             return
         sound, flagged = table.take(table["sound"]), table.take(~table["sound"])
-        self.summary.setText(
-            f"Rms {rms(table['residual']):{style}} {unit} in {len(table):,} spectra"
-            + (
-                f"; {rms(sound['residual']):{style}} {unit} without flags"
-                if len(sound) and len(flagged)
-                else ""
-            )
-            + ". For stars that trained the relations, this flatters them."
-        )
+        self.summary.setText(describe_residuals(relations, table))
         self.plot.draw(
             {
                 "zero": Marker(y=0.0),

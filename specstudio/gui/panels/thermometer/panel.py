@@ -18,27 +18,23 @@ from specstudio.gui.panels.thermometer.sidebar import Sidebar
 from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.widgets.layout import boxed, row, settings_column
 from specstudio.gui.workspace import Workspace
-from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.batch import failure_summary
 from specstudio.project.catalogue import NO_IDS, catalogue
-from specstudio.project.thermometer.inspecting import beside_labels
+from specstudio.project.results import Staleness
+from specstudio.project.thermometer.inspecting import Results, beside_labels
 from specstudio.project.thermometer.measuring import (
     MEASURED,
-    STALE_SEARCH,
     THERMOMETER_SHELVES,
     Measured,
-    export_results,
     measure,
-    why_stale,
 )
 from specstudio.project.thermometer.sets import holds_relations
 
 
 @dataclass(frozen=True, eq=False)
 class _State:
-    measured: Measured
-    table: DataTable
-    stale: str | None
+    results: Results
+    stale: Staleness | None
 
 
 class ThermometerPanel(Panel):
@@ -46,7 +42,14 @@ class ThermometerPanel(Panel):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.sidebar, self.results, self.importer = Sidebar(self), ResultsView(self), ImportView(self)
+        self.sidebar, self.results, self.importer = (
+            Sidebar(self.context),
+            ResultsView(self.context),
+            ImportView(self.context),
+        )
+        self.sidebar.measure_wanted.connect(self.measure)
+        self.sidebar.spectra_wanted.connect(self.ask_for_spectra)
+        self.sidebar.table_wanted.connect(self.ask_for_relations)
         self.empty = EmptyState(
             "No spectra yet",
             "Drop raw spectra here. Each is shifted to rest, degraded to the relations' resolution and "
@@ -71,29 +74,30 @@ class ThermometerPanel(Panel):
             measured = project.get(MEASURED)
             if measured is None:
                 return None
-            return _State(measured, beside_labels(project, measured), why_stale(project, measured))
+            return _State(Results(measured, beside_labels(project, measured)), measured.staleness(project))
 
         self.sidebar.refresh()
         self._show_view()
         self.run("state", "Reading the results", load, self._show, optional=False)
 
     def _show(self, state: _State | None) -> None:
-        if (measured := state.measured if state else None) is not self._measured:
+        if (measured := state.results.measured if state else None) is not self._measured:
             self._measured = measured
-            self._tell_of_failures(measured.table if measured else None)
+            self._tell_of_failures(state.results.table if state else None)
         stale = state.stale if state else None
         search_again = ("Open Relations", lambda: self.workspace.panel_wanted.emit("Relations"))
-        self.messages.stale(stale, search_again if stale == STALE_SEARCH else ("Measure again", self.measure))
-        self.sidebar.offer_export(state is not None and not stale)
+        remedy = search_again if stale and stale.upstream else ("Measure again", self.measure)
+        self.messages.stale(stale, remedy)
         if state is not None:
-            self.results.show_result(state.measured, state.table)
+            self.results.show_result(state.results)
         self._show_view()
 
     def _tell_of_failures(self, table: DataTable | None) -> None:
         self.messages.clear("failed")
         if table is not None and (summary := failure_summary(table)):
             correct = ("Correct it in Data", self.workspace.readings_wanted.emit)
-            self.messages.warning("failed", summary, *([correct] if "not known" in summary else []))
+            correctable = table["unknown_resolution"][table["reason"] != ""].any()
+            self.messages.warning("failed", summary, *([correct] if correctable else []))
 
     def _show_view(self) -> None:
         waiting = self.unmeasured if len(catalogue(self.project)) else self.empty
@@ -109,12 +113,6 @@ class ThermometerPanel(Panel):
 
         self.messages.clear("saved")
         self.run("measure", "Measuring spectra", lambda progress: measure(project, setup, progress), done)
-
-    def export_table(self) -> None:
-        project = self.project
-        self.export(
-            "Export the results", "temperatures", TABLE_FORMATS, lambda path: export_results(project, path)
-        )
 
     def ask_for_spectra(self) -> None:
         if paths := dialogs.ask_files(self, "Open spectra to measure"):

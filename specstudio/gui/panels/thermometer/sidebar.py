@@ -1,8 +1,8 @@
 """The controls: which relations, which spectra, and how to combine."""
 
-from typing import TYPE_CHECKING
+from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Signal
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Progress
@@ -15,8 +15,18 @@ from specstudio.gui.widgets.layout import button, column, row
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.text import Text, heading
+from specstudio.gui.widgets.view import Context, View
+from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.catalogue import catalogue
-from specstudio.project.thermometer.measuring import Setup, apply_recipe, current_setup, remove_set, set_setup
+from specstudio.project.thermometer.measuring import (
+    MEASURED,
+    ThermometerSetup,
+    apply_recipe,
+    current_setup,
+    export_results,
+    remove_set,
+    set_setup,
+)
 from specstudio.project.thermometer.sets import (
     IMPORTED,
     describe_set,
@@ -25,22 +35,22 @@ from specstudio.project.thermometer.sets import (
     sets_on_offer,
 )
 
-if TYPE_CHECKING:
-    from specstudio.gui.panels.thermometer.panel import ThermometerPanel
 
+class Sidebar(View):
+    measure_wanted, spectra_wanted, table_wanted = Signal(), Signal(), Signal()
 
-class Sidebar(QWidget):
-    def __init__(self, panel: "ThermometerPanel") -> None:
-        super().__init__()
-        self._panel, self._project = panel, panel.project
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._described: tuple[str, RelationSet] | None = None
         self.sets = Choice(tip="The built-in set, this project's vetted relations, or an imported table.")
         self.description, self.caution = Text(quiet=True), Text(bold=True)
         self.remove = button("Remove", self._remove, "Take this imported table out of the project.")
-        self.selection, self.form = SelectionBox(panel.workspace), SettingsForm(ThermometerSettings())
-        self.measure = button("Measure", panel.measure, "Measure the chosen spectra.", primary=True)
-        self.export = button("Export…", panel.export_table, "Save the results as a table.")
-        self.recipe = RecipeButton(lambda: apply_recipe(self._project))
+        self.selection, self.form = SelectionBox(self.workspace), SettingsForm(ThermometerSettings())
+        self.measure = button(
+            "Measure", self.measure_wanted.emit, "Measure the chosen spectra.", primary=True
+        )
+        self.export_table = button("Export…", self._export, "Save the results as a table.")
+        self.recipe = RecipeButton(lambda: apply_recipe(self.project))
         self.sets.setAccessibleName("Relation set")
         self.sets.chosen.connect(self._store)
         self.form.changed.connect(self._store)
@@ -53,29 +63,29 @@ class Sidebar(QWidget):
                 self.description,
                 self.caution,
                 row(
-                    button("Import a table…", panel.ask_for_relations, "Ours, or one made elsewhere."),
+                    button("Import a table…", self.table_wanted.emit, "Ours, or one made elsewhere."),
                     self.remove,
                 ),
                 heading("Spectra"),
                 self.selection,
-                button("Add spectra…", panel.ask_for_spectra, "Or drop files and folders on the window."),
+                button("Add spectra…", self.spectra_wanted.emit, "Or drop files and folders on the window."),
                 heading("Method"),
                 self.form,
                 self.measure,
-                row(self.export, self.recipe),
+                row(self.export_table, self.recipe),
             )
         )
-        self.offer_export(False)
 
-    def setup(self) -> Setup:
-        return Setup(self.sets.value(), self.selection.value(), self.form.value())
+    def setup(self) -> ThermometerSetup:
+        return ThermometerSetup(self.sets.value(), self.selection.value(), self.form.value())
 
-    def offer_export(self, current: bool) -> None:
-        self.export.setEnabled(current)
-        self.recipe.setEnabled(current)
+    def _export(self) -> None:
+        self.export(
+            "Export the results", "temperatures", TABLE_FORMATS, partial(export_results, self.project)
+        )
 
     def refresh(self) -> None:
-        project, setup = self._project, current_setup(self._project)
+        project, setup = self.project, current_setup(self.project)
         self.sets.set_options(sets_on_offer(project))
         self.sets.set_value(setup.relation_set)
         if not self.selection.where.hasFocus():
@@ -84,6 +94,8 @@ class Sidebar(QWidget):
         self.form.show_field("best_n", setup.settings.combine == Combination.BEST)
         self.remove.setVisible(setup.relation_set in project.keys(IMPORTED))
         self.measure.setEnabled(len(catalogue(project)) > 0)
+        for control in (self.export_table, self.recipe):
+            control.setEnabled(bool(project.keys(MEASURED)))
         earlier = self._described
 
         def load(progress: Progress) -> tuple[str, RelationSet] | InputError:
@@ -95,7 +107,7 @@ class Sidebar(QWidget):
             except InputError as error:
                 return error
 
-        self._panel.run("set", "Weighing the relations", load, self._describe, optional=False)
+        self.run("set", "Weighing the relations", load, self._describe, optional=False)
 
     def _describe(self, loaded: tuple[str, RelationSet] | InputError) -> None:
         caution = ""
@@ -109,9 +121,9 @@ class Sidebar(QWidget):
         self.caution.setVisible(bool(caution))
 
     def _store(self) -> None:
-        setup = Setup(self.sets.value(), self.selection.value(), self.form.last_valid)
-        if setup != current_setup(self._project):
-            set_setup(self._project, setup)
+        setup = ThermometerSetup(self.sets.value(), self.selection.value(), self.form.last_valid)
+        if setup != current_setup(self.project):
+            set_setup(self.project, setup)
 
     def _remove(self) -> None:
-        remove_set(self._project, self.sets.value())
+        remove_set(self.project, self.sets.value())

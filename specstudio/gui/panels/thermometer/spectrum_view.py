@@ -3,21 +3,20 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.ratios.estimate import Use
-from specstudio.engine.ratios.measure import explain_flag
-from specstudio.gui.panel import Panel
 from specstudio.gui.plots import Bands, Curve, Envelope, Marker, Plot, Points
 from specstudio.gui.plots.points import Symbol
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.layout import button, column, row, split
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.text import ElidedLabel
-from specstudio.project.thermometer.inspecting import Inspection, inspect_spectrum
+from specstudio.project.thermometer.inspecting import Results, SpectrumDetail, explain_flags, inspect_spectrum
 from specstudio.project.thermometer.measuring import Measured
+from specstudio.project.thermometer.rows import label_columns
 from specstudio.project.thermometer.sets import number_format
 
 _STYLES: dict[Use, tuple[str, Colour, Symbol]] = {
@@ -28,12 +27,11 @@ _STYLES: dict[Use, tuple[str, Colour, Symbol]] = {
 }
 
 
-class SpectrumView(QWidget):
-    def __init__(self, panel: Panel) -> None:
-        super().__init__()
-        self._panel = panel
+class MeasurementView(Tab[Results]):
+    def build(self) -> None:
+        self._row = 0
         self._shown: tuple[Measured, int] | None = None
-        self._inspection: Inspection | None = None
+        self._inspection: SpectrumDetail | None = None
         self.relation, self._error = -1, 0.0
         self.headline, self.detail, self.flags = ElidedLabel(bold=True), ElidedLabel(quiet=True), Messages()
         font = self.headline.font()
@@ -42,30 +40,33 @@ class SpectrumView(QWidget):
         self.values = Plot("Each relation: click one to see its windows", "Wavelength (Å)")
         self.windows = Plot("", "Wavelength at rest (Å)", "Relative flux")
         self.values.point_clicked.connect(self._pick)
-        self.previous = button("‹", lambda: self._step(-1), "The next relation to the blue.")
-        self.next = button("›", lambda: self._step(1), "The next relation to the red.")
-        for place, stepper in enumerate((self.previous, self.next), 1):
+        self.bluer = button("‹", lambda: self._step(-1), "The next relation to the blue.")
+        self.redder = button("›", lambda: self._step(1), "The next relation to the red.")
+        for place, stepper in enumerate((self.bluer, self.redder), 1):
             stepper.setFixedSize(26, 18)
             stepper.setStyleSheet("padding: 0")
             self.windows.header.insertWidget(place + 1, stepper)
         plots = split((self.values, 3), (self.windows, 2))
         self.setLayout(column(row(self.headline), self.detail, self.flags, (plots, 1), spacing=3, margin=4))
 
-    def show_spectrum(self, measured: Measured, result: dict[str, Any]) -> None:
+    def follow_selection(self) -> None:
+        self._row = self.state.selected(self.workspace.selection.ids, self._row)
+        measured, result = self.state.measured, self.state.table.row(self._row)
         if self._shown == (measured, result["id"]):
             return
         self._shown, self._inspection = (measured, result["id"]), None
-        self._panel.cancel("inspect")
+        self.cancel("inspect")
         self.flags.clear("flags")
         if result["reason"]:
             self.headline.set_text(f"{result['name']} was not measured")
             self.detail.set_text("")
             self._show(InputError(result["reason"]))
             return
-        relations, project = measured.work.relations, self._panel.project
-        value, _, statistical, systematic, median = (result[name] for name in measured.work.label_columns)
+        relations, project = measured.relations, self.project
+        value, self._error, statistical, systematic, median = (
+            result[name] for name in label_columns(relations)
+        )
         style, unit = number_format(relations), relations.unit
-        self._error = np.hypot(statistical, systematic)
         self.headline.set_text(
             f"{label_title(relations.target)} = {value:{style}} ± {statistical:{style}} (statistical) "
             f"± {systematic:{style}} (systematic) {unit}"
@@ -75,23 +76,27 @@ class SpectrumView(QWidget):
             f"The weighted median is {median:{style}} {unit}."
         )
         tell = self.flags.info if result["sound"] else self.flags.warning
-        tell("flags", " ".join(map(explain_flag, result["flags"].split())))
+        tell("flags", explain_flags(result["flags"]))
 
-        def work(_: object) -> Inspection | InputError:
+        def work(_: object) -> SpectrumDetail | InputError:
             try:
                 return inspect_spectrum(project, measured, result["id"])
             except InputError as error:
                 return error
 
-        self._panel.run("inspect", "Reading the spectrum", work, self._show, optional=False)
+        self.run("inspect", "Reading the spectrum", work, self._show, optional=False)
 
-    def _show(self, inspection: Inspection | InputError) -> None:
+    def _show(self, inspection: SpectrumDetail | InputError) -> None:
         if isinstance(inspection, InputError):
             self.values.say(str(inspection))
             self.windows.draw({})
             self.windows.set_labels(title="")
             return
-        self._inspection, relations, estimate = inspection, inspection.relations, inspection.reading.estimate
+        self._inspection, relations, estimate = (
+            inspection,
+            inspection.relations,
+            inspection.measurement.estimate,
+        )
         covered = relations.extent[estimate.use != Use.NOT_COVERED]
         span = np.array([covered.min(), covered.max()])
         low, high = (np.full(2, estimate.value + side * self._error) for side in (-1, 1))
@@ -119,12 +124,14 @@ class SpectrumView(QWidget):
 
     def _pick(self, key: str, index: int) -> None:
         if self._inspection is not None and key in Use.__members__:
-            self._show_relation(int(np.flatnonzero(self._inspection.reading.estimate.use == Use[key])[index]))
+            self._show_relation(
+                int(np.flatnonzero(self._inspection.measurement.estimate.use == Use[key])[index])
+            )
 
     def _step(self, direction: int) -> None:
         if self._inspection is not None:
             order = np.argsort(self._inspection.relations.wavelength)
-            order = order[self._inspection.reading.estimate.use[order] != Use.NOT_COVERED].tolist()
+            order = order[self._inspection.measurement.estimate.use[order] != Use.NOT_COVERED].tolist()
             self._show_relation(order[(order.index(self.relation) + direction) % len(order)])
 
     def _show_relation(self, relation: int) -> None:
@@ -132,7 +139,7 @@ class SpectrumView(QWidget):
         self.relation, relations, estimate = (
             relation,
             self._inspection.relations,
-            self._inspection.reading.estimate,
+            self._inspection.measurement.estimate,
         )
         excerpt, value = self._inspection.excerpt(relation), estimate.predictions[[relation]]
         self.values.put(

@@ -1,33 +1,30 @@
 """One star over its cycle (the paper's Fig. 9), and the reddening that its offset implies (Fig. 13)."""
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.table import DataTable
-from specstudio.gui.panel import Panel
 from specstudio.gui.plots import ColourScale, Curve, Layer, Marker, Plot, Points
+from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import boxed, column, row, split
 from specstudio.gui.widgets.text import ElidedLabel, Text
 from specstudio.project.cepheids.reddening import ReddeningChange, implied_reddening
-from specstudio.project.thermometer.inspecting import Offset, mean_offset
+from specstudio.project.thermometer.inspecting import Offset, Results, mean_offset
 from specstudio.project.thermometer.sets import number_format
 
 _MOST_LISTED = 2000
 
 
-class StarView(QWidget):
-    def __init__(self, panel: Panel) -> None:
-        super().__init__()
-        self._panel, self._selection = panel, panel.workspace.selection
-        self._result: tuple[RelationSet, DataTable] | None = None
+class StarView(Tab[Results]):
+    def build(self) -> None:
+        self._selection, self._row = self.workspace.selection, 0
         self._shown: str | None = None
         self.stars = Choice(
-            tip="Stars come from the `star` label, or from the files' object names.", letters=14
+            tip="Spectra are matched to stars by name, position or repeated labels.", letters=14
         )
         self.stars.setAccessibleName("Star")
         self.stars.chosen.connect(self._select_star)
@@ -40,18 +37,19 @@ class StarView(QWidget):
         plots = split((cycle, 2), (self._reddening_box, 1))
         self.setLayout(column(row(self.stars, (self.summary, 1)), (plots, 1), margin=4))
 
-    def show_result(self, relations: RelationSet, table: DataTable) -> None:
-        self._result, self._shown = (relations, table), None
+    def redraw(self) -> None:
+        self._shown = None
 
     def _select_star(self) -> None:
-        if self._result is not None:
-            table = self._result[1]
-            self._selection.set(table["id"][table["star"] == self.stars.value()][:1])
+        table = self.state.table
+        self._selection.set(table["id"][table["star"] == self.stars.value()][:1])
 
-    def show_star(self, star: str) -> None:
-        if self._result is None or star == self._shown:
+    def follow_selection(self) -> None:
+        relations, table = self.state.measured.relations, self.state.table
+        self._row = self.state.selected(self._selection.ids, self._row)
+        if (star := str(table["star"][self._row])) == self._shown:
             return
-        self._shown, (relations, table) = star, self._result
+        self._shown = star
         self.stars.set_options(
             sorted({star, *np.unique(table["star"][: 50 * _MOST_LISTED])[:_MOST_LISTED].tolist()})
         )
@@ -94,18 +92,20 @@ class StarView(QWidget):
             self.residuals.draw(layers, x_range=x_range)
 
     def _find_reddening(self, star: str, offset: Offset | None) -> None:
-        project = self._panel.project
+        project = self.project
 
         def work(_: object) -> ReddeningChange | InputError:
             try:
                 if offset is None:
-                    raise InputError("This needs Teff labels from IRSB, which the Phase panel gives.")
+                    raise InputError(
+                        "This needs a spectrum with both a Teff label and a result without flags."
+                    )
                 return implied_reddening(project, star, offset.mean)
             except InputError as error:
                 return error
 
         self.reddening_text.setText("")
-        self._panel.run(
+        self.run(
             "reddening",
             "Finding the reddening",
             work,

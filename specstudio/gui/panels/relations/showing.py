@@ -1,39 +1,7 @@
-"""What the panel's tabs have in common."""
-
-from typing import TYPE_CHECKING
-
-from PySide6.QtWidgets import QWidget
+"""How the panel's tabs show figures and numbers."""
 
 from specstudio.gui.plots.figure import FigureContent
 from specstudio.gui.plots.plot import Plot
-
-if TYPE_CHECKING:
-    from specstudio.gui.panels.relations.panel import RelationsPanel
-
-
-class Tab(QWidget):
-    """Draws itself only while it is in sight, so that a decision costs one screen and not five."""
-
-    def __init__(self, panel: "RelationsPanel") -> None:
-        super().__init__()
-        self.panel, self.project = panel, panel.project
-        self._due = True
-
-    def build(self) -> None:
-        """Make the widgets. The panel has the tabs do so in turn, as all at once would stall the window."""
-
-    def redraw(self) -> None:
-        """Show the panel's present vetting."""
-
-    def invalidate(self) -> None:
-        self._due = self.panel.tabs.currentWidget() is not self
-        if not self._due:
-            self.redraw()
-
-    def enter(self) -> None:
-        """The user has turned to this tab."""
-        if self._due:
-            self.invalidate()
 
 
 def show_figure(plot: Plot, content: FigureContent, *, keep_zoom: bool = False) -> None:
