@@ -183,6 +183,10 @@ class Project:
             self._decoded[shelf.name, key] = cached
         return cached[1]
 
+    def setup(self, shelf: Shelf[T]) -> T:
+        """The one record of a shelf of settings or, until there is one, their defaults."""
+        return self.get(shelf) or shelf.kind()
+
     def items(self, shelf: Shelf[T]) -> dict[str, T]:
         return {key: value for key in self.keys(shelf) if (value := self.get(shelf, key)) is not None}
 
@@ -220,6 +224,11 @@ class Project:
                 self._done.append(_Step(description, before, edit.records))
                 self._undone.clear()
         self._announce(edit.records)
+
+    def put(self, description: str, shelf: Shelf[T], value: T | None, key: str = "") -> None:
+        """An edit of one record. None removes it."""
+        with self.edit(description) as edit:
+            edit.delete(shelf, key) if value is None else edit.put(shelf, value, key)
 
     def _apply(self, records: Records, values: Mapping[tuple[str, str], object]) -> None:
         for (shelf, key), text in records.items():
