@@ -12,10 +12,12 @@ HEAD = """\
 # Written by packaging/stub.py from the functions and their settings classes. Do not edit.
 # ruff: noqa
 # fmt: off
-from typing import Literal, Optional
+from typing import TYPE_CHECKING, Literal, Optional
 from collections.abc import Sequence
 from astropy.table import QTable
 from astropy.units import Quantity
+
+if TYPE_CHECKING:  # So that mypy follows these last: the modules import the version from here.
 """
 
 
@@ -56,7 +58,7 @@ def stub() -> str:
     functions = [declaration(name, imports) for name in specstudio.__all__ if name not in classes]
     imports |= {f"{name} as {name}": getattr(specstudio, name).__module__ for name in classes}
     lines = [
-        f"from {module} import {', '.join(name for name in sorted(imports) if imports[name] == module)}"
+        f"    from {module} import {', '.join(name for name in sorted(imports) if imports[name] == module)}"
         for module in sorted(set(imports.values()))
     ]
     return "\n".join([HEAD + "\n".join(lines), "\n__version__: str\n", *functions])

@@ -22,7 +22,9 @@ def trained(training, settings):
 
 
 def unseen_errors(training, settings):
-    return held_out_errors(training, settings, search_in_folds(training, settings), trained(training, settings))
+    return held_out_errors(
+        training, settings, search_in_folds(training, settings), trained(training, settings)
+    )
 
 
 @cache

@@ -8,26 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from specstudio.api.inputs import (
-    Spectra,
-    TableLike,
-    as_table,
-    chosen,
-    join_for,
-    note_unmatched,
-    opened,
-    origins_of,
-    project_among,
-)
+from specstudio.api.inputs import Spectra, TableLike, as_table, chosen, opened, origins_of, project_among
 from specstudio.api.outputs import Result
+from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError, note
 from specstudio.engine.progress import Progress
 from specstudio.engine.table import DataTable
 from specstudio.io.spectra import ReadOptions
-from specstudio.project.batch import BatchSettings, Piece, Work, failure_summary, pieces_of, run_batch
-from specstudio.project.catalogue import Selection, file_rows, overlay
-from specstudio.project.joining import matched_labels
-from specstudio.project.origins import distinct_names, open_origin, path_text
+from specstudio.io.tables import write_results
+from specstudio.project.batch.chunks import Piece, plan_chunks
+from specstudio.project.batch.in_project import pieces_of
+from specstudio.project.batch.runner import run_tasks
+from specstudio.project.batch.work import DIGEST, Work, failure_summary, table_of_results
+from specstudio.project.batch.workers import BatchSettings
+from specstudio.project.catalogue import Selection, overlay, positions
+from specstudio.project.joining import join_for, matched_labels
+from specstudio.project.origins import distinct_names, path_text
 from specstudio.project.threads import map_in_threads
 from specstudio.project.where import comparisons, rows_where, unmatched_text
 
@@ -36,18 +32,10 @@ from specstudio.project.where import comparisons, rows_where, unmatched_text
 class Batch:
     spectra: Spectra
     labels: TableLike | None
-    read: Any
+    read: ReadOptions
     selection: Selection = Selection()
     sharing: BatchSettings = BatchSettings()
     processes: bool = False
-
-    def __post_init__(self) -> None:
-        if isinstance(self.read, bool):  # TEMPORARY
-            from specstudio.engine.settings import take_settings
-
-            kinds = {"read": ReadOptions, "selection": Selection, "sharing": BatchSettings}
-            made = {name: take_settings(kind, self.labels) for name, kind in kinds.items()}  # type: ignore
-            vars(self).update(made, labels=None, processes=self.read)
 
     @property
     def project_path(self) -> Path | None:
@@ -62,25 +50,28 @@ class Batch:
         chunk_size: int = 64,
         check: Callable[[DataTable], object] = len,
     ) -> Result:
-        result = run_batch(
-            work,
-            self.pieces(progress.part(0, 0), output),
-            output,
-            self.sharing,
-            progress,
-            chunk_size=chunk_size,
-            processes=self.processes,
-            meta=meta,
-            check=check,
-        )
-        if result.n_resumed:
-            note(f"Resumed: {result.n_resumed:,} spectra were done already.")
-        for copy, first in result.copies[:1]:
-            note(
-                f"{copy} is a copy of {first}. Copies have rows of their own: {len(result.copies):,} in all."
-            )
-        note(failure_summary(result.table), skipped=True)
-        return Result(result.table, meta)
+        """Do `work` on every spectrum, and write the table unless `check` refuses it. A rerun resumes."""
+        chunks = plan_chunks(self.pieces(progress.part(0, 0), output), chunk_size)
+        with run_tasks(work, chunks, output, self.sharing, progress, processes=self.processes) as run:
+            table = DataTable.concatenate([table_of_results(work, rows).without("id") for rows in run])
+            digests, table = table[DIGEST], table.without(DIGEST)
+            try:
+                _check_any_read(table, digests)
+                check(table)
+            except InputError:
+                run.journal.clear()
+                raise
+            if output is not None:
+                progress.report(1, f"Writing {output.name}")
+                write_results(output, table, meta)
+        if run.n_resumed:
+            note(f"Resumed: {run.n_resumed:,} spectra were done already.")
+        first = positions(digests, digests)
+        if len(copies := np.flatnonzero((first < np.arange(len(table))) & (digests != 0))):
+            copy, original = table["name"][[copies[0], first[copies[0]]]]
+            note(f"{copy} is a copy of {original}. Copies have rows of their own: {len(copies):,} in all.")
+        note(failure_summary(table), skipped=True)
+        return Result(table, meta)
 
     def pieces(self, progress: Progress, output: Path | None = None) -> list[Piece]:
         """Files are opened beforehand only if labels must be joined to them, or a condition tested."""
@@ -91,29 +82,22 @@ class Batch:
             raise InputError("A subset picks spectra from a project. Give the project, or use --where.")
         origins = origins_of(self.spectra, output, self.labels)
         names = distinct_names([path_text(origin) for origin in origins])
-        pieces = [
-            Piece(origin.absolute() if isinstance(origin, Path) else origin, self.read, name)
-            for origin, name in zip(origins, names, strict=True)
-        ]
-        return (
-            self._listed(pieces, progress)
-            if comparisons(self.selection.where) or self.labels is not None
-            else pieces
-        )
+        pieces = [Piece(origin, self.read, name) for origin, name in zip(origins, names, strict=True)]
+        if self.labels is None and not comparisons(self.selection.where):
+            return pieces
+        return self._listed(pieces, progress)
 
     def _listed(self, pieces: list[Piece], progress: Progress) -> list[Piece]:
         table, where = None if self.labels is None else as_table(self.labels), self.selection.where
-        found = map_in_threads(
-            lambda it: file_rows(open_origin(it.origin, it.options), it.options, it.file), pieces, progress
-        )
+        found = map_in_threads(Piece.listed, pieces, progress)
         counts = [len(own) if isinstance(own, DataTable) else 0 for own in found]
         if not any(counts):
             return pieces
         rows = DataTable.concatenate([own for own in found if isinstance(own, DataTable)])
         if table is not None:
             spectra = rows.with_columns({"path": np.repeat([path_text(it.origin) for it in pieces], counts)})
-            labels, matches = matched_labels(spectra, table, join := join_for(spectra, table))
-            note_unmatched(matches, join)
+            labels, matches = matched_labels(spectra, table, join_for(spectra, table))
+            note(matches.shortfall())
             rows = overlay(rows, labels, np.flatnonzero(matches.rows >= 0))
         note(unmatched_text(rows, where))
         if not (passing := rows_where(rows, where)).any():
@@ -124,3 +108,9 @@ class Batch:
             for piece, span, count in zip(pieces, spans, counts, strict=True)
             if passing[span].any() or not count
         ]
+
+
+def _check_any_read(table: DataTable, digests: Ints) -> None:
+    if not digests.any():
+        first, more = table.row(0), f" Nor could {len(table) - 1:,} more be used." * (len(table) > 1)
+        raise InputError(f"Cannot use {first['file'] or first['name']}. {first['reason']}{more}")

@@ -17,7 +17,7 @@ from specstudio.io.interop import as_spectrum, from_astropy
 from specstudio.io.spectra import ReadOptions, find_spectrum_files
 from specstudio.io.tables import column_spellings, read_spellings, read_table
 from specstudio.project.catalogue import Selection, catalogue, select
-from specstudio.project.joining import ROW_ORDER, Join, Matches, join_labels, propose_join, with_paths
+from specstudio.project.joining import join_for, join_labels, with_paths
 from specstudio.project.loading import load_origins
 from specstudio.project.origins import InMemory, Origin
 from specstudio.project.store import PROJECT_SUFFIX, Project
@@ -39,7 +39,7 @@ class SpecutilsSpectrum(Protocol):
 OneInput = PathLike | Spectrum | SpectrumStack | SpecutilsSpectrum | AstropyTable | tuple[np.ndarray, ...]
 Spectra = OneInput | Sequence[OneInput]
 """A file, folder or project; a spectrum, a table of one or its (wave, flux, error); or a list of them."""
-TableLike = Any
+TableLike = PathLike | DataTable | AstropyTable | Mapping[str, Any] | np.ndarray
 """A file, an astropy table, or what makes one: a dict of columns, or a structured array."""
 
 
@@ -100,7 +100,7 @@ def origins_of(spectra: Spectra, *others: object) -> list[Origin]:
     for is_path, group in groupby(enumerate(items, 1), lambda item: bool(paths_among([item[1]]))):
         if is_path:
             found = {file.resolve(): file for file in find_spectrum_files(item for _, item in group)}
-            origins += [file for place, file in found.items() if place not in seen]
+            origins += [file.absolute() for place, file in found.items() if place not in seen]
             seen |= found.keys()
         else:
             origins += [_in_memory(item, f"spectrum_{number}") for number, item in group]
@@ -132,9 +132,12 @@ def opened(
         if not saved:
             _load(project, dict.fromkeys(origins_of(spectra, labels, output), options), progress)
         if labels is not None:
-            table, rows = as_table(labels), with_paths(project)
-            join = join_for(rows, table)
-            note_unmatched(join_labels(project, "the label table", table, join), join)
+            table = as_table(labels)
+            note(
+                join_labels(
+                    project, "the label table", table, join_for(with_paths(project), table)
+                ).shortfall()
+            )
         yield project
 
 
@@ -155,25 +158,3 @@ def _load(project: Project, origins: dict[Origin, ReadOptions], progress: Progre
         note(reason, skipped=True)
     for origin in report.repeated:
         note(f"{origin} is a copy of another file, and counts once.")
-
-
-def join_for(spectra: DataTable, table: DataTable) -> Join:
-    """By the columns that match or, for one stack or list whose spectra are only numbered, by row order."""
-    if join := propose_join(spectra, table):
-        return join
-    names = spectra["name"].tolist()
-    is_numbered = all(name.endswith((f"-{n}", f"_{n}")) for n, name in enumerate(names, 1)) or not names[1:]
-    if not is_numbered or len(table) != len(spectra) or len(set(spectra["path"].tolist())) > 1:
-        raise InputError(
-            f"No column of the label table matches the spectra's names or files, such as '{names[0]}'. "
-            "Add a column that does."
-        )
-    note("The spectra have no names, so the labels were joined by row order.")
-    return Join(ROW_ORDER)
-
-
-def note_unmatched(matches: Matches, join: Join) -> None:
-    if unmatched := len(matches.rows) - matches.n_matched:
-        count = len(matches.duplicate_rows)
-        disputed = f" {count:,} rows repeat a key with other values." if count else ""
-        note(f"{unmatched:,} of {len(matches.rows):,} spectra got no labels {join}.{disputed}")

@@ -1,48 +1,23 @@
 """What the public functions hand back: files and tables."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec
+from typing import Any, NamedTuple
 
 from specstudio.api.inputs import PathLike, paths_among, project_among
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
 from specstudio.io.atomic import check_output
-from specstudio.io.interop import to_astropy
 from specstudio.io.spectra import find_spectrum_files, open_spectra
 from specstudio.io.tables import read_table, table_format
 from specstudio.project.sources import input_paths
 from specstudio.project.store import Project
 
-if TYPE_CHECKING:
-    from astropy.table import QTable
-
-Arguments = ParamSpec("Arguments")
-
 
 class Result(NamedTuple):
     table: DataTable
     meta: Mapping[str, Any]
-
-
-def returns_table(function: Callable[Arguments, Result]) -> "Callable[Arguments, QTable]":
-    """Callers get the result as an astropy table, with units and `meta`."""
-
-    @wraps(function)
-    def public(*arguments: Arguments.args, **options: Arguments.kwargs) -> "QTable":
-        return to_astropy(*function(*arguments, **options))
-
-    signature = inspect.signature(function).replace(return_annotation="astropy.table.QTable")
-    public.__signature__ = signature  # type: ignore[attr-defined]
-    return public
-
-
-def plain(function: "Callable[Arguments, QTable]") -> Callable[Arguments, Result]:
-    """A `returns_table` function without the conversion, for which a command would wait half a second."""
-    return vars(function).get("plain") or inspect.unwrap(function)
 
 
 def checked_output(output: PathLike | None, *inputs: object) -> Path | None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from specstudio.engine.settings import Setting, Settings, described_settings, parse_setting
+from specstudio.engine.settings import Setting, described_settings, parse_setting
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -58,20 +58,6 @@ def _option(name: str, setting: Setting) -> Callable[[Command], Command]:
     )
 
 
-def settings_options(
-    *classes: type[Settings], prefix: str = "", without: Collection[str] = ()
-) -> Callable[[Command], Command]:
-    """An option for each described setting. The command receives those that were given, as keywords."""
-
-    def decorate(command: Command) -> Command:
-        for setting in reversed([setting for kind in classes for setting in described_settings(kind)]):
-            if setting.name not in without:
-                command = _option(prefix + setting.name, setting)(command)
-        return command
-
-    return decorate
-
-
 def options_of(source: Callable[..., Any], without: Collection[str] = ()) -> Callable[[Command], Command]:
     """An option for each setting of a public function or a settings class. Only those given are passed on."""
     settings = (
@@ -86,3 +72,6 @@ def options_of(source: Callable[..., Any], without: Collection[str] = ()) -> Cal
         return command
 
     return decorate
+
+
+settings_options = options_of

@@ -147,8 +147,7 @@ def put_labels(
 
 
 def remove_labels(project: Project, layer: str) -> None:
-    with project.edit(f"Remove the labels from {layer}") as edit:
-        edit.delete(LABELS, layer)
+    project.put(f"Remove the labels from {layer}", LABELS, None, layer)
 
 
 def select(project: Project, selection: Selection) -> DataTable:
@@ -179,10 +178,8 @@ def save_subset(project: Project, name: str, subset: Subset) -> None:
     if not name.strip():
         raise InputError("Give the subset a name.")
     rows_where(catalogue(project), subset.where)
-    with project.edit(f"Name subset {name}") as edit:
-        edit.put(SUBSETS, subset, name.strip())
+    project.put(f"Name subset {name}", SUBSETS, subset, name.strip())
 
 
 def remove_subset(project: Project, name: str) -> None:
-    with project.edit(f"Remove subset {name}") as edit:
-        edit.delete(SUBSETS, name)
+    project.put(f"Remove subset {name}", SUBSETS, None, name)

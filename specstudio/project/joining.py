@@ -4,25 +4,18 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from specstudio.engine.arrays import Column, Ints
-from specstudio.engine.errors import InputError
+from specstudio.engine.errors import InputError, note
 from specstudio.engine.star_names import star_key
 from specstudio.engine.table import DataTable, as_text, is_missing, is_text
 from specstudio.io.spectra import SPECTRUM_SUFFIXES, open_spectra
 from specstudio.io.tables import read_table
-from specstudio.project.catalogue import (
-    BOOKKEEPING,
-    FILE_FACTS,
-    LABELS,
-    LabelLayer,
-    catalogue,
-    positions,
-    put_labels,
-)
+from specstudio.project.catalogue import BOOKKEEPING, FILE_FACTS, LABELS, catalogue, positions, put_labels
 from specstudio.project.sources import SOURCES
 from specstudio.project.store import Project
 
@@ -58,6 +51,7 @@ class Join:
 
 @dataclass(frozen=True, eq=False)
 class Matches:
+    join: Join
     rows: Ints
     """The table's row for each spectrum, or -1."""
     unmatched_rows: Ints
@@ -67,6 +61,15 @@ class Matches:
     @property
     def n_matched(self) -> int:
         return int(np.count_nonzero(self.rows >= 0))
+
+    def shortfall(self) -> str:
+        unmatched, count = len(self.rows) - self.n_matched, len(self.duplicate_rows)
+        disputed = f" {count:,} rows repeat a key with other values." if count else ""
+        return (
+            f"{unmatched:,} of {len(self.rows):,} spectra got no labels {self.join}.{disputed}"
+            if unmatched
+            else ""
+        )
 
 
 def _key(text: str) -> str:
@@ -79,45 +82,25 @@ def _keys(column: Column) -> Column:
     return np.array([_key(text) for text in texts.tolist()], dtype=str)[which]
 
 
-def _folders(column: Column) -> list[list[str]]:
-    paths = as_text(column).tolist()
-    return [[part for part in _SLASH.split(path.lower())[:-1] if part.strip(".")] for path in paths]
+def _tails(path: str, key: str) -> list[str]:
+    """The key under all of the path's folders, then under one fewer, and so on down to the last."""
+    folders = [part for part in _SLASH.split(path.lower())[:-1] if part.strip(".")]
+    return ["/".join([*folders[start:], key]) for start in range(len(folders))]
 
 
-def _paired_keys(rows: Column, spectra: DataTable, column: str) -> tuple[Column, Column]:
-    """The keys of a table's rows and of the spectra. Where a row gives a path, folders count from the end.
+def _by_folder(paths: Column, keys: Column, spectrum_paths: Column, wanted: Column) -> tuple[Column, Column]:
+    """The keys of a table's rows and of the spectra, each with the most folders that the other side has too.
 
-    A row and a spectrum that share more folders are paired first. If none share any, the paths are from
-    another machine, and are ignored.
+    If no row shares a folder with its spectrum, the paths are from another machine, and are ignored.
     """
-    keys, folders = [_keys(rows), _keys(spectra[column])], _folders(rows)
-    if not any(folders):
-        return keys[0], keys[1]
-    own = _folders(spectra[column])
-    if "path" in spectra and column in ("name", "file"):
-        own = [
-            named if named and column == "name" else real
-            for named, real in zip(own, _folders(spectra["path"]), strict=True)
-        ]
-    paired = [np.full(len(each), "") for each in keys]
-    for depth in range(max(map(len, folders)), 0, -1):
-        tails = [
-            np.array(
-                [
-                    "/".join([*path[-depth:], key]) if len(path) >= depth and not done else ""
-                    for path, key, done in zip(*side, strict=True)
-                ],
-                dtype=str,
-            )
-            for side in zip((folders, own), keys, paired, strict=True)
-        ]
-        paired = [
-            np.where((tail != "") & np.isin(tail, other), tail, done)
-            for tail, other, done in zip(tails, tails[::-1], paired, strict=True)
-        ]
-    if np.any(paired[0] != ""):
-        keys[0] = np.where([bool(path) for path in folders], "", keys[0])
-    return np.where(paired[0] != "", paired[0], keys[0]), np.where(paired[1] != "", paired[1], keys[1])
+    listed, loaded = list(map(_tails, paths, keys)), list(map(_tails, spectrum_paths, wanted))
+    shared = set(chain(*listed)) & set(chain(*loaded))
+
+    def deepest(tails: list[str], otherwise: str) -> str:
+        return next((tail for tail in tails if tail in shared), otherwise)
+
+    keys = np.where([bool(tails and shared) for tails in listed], "", keys)
+    return np.array(list(map(deepest, listed, keys))), np.array(list(map(deepest, loaded, wanted)))
 
 
 def with_paths(project: Project) -> DataTable:
@@ -163,6 +146,21 @@ def propose_join(spectra: DataTable, table: DataTable) -> Join | None:
     return best
 
 
+def join_for(spectra: DataTable, table: DataTable) -> Join:
+    """By the columns that match or, for one stack or list whose spectra are only numbered, by row order."""
+    if join := propose_join(spectra, table):
+        return join
+    names = spectra["name"].tolist()
+    is_numbered = all(name.endswith((f"-{n}", f"_{n}")) for n, name in enumerate(names, 1)) or not names[1:]
+    if not is_numbered or len(table) != len(spectra) or len(set(spectra["path"].tolist())) > 1:
+        raise InputError(
+            f"No column of the label table matches the spectra's names or files, such as '{names[0]}'. "
+            "Add a column that does."
+        )
+    note("The spectra have no names, so the labels were joined by row order.")
+    return Join(ROW_ORDER)
+
+
 @dataclass(frozen=True, eq=False)
 class Proposal:
     path: Path
@@ -183,14 +181,15 @@ def match_rows(spectra: DataTable, table: DataTable, join: Join) -> Matches:
                 f"Joining by row order needs a row for each spectrum, but the table has {len(table):,} "
                 f"rows and there are {len(spectra):,} spectra."
             )
-        return Matches(everything, nothing, nothing)
-    keys, wanted = _paired_keys(table[join.table_column], spectra, join.spectrum_column)
-    hides_folders = len(set(keys)) < len(
-        set(zip(keys, map(tuple, _folders(table[join.table_column])), strict=True))
-    )
-    if np.array_equal(keys, wanted) and not np.any(keys == "") and not hides_folders:
+        return Matches(join, everything, nothing, nothing)
+    texts, own = as_text(table[join.table_column]), as_text(spectra[join.spectrum_column])
+    keys, wanted = _keys(texts), _keys(own)
+    if any(map(_SLASH.search, texts.tolist())):
+        is_file = "path" in spectra and (join.spectrum_column == "file" or not any(map(_SLASH.search, own)))
+        keys, wanted = _by_folder(texts, keys, spectra["path"] if is_file else own, wanted)
+    elif np.array_equal(keys, wanted) and not np.any(keys == ""):
         # The same names in the same order: repeated observations of a star pair off one to one.
-        return Matches(everything, nothing, nothing)
+        return Matches(join, everything, nothing, nothing)
     used = np.isin(keys, wanted[wanted != ""])
     first = positions(keys, keys)
     differs = np.zeros(len(table), dtype=bool)
@@ -200,7 +199,7 @@ def match_rows(spectra: DataTable, table: DataTable, join: Join) -> Matches:
     candidates = np.flatnonzero(used & ~disputed if join.duplicates == Duplicates.SKIP else used)
     candidates = candidates[::-1] if join.duplicates == Duplicates.LAST else candidates
     rows = np.append(candidates, -1)[positions(keys[candidates], wanted)]
-    return Matches(rows, np.flatnonzero(~used), np.flatnonzero(disputed))
+    return Matches(join, rows, np.flatnonzero(~used), np.flatnonzero(disputed))
 
 
 def matched_labels(spectra: DataTable, table: DataTable, join: Join) -> tuple[DataTable, Matches]:
@@ -222,18 +221,18 @@ def join_labels(project: Project, source: Path | str, table: DataTable, join: Jo
 
     Only a table from the same file takes an earlier layer's place.
     """
-    spectra, layers = with_paths(project), project.items(LABELS)
+    spectra = with_paths(project)
     labels, matches = matched_labels(spectra, table, join)
-    name, path = (source, "") if isinstance(source, str) else _layer_for(source.resolve(), layers)
+    name, path = (source, "") if isinstance(source, str) else _layer_for(project, source.resolve())
+    labels = labels.with_columns({"id": spectra["id"][matches.rows >= 0]})
     with project.edit(f"Join labels from {name}") as edit:
-        put_labels(
-            project, edit, name, labels.with_columns({"id": spectra["id"][matches.rows >= 0]}), path=path
-        )
+        put_labels(project, edit, name, labels, path=path)
         edit.log(f"Join labels from {name} {join}", join)
     return matches
 
 
-def _layer_for(path: Path, layers: dict[str, LabelLayer]) -> tuple[str, str]:
+def _layer_for(project: Project, path: Path) -> tuple[str, str]:
+    layers = project.items(LABELS)
     same = [name for name, layer in layers.items() if layer.path == str(path)]
     tails = ["/".join(path.parts[-depth:]) for depth in range(1, len(path.parts) + 1)]
     return next(name for name in (*same, *tails) if name in same or name not in layers), str(path)

@@ -10,8 +10,8 @@ import pytest
 from astropy.io import fits
 
 import specstudio
-from specstudio.engine.ratios.calibration import rms
 from specstudio.engine.folds import assign_folds
+from specstudio.engine.ratios.calibration import rms
 from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings
 from specstudio.engine.spectra.prepare import common_resolution, prepare_spectrum
 from specstudio.engine.spectra.velocity import measure_velocity

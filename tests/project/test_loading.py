@@ -9,11 +9,10 @@ from specstudio.engine.spectra.prepare import PrepareSettings
 from specstudio.engine.spectra.spectrum import Medium, SpectrumInfo
 from specstudio.io.spectra import ReadOptions
 from specstudio.project.catalogue import catalogue
-from specstudio.project.loading import FAILURES, load_files, read_again, remove_spectra
+from specstudio.project.loading import load_files, read_again, remove_spectra
 from specstudio.project.preparation import preparation_inputs, prepare, set_prepare_settings
 from specstudio.project.relinking import lost_files, relink, reload_changed, save_as
-from specstudio.project.sources import Whereabouts, read_spectrum
-from specstudio.project.staleness import stale_reason
+from specstudio.project.sources import FAILURES, Whereabouts, read_spectrum
 from specstudio.project.store import Project
 from tests.small_spectra import labelled_stack, one_spectrum
 
@@ -63,7 +62,7 @@ def test_reading_again_keeps_places_and_removals_and_makes_results_stale(project
     after = catalogue(project)
     np.testing.assert_array_equal(after["id"], before["id"])
     assert after["medium"].tolist() == ["vacuum", "air", "vacuum", "vacuum"]
-    assert "the spectra" in stale_reason(inputs, preparation_inputs(project, after))
+    assert preparation_inputs(project, after)["the spectra"] != inputs["the spectra"]
 
 
 def test_loading_a_stack_again_brings_back_removed_spectra(project, folder):

@@ -1,6 +1,5 @@
 """Cutting spectra into chunks, and what a worker does with one."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,13 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from specstudio.engine.errors import InputError
+from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.table import DataTable
 from specstudio.io.source import file_stamp
 from specstudio.io.spectra import ReadOptions
 from specstudio.project.batch.work import DIGEST, Item, Row, Work, failure
 from specstudio.project.catalogue import file_rows
+from specstudio.project.codec import array_digest
 from specstudio.project.origins import InMemory, Origin, open_origin
-from specstudio.project.sources import labelled
+from specstudio.project.sources import first_id, labelled
 
 CHUNK_BYTES = 64 << 20
 LARGE_FILE_BYTES = 8 << 20
@@ -54,6 +55,9 @@ class Piece:
             return replace(self, start=start, stop=stop)
         return replace(self, rows=self.rows.take(slice(start, stop)))
 
+    def listed(self) -> DataTable:
+        return file_rows(open_origin(self.origin, self.options), self.options, self.file)
+
     def _row(self, labels: Row) -> Row:
         return {name: labels[name] for name in ("id", "name") if name in labels} | {"file": self.file}
 
@@ -74,11 +78,7 @@ class Piece:
             except InputError as error:
                 yield Entry(row | failure(error))
             else:
-                sample = spectrum.flux[:: 1 + len(spectrum.flux) // _DIGEST_PIXELS].astype(np.float32)
-                digest = hashlib.sha256(
-                    repr((spectrum.wave[0], spectrum.info.mjd)).encode() + sample.tobytes()
-                )
-                yield Entry(row | {DIGEST: digest.hexdigest()[:16]}, Item(spectrum, labels))
+                yield Entry(row | {DIGEST: _digest(spectrum)}, Item(spectrum, labels))
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +128,11 @@ def plan_chunks(pieces: Sequence[Piece], size: int) -> Iterator[tuple[Chunk, flo
             n_held, bytes_held = n_held + n, bytes_held + n_bytes * n / count
     if parts:
         yield Chunk(tuple(parts)), bytes_held / total
+
+
+def _digest(spectrum: Spectrum) -> int:
+    sample = spectrum.flux[:: 1 + len(spectrum.flux) // _DIGEST_PIXELS].astype(np.float32)
+    return first_id(array_digest(np.r_[sample, spectrum.wave[0], spectrum.info.mjd or 0]))
 
 
 def _bytes(piece: Piece, file_size: int) -> int:

@@ -32,9 +32,7 @@ class _Job(NamedTuple):
 class Run:
     """Iterating gives each task's rows, in the order of the tasks, one task at a time."""
 
-    def __init__(
-        self, journal: Journal, progress: Progress, finished: Callable[[Any, list[Row]], object]
-    ) -> None:
+    def __init__(self, journal: Journal, progress: Progress, finished: Callable[[list[Row]], object]) -> None:
         self.journal, self._progress, self._finished = journal, progress, finished
         self._keys: list[str] = []
         self._lock = threading.Lock()
@@ -54,7 +52,7 @@ class Run:
 
     def keep(self, job: _Job, rows: list[Row]) -> None:
         self.journal[job.key] = rows
-        self._finished(job.task, rows)
+        self._finished(rows)
         self.advance(job.share)
 
     def advance(self, share: float) -> None:
@@ -72,7 +70,7 @@ def run_tasks(
     progress: Progress = SILENT,
     *,
     processes: bool = False,
-    finished: Callable[[Any, list[Row]], object] = lambda *_: None,
+    finished: Callable[[list[Row]], object] = len,
 ) -> Iterator[Run]:
     """Call each task, which comes with its share of the whole, on `work`. Write `output` inside the block.
 

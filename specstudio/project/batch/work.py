@@ -40,8 +40,8 @@ def failure(error: InputError) -> Row:
 
 
 def table_of_results(work: Work, rows: Sequence[Row]) -> DataTable:
-    blank = {"name": "", **work.blank_row(), "file": "", "reason": ""}
-    return DataTable.from_rows([blank | row for row in rows], work.units()).without(DIGEST)
+    blank = {"name": "", **work.blank_row(), "file": "", "reason": "", DIGEST: 0}
+    return DataTable.from_rows([blank | row for row in rows], work.units())
 
 
 def failure_summary(table: DataTable) -> str:

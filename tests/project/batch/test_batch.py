@@ -1,4 +1,7 @@
 import os
+import re
+import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,8 +13,9 @@ from specstudio.engine.progress import SILENT, Cancelled, Progress
 from specstudio.engine.spectra.spectrum import Frame, Medium, SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable
 from specstudio.io.spectra import ReadOptions, write_stack
-from specstudio.project.batch import BatchSettings, run_batch, runner
+from specstudio.project.batch import BatchSettings, runner
 from specstudio.project.batch.journal import journal_path, open_journal
+from specstudio.project.catalogue import Selection
 from tests.project.batch.work import MeanFlux
 
 COUNT = 40
@@ -52,10 +56,16 @@ class StopAt(Progress):
             raise Cancelled
 
 
-def batch(folder, name="out.ecsv", work=MeanFlux(), **options):
+def batch(
+    folder, name="out.ecsv", work=MeanFlux(), settings=BatchSettings(), processes=False, progress=SILENT
+):
     output = table_output(folder.parent / name, folder)
-    pieces = Batch(folder, None, ReadOptions()).pieces(SILENT, output)
-    return run_batch(work, pieces, output, chunk_size=4, **options)
+    with warnings.catch_warnings(record=True, action="always") as notes:
+        table, _ = Batch(folder, None, ReadOptions(), Selection(), settings, processes).run(
+            work, {}, output, progress, 4
+        )
+    resumed = [int(found[1]) for note in notes if (found := re.match(r"Resumed: (\d+)", str(note.message)))]
+    return SimpleNamespace(table=table, n_resumed=sum(resumed))
 
 
 def test_every_spectrum_and_bad_file_gets_a_row_in_order(folder):

@@ -1,10 +1,9 @@
 """Joining a label table: the proposed columns, and what they leave unmatched."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QTabWidget
 
 from specstudio.engine.table import DataTable
-from specstudio.gui.tab import Tab
+from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import STRETCH, button, column, row
 from specstudio.gui.widgets.table_view import TableView
@@ -37,23 +36,11 @@ class JoinView(Tab[Proposal]):
         self.summary = Text(bold=True)
         self.join = button("Join", self._join, "Give the spectra these labels.", primary=True)
         self._views = [TableView() for _ in _LISTS]
-        self.lists = QTabWidget(documentMode=True)
-        for title, view in zip(_LISTS, self._views, strict=True):
-            self.lists.addTab(view, title)
+        self.lists: Tabs[None] = Tabs(dict(zip(_LISTS, self._views, strict=True)))
+        pair = Text("Table's", wrap=False), self.table_column, Text("= spectrum's", wrap=False)
+        rule = Text("Duplicates:", wrap=False), self.duplicates
         controls = row(
-            *(
-                Text("Table's", wrap=False),
-                self.table_column,
-                Text("= spectrum's", wrap=False),
-                self.spectrum_column,
-            ),
-            *(
-                Text("Duplicates:", wrap=False),
-                self.duplicates,
-                STRETCH,
-                self.join,
-                button("Cancel", self.closed.emit),
-            ),
+            *pair, self.spectrum_column, *rule, STRETCH, self.join, button("Cancel", self.closed.emit)
         )
         self.setLayout(column(controls, self.summary, (self.lists, 1), margin=4))
         for choice in (self.table_column, self.spectrum_column, self.duplicates):

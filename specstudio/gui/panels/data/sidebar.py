@@ -9,6 +9,7 @@ from specstudio.engine.table import DataTable
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import button, column, row
+from specstudio.gui.widgets.messages import Remedy
 from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.text import Text
 from specstudio.gui.widgets.view import Context, View
@@ -105,18 +106,11 @@ class PreparationControls(View):
         self.form.value()
 
         def done(prepared: Prepared) -> None:
-            skipped = prepared.skipped["id"]
-            self.messages.warning(
-                "prepare",
-                prepared.skipped_summary(),
-                ("Select them", lambda: self.workspace.selection.set(skipped)),
-            )
-            moved = prepared.moved["id"]
-            self.messages.info(
-                "moved",
-                prepared.moved_summary(),
-                ("Select them", lambda: self.workspace.selection.set(moved)),
-            )
+            self.messages.warning("prepare", prepared.skipped_summary(), self._selecting(prepared.skipped))
+            self.messages.info("moved", prepared.moved_summary(), self._selecting(prepared.moved))
             self.prepared.emit()
 
         self.run("prepare", "Preparing spectra", lambda progress: prepare(self.project, rows, progress), done)
+
+    def _selecting(self, rows: DataTable) -> Remedy:
+        return "Select them", lambda: self.workspace.selection.set(rows["id"])
