@@ -1,20 +1,22 @@
 # Written by packaging/stub.py from the functions and their settings classes. Do not edit.
 # ruff: noqa
 # fmt: off
-from typing import Literal, Optional
+from typing import TYPE_CHECKING, Literal, Optional
 from collections.abc import Sequence
 from astropy.table import QTable
 from astropy.units import Quantity
-from specstudio.api.cepheids import Tables
-from specstudio.api.psm import Iterable, ModelLike, Named, PathLike, PlanSettings, Wavelengths
-from specstudio.api.spectra import Progress, SILENT, Spectra, TableLike
-from specstudio.api.thermometer import RelationsLike
-from specstudio.engine.errors import InputError as InputError
-from specstudio.engine.psm.model import SpectralModel as SpectralModel
-from specstudio.engine.ratios.relations import RelationSet as RelationSet
-from specstudio.engine.spectra.resolution import Resolution as Resolution
-from specstudio.engine.spectra.spectrum import Spectrum as Spectrum, SpectrumInfo as SpectrumInfo, SpectrumStack as SpectrumStack
-from specstudio.io.interop import Any
+
+if TYPE_CHECKING:  # So that mypy follows these last: the modules import the version from here.
+    from specstudio.api.cepheids import Tables
+    from specstudio.api.psm import Iterable, ModelLike, Named, PathLike, PlanSettings, Wavelengths
+    from specstudio.api.spectra import Progress, SILENT, Spectra, TableLike
+    from specstudio.api.thermometer import RelationsLike
+    from specstudio.engine.errors import InputError as InputError
+    from specstudio.engine.psm.model import SpectralModel as SpectralModel
+    from specstudio.engine.ratios.relations import RelationSet as RelationSet
+    from specstudio.engine.spectra.resolution import Resolution as Resolution
+    from specstudio.engine.spectra.spectrum import Spectrum as Spectrum, SpectrumInfo as SpectrumInfo, SpectrumStack as SpectrumStack
+    from specstudio.io.interop import Any
 
 __version__: str
 
