@@ -4,7 +4,7 @@ import pytest
 
 from specstudio.demo.cepheids import write_survey
 from specstudio.demo.survey import simulate_survey
-from specstudio.io.series import as_series
+from specstudio.io.series import series_and_remark
 from specstudio.io.tables import read_table
 
 SURVEY = simulate_survey(n_spectra=48, n_stars=3, seed=5)
@@ -22,4 +22,4 @@ def truth(name, names):
 
 
 def read_series(path):
-    return as_series(read_table(path), path)
+    return series_and_remark(read_table(path), path)[0]

@@ -47,16 +47,11 @@ def split_file_name(path: Path) -> tuple[str, str]:
     return (" ".join(star) if quantity else stem.replace("_", " ")), quantity
 
 
-def as_series(table: DataTable, path: Path) -> DataTable:
-    """The rv (km/s), V and K rows of a table: star, quantity, mjd, value, error, source.
-
-    `star` is empty where the table has no column for it.
-    """
-    return series_and_remark(table, path)[0]
-
-
 def series_and_remark(table: DataTable, path: Path) -> tuple[DataTable, str]:
-    """The series, and a sentence on any measurements that are not in it."""
+    """The rv (km/s), V and K rows of a table, and a sentence on any measurements that are left out.
+
+    The columns are star, quantity, mjd, value, error and source. `star` is empty where the table has none.
+    """
     mjd = times_as_mjd(table, time_column(table) or ("col1" if "col1" in table else None))
     source = np.full(len(table), "")
     for name in SOURCE_COLUMNS:

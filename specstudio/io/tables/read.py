@@ -6,7 +6,7 @@ from typing import Any
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
 from specstudio.io.fits import FitsFile
-from specstudio.io.source import Source, reading
+from specstudio.io.source import InputFile, reading
 from specstudio.io.tables import declared
 from specstudio.io.tables.names import column_spellings
 from specstudio.io.tables.raw import RawTable
@@ -26,22 +26,22 @@ _LEFT_TO_ASTROPY = {
 def read_table(path: Path | str) -> DataTable:
     """The table in a file of any usual format, with canonical column names."""
     with reading(Path(path)):
-        return read_raw(Source(Path(path))).tidy()
+        return read_raw(InputFile(Path(path))).tidy()
 
 
 def read_meta(path: Path | str) -> dict[str, Any]:
     """The `meta` that `write_table` was given, or an ECSV file's own. Empty for other files."""
     with reading(Path(path)):
-        return dict(read_raw(Source(Path(path))).notes.get("meta", {}))
+        return dict(read_raw(InputFile(Path(path))).notes.get("meta", {}))
 
 
 def read_spellings(path: Path) -> dict[str, str]:
     """How the file writes the names that `read_table` makes canonical."""
     with reading(path):
-        return column_spellings(read_raw(Source(path)).headings)
+        return column_spellings(read_raw(InputFile(path)).headings)
 
 
-def read_raw(source: Source) -> RawTable:
+def read_raw(source: InputFile) -> RawTable:
     if source.is_fits:
         return declared.read_fits(FitsFile(source))
     if source.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):

@@ -1,28 +1,20 @@
 """Times in a table, as Julian dates of any kind or as calendar dates."""
 
 import re
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable, is_text
-from specstudio.io.quantities import JD_OF_MJD_ZERO as JD_OF_MJD_ZERO
 from specstudio.io.quantities import date_as_mjd, julian_as_mjd
 from specstudio.io.tables.cells import is_missing_cell
 
-_MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
 _MODIFIED = re.compile(r"[hb]?mjd(?:_.*)?|.*_mjd|m[hb]jd|modified_julian.*")
 _JULIAN = re.compile(r"(?:.*_)?[rhb]?jd(?:_.*|\d+|hel)?|.*julian.*")
 _CALENDAR = re.compile(r"(?:obs_?|ut_?)?(?:date|time|datetime|timestamp)(?:_?obs|_utc?)?|epoch|utc?|t")
 _CLOCK = re.compile(r"\d{1,2}:\d\d(?::[\d.]+)?")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}")
-
-
-def to_mjd(moment: datetime) -> float:
-    """A moment with no time zone is in UTC."""
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _MJD_ZERO) / timedelta(days=1)
 
 
 def time_column(table: DataTable) -> str | None:

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,7 @@ def write_table(
     """Write whole or not at all. `meta` is anything that JSON can hold, and `read_meta` returns it."""
     writer = _WRITERS[table_format(Path(path))]
     plain_meta = json.loads(json.dumps(dict(meta or {}), default=lambda value: value.tolist()))
-    with whole_file(Path(path)) as scratch, quiet_astropy():
+    with whole_file(Path(path)) as scratch, nullcontext() if writer is _write_csv else quiet_astropy():
         writer(scratch, table, plain_meta, descriptions or {})
 
 
