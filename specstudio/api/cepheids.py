@@ -22,7 +22,7 @@ from specstudio.io.source import reading
 from specstudio.project.cepheids import exports
 from specstudio.project.cepheids.importing import with_series
 from specstudio.project.cepheids.labels import label_table
-from specstudio.project.cepheids.phasing import Phasing, rephase_settings
+from specstudio.project.cepheids.phasing import REPHASE_SETTINGS, Phasing
 from specstudio.project.cepheids.spectra import UNDECIDED
 from specstudio.project.cepheids.stars import STARS, Star, fold, irsb
 from specstudio.project.store import Project
@@ -114,7 +114,7 @@ def rephase(
         known.values or shifts.values or fit.values or star or teff_curve is not None
     ):
         with Project.open(saved, snapshot=True) as project:
-            table, used = label_table(project), rephase_settings(project)
+            table, used = label_table(project), project.setup(REPHASE_SETTINGS)
     else:
         raise InputError(
             "Give the series and a table of the spectra's velocities, or a project and nothing else."

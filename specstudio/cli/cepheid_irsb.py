@@ -18,7 +18,7 @@ from specstudio.engine.cepheids.irsb import describe_irsb
 @output_option("Teff, log g, radius and angular diameter against phase.", required=False)
 @json_option
 @click.option("--star", help="Which star, where the input holds several.")
-@options_of(solve_irsb)
+@options_of(solve_irsb, without=("ra", "dec"))
 def command(series: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Find distance, radius and Teff from SERIES: tables of velocities, V and K, or a project.
 

@@ -15,7 +15,7 @@ from specstudio.cli.options import PATH, options_of, output_option
 @output_option("Each spectrum's phase, shift and labels.")
 @click.option("--star", help="Which star, where the input holds several.")
 @click.option("--teff-curve", type=PATH, help="Your own table of Teff against phase, in place of IRSB.")
-@options_of(rephase)
+@options_of(rephase, without=("ra", "dec"))
 def command(tables: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Shift each season of VELOCITIES onto the velocity curve of SERIES. --period is needed.
 

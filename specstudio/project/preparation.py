@@ -34,6 +34,8 @@ from specstudio.project.velocities import (
 
 MOST_VALUES = 2_000_000_000
 """Spectra times pixels: 8 GB, or 150,000 spectra on the paper's grid."""
+SHIFT_MARGIN = 0.02
+"""Only the part of the grid that the spectra cover is kept, with room for the fastest shift searched."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +72,11 @@ PREPARATION_SHELVES = (PREPARE_SETTINGS, PREPARED_INDEX, VELOCITIES, VELOCITY_SE
 
 
 def prepare_settings(project: Project) -> PrepareSettings:
-    return project.get(PREPARE_SETTINGS) or PrepareSettings()
+    return project.setup(PREPARE_SETTINGS)
 
 
 def set_prepare_settings(project: Project, settings: PrepareSettings) -> None:
-    with project.edit("Change the preparation") as edit:
-        edit.put(PREPARE_SETTINGS, settings)
+    project.put("Change the preparation", PREPARE_SETTINGS, settings)
 
 
 def _shifts(project: Project, rows: DataTable) -> Floats:
@@ -109,29 +110,18 @@ def stored_rows(project: Project, rows: DataTable, resolution: Resolution) -> In
     return np.where(current, found, -1)
 
 
-class _Preparer:
-    """Prepares rows one by one, measuring on the way the velocities that are not yet known."""
-
-    def __init__(self, project: Project, rows: DataTable, resolution: Resolution) -> None:
-        self._rows, self._resolution = rows, resolution
-        self._settings, self._setup = prepare_settings(project), velocity_setup(project)
-        self._known = velocities(project, rows)
-        self.measured: dict[int, Row] = {}
-
-    def __call__(self, index: int, spectrum: Spectrum) -> Spectrum:
-        record = self._known.row(index)
-        if not record["settled"]:
-            record = self.measured[index] = self._setup.record(spectrum, self._rows.row(index))
-        if np.isnan(record["shift"]):
-            raise InputError(record["no_shift"])
-        # By the rule for shifts, one that leaves the medium unknown has been measured.
-        return prepare_spectrum(spectrum, record["shift"], self._resolution, self._settings, measured=True)
+def _prepared(spectrum: Spectrum, record: Row, resolution: Resolution, settings: PrepareSettings) -> Spectrum:
+    if np.isnan(record["shift"]):
+        raise InputError(record["no_shift"])
+    # By the rule for shifts, one that leaves the medium unknown has been measured.
+    return prepare_spectrum(spectrum, record["shift"], resolution, settings, measured=True)
 
 
 def before_and_after(project: Project, row: DataTable, resolution: Resolution) -> tuple[Spectrum, Spectrum]:
     """One raw spectrum and what preparation makes of it. Nothing is stored."""
     raw = next(spectra_of(project, row))
-    return raw, _Preparer(project, row, resolution)(0, raw)
+    record = velocity_setup(project).record(raw, row.row(0))
+    return raw, _prepared(raw, record, resolution, prepare_settings(project))
 
 
 @one_blas_thread()
@@ -144,35 +134,41 @@ def prepare(project: Project, rows: DataTable, progress: Progress = SILENT) -> P
     found = stored_rows(project, rows, resolution)
     stored = project.get(PREPARED) if np.any(found >= 0) else None
     todo = np.flatnonzero((found < 0) | (stored is None))
-    wave = common_grid(resolution, settings)
+    grid = common_grid(resolution, settings)
+    reach = [rows["wave_min"].min() * (1 - SHIFT_MARGIN), rows["wave_max"].max() * (1 + SHIFT_MARGIN)]
+    covered = slice(*np.searchsorted(grid, reach))
+    wave = grid[covered]
     if len(rows) * len(wave) > MOST_VALUES:
         raise InputError(
             f"{len(rows):,} spectra of {len(wave):,} pixels are over the limit of {MOST_VALUES:,} values. "
             "Choose fewer spectra, or a shorter grid."
         )
     if stored is not None and np.array_equal(found, np.arange(len(stored))):
-        flux = stored.flux
+        wave, flux = stored.wave, stored.flux
     else:
-        flux = np.empty((len(rows), len(wave)), dtype=np.float32)
+        flux = np.full((len(rows), len(wave)), np.nan, np.float32)
         if stored is not None:
-            stored.flux.take(found, axis=0, out=flux, mode="clip")
+            _, here, there = np.intersect1d(wave, stored.wave, return_indices=True)
+            for row in np.flatnonzero(found >= 0):
+                flux[row, here] = stored.flux[found[row], there]
 
-    missing = rows.take(todo)
-    preparer = _Preparer(project, missing, resolution)
+    missing, setup, measured = rows.take(todo), velocity_setup(project), {}
+    known = velocities(project, missing)
 
     def fill(index: int, spectrum: Spectrum) -> None:
-        flux[todo[index]] = preparer(index, spectrum).flux
+        if not (record := known.row(index))["settled"]:
+            record = measured[index] = setup.record(spectrum, missing.row(index))
+        flux[todo[index]] = _prepared(spectrum, record, resolution, settings).flux[covered]
         if np.isnan(flux[todo[index]]).all():
-            raise InputError(f"No usable part of it lies within {wave[0]:.0f}–{wave[-1]:.0f} Å.")
+            raise InputError(f"No usable part of it lies within {grid[0]:.0f}–{grid[-1]:.0f} Å.")
 
     outcomes = dict(
         zip(todo.tolist(), map_spectra(project, missing, fill, progress.part(0, 0.9)), strict=True)
     )
     progress.report(0.9, "Storing the prepared spectra")
-    if preparer.measured:
-        measured = missing.take(np.array([*preparer.measured]))
+    if measured:
         with project.edit("Measure velocities", undoable=False) as edit:
-            put_velocities(project, edit, measured, [*preparer.measured.values()])
+            put_velocities(project, edit, missing.take(np.array([*measured])), [*measured.values()])
     info = SpectrumInfo(medium=Medium.AIR, frame=Frame.REST, resolution=resolution, normalised=False)
     none = DataTable({"id": rows["id"], "name": rows["name"], "reason": rows["name"]}).take(slice(0))
     prepared = Prepared(rows, SpectrumStack(wave, flux, None, info), none)

@@ -87,7 +87,7 @@ def _number(labels: Row, name: str) -> float:
 
 
 def velocity_setup(project: Project) -> VelocitySetup:
-    return project.get(VELOCITY_SETUP) or VelocitySetup()
+    return project.setup(VELOCITY_SETUP)
 
 
 def set_velocity_setup(project: Project, setup: VelocitySetup) -> None:
@@ -122,10 +122,6 @@ def velocities(project: Project, rows: DataTable) -> DataTable:
 def conditions(rows: DataTable) -> dict[str, Floats]:
     numeric, absent = rows.numeric_names(), np.full(len(rows), np.nan)
     return {f"given_{name}": rows.numbers(name) if name in numeric else absent for name in _CONDITIONS}
-
-
-def correlate(setup: VelocitySetup, rows: DataTable, index: int, spectrum: Spectrum) -> Velocity:
-    return setup.measure(spectrum, rows.row(index))
 
 
 def correlation_of(project: Project, row: DataTable) -> Velocity:

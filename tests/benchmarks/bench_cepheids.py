@@ -161,12 +161,12 @@ def test_full_survey(report, tmp_path):
         load_survey(project, survey, tmp_path)
         before, n_before = (
             catalogue(project)["teff"],
-            len(apply_cuts(run_search(project, request).search).independent),
+            len(apply_cuts(run_search(project, request)[1]).independent),
         )
         accept_shifts(project, project.keys(STARS))
-        found, rows, stars = run_search(project, request), catalogue(project), star_table(project)
-    kept = apply_cuts(found.search).independent
-    ratios = found.search.ratios(found.training, kept, np.arange(len(rows)))
+        (stored, search), rows, stars = run_search(project, request), catalogue(project), star_table(project)
+    kept = apply_cuts(search).independent
+    ratios = stored.training.ratios(search.candidates.take(kept), np.arange(len(rows))).T
 
     def scatter(teff):
         """The median over the same relations, each fitted afresh to these labels."""
@@ -199,7 +199,7 @@ def test_full_survey(report, tmp_path):
 
 
 def test_harps_velocity(shared, report):
-    spectrum = open_spectra(shared / "formats/harps_s1d_sun_ganymede.fits").spectra[0]
+    spectrum = open_spectra(shared / "formats/harps_s1d_sun_ganymede.fits")[0]
     seconds = best_time(
         lambda: measure_velocity(replace(spectrum, wave=spectrum.wave.copy()), shipped_templates()), 5
     )

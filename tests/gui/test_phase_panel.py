@@ -7,7 +7,7 @@ from specstudio.io.tables import read_table
 from specstudio.io.templates import shipped_templates
 from specstudio.project.catalogue import catalogue
 from specstudio.project.cepheids.stars import get_star
-from specstudio.project.relations.searching import Request, run_search, why_stale
+from specstudio.project.relations.searching import Request, run_search
 from specstudio.project.store import Project
 from specstudio.project.velocities import velocity_setup
 from tests.cepheid_files import survey_files  # noqa: F401 - a fixture
@@ -90,10 +90,10 @@ def test_seasons_phases_and_stars_can_be_excluded(app, panel):
 
 
 def test_accepting_shifts_makes_a_search_stale(app, panel):
-    found = run_search(app.project, Request())
-    assert why_stale(app.project, found) is None
+    stored, _ = run_search(app.project, Request())
+    assert stored.staleness(app.project) is None
     app.click("For all stars")
-    assert "labels" in why_stale(app.project, found)
+    assert "labels" in str(stored.staleness(app.project))
 
 
 def test_points_are_left_out_and_the_period_refined(app, panel):
@@ -167,27 +167,6 @@ def test_every_tab_copes_with_a_star_of_which_nothing_is_known(app, panel):
         app.click("Remove star")
     app.click("List the stars of my spectra")
     assert panel.star_list.table["spectra"].tolist() == [16, 16, 16]
-
-
-def test_the_demo_leads_from_rephasing_to_an_exported_table(app, tmp_path):
-    app.window.open_demo("cepheids")
-    app.settle()
-    panel = app.panel("Phase")
-    assert "simulated" in panel.messages.text("hint")
-    stars = panel.star_list.table
-    assert (len(stars), stars["star"][stars["status"] == "orbit?"].tolist()) == (24, ["Sim 13"])
-    assert panel.rephasing.isVisible()
-    app.click("For all stars")
-    app.click("Next: Relations")
-    relations = app.panel("Relations")
-    app.click("Search")
-    app.click(relations.search_tab.vet_button)
-    for _ in range(3):
-        app.keys("A")
-    app.tab("Coverage")
-    app.will_pick(tmp_path / "relations.ecsv")
-    app.click(relations.export_tab.export)
-    assert len(read_table(tmp_path / "relations.ecsv")) == 3
 
 
 def test_a_large_star_is_solved_and_edited_in_jobs(app, panel, monkeypatch):

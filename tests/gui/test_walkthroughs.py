@@ -32,6 +32,10 @@ def test_cepheid_spectra_to_a_relation_table(app, picture, tmp_path):
     picture("data")
 
     phase = app.panel("Phase")
+    assert "simulated" in phase.messages.text("hint")
+    stars = phase.star_list.table
+    assert (len(stars), stars["star"][stars["status"] == "orbit?"].tolist()) == (24, ["Sim 13"])
+    assert phase.rephasing.isVisible()
     app.tab("IRSB")
     picture("irsb")
     app.tab("Rephasing")
@@ -42,6 +46,7 @@ def test_cepheid_spectra_to_a_relation_table(app, picture, tmp_path):
     picture("rephasing")
     assert np.isfinite(catalogue(app.project)["teff"]).sum() == 432 - 18
 
+    app.click("Next: Relations")
     relations = app.panel("Relations")
     app.click("Search")
     picture("search")

@@ -131,3 +131,12 @@ def test_preparation_weighs_an_rv_label_against_the_lines(project):
     rows = catalogue(project).take(slice(2))
     prepare(project, rows)
     assert velocities(project, rows)["shift"] == pytest.approx(true + np.array([1, 0]), abs=0.4)
+
+
+def test_prepared_spectra_keep_only_what_they_cover_and_are_reused_on_a_wider_part(project):
+    rows = catalogue(project)
+    red = rows["wave_min"] > 4700
+    narrow, wide = prepare(project, rows.take(red)).stack, prepare(project, rows).stack
+    assert 4650 < narrow.wave[0] < 4790 and wide.wave[0] == 3800
+    np.testing.assert_array_equal(wide.flux[red][:, np.isin(wide.wave, narrow.wave)], narrow.flux)
+    assert np.isfinite(wide.flux[red]).sum() == np.isfinite(narrow.flux).sum()

@@ -105,11 +105,6 @@ def common_resolution(
     return Resolution(table=tuple(zip(wave.round(2).tolist(), widest.round(5).tolist(), strict=True)))
 
 
-def needs_velocity(info: SpectrumInfo) -> bool:
-    """False only for a spectrum that is known to be at rest, in a known medium."""
-    return info.frame != Frame.REST or info.medium is None
-
-
 def prepare_spectrum(
     spectrum: Spectrum,
     velocity: float,
@@ -121,7 +116,7 @@ def prepare_spectrum(
     """The spectrum on the common grid, in float32, not normalised.
 
     `velocity` is the shift to remove, in km/s in the spectrum's own frame. Say that it was `measured`
-    from this spectrum (`Velocity.shift`), and the medium need not be known.
+    from this spectrum (`RestShift.measured`), and the medium need not be known.
     """
     grid, windows = _grid_windows(resolution, settings)
     mapping = windows.resampler(spectrum, velocity, measured=measured)

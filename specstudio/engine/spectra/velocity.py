@@ -19,13 +19,6 @@ class Velocity(Peak):
     correction: float
     """The barycentric correction that was added: zero if the file had it already, NaN if not known."""
 
-    @property
-    def rest_shift(self) -> float:
-        if "already_at_rest" not in self.flags or "medium_unknown" in self.flags:
-            return self.shift
-        misplaced = self.good_peak and abs(self.shift) > max(5 * self.error, 0.1 * self.width)
-        return self.shift if misplaced else 0.0
-
 
 def measure_velocity(
     spectrum: Spectrum,

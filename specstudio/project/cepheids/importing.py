@@ -47,18 +47,8 @@ def import_tables(
             tables.append((path, read_table(path)))
         except InputError as error:
             problems[path] = str(error)
-    report = _add_tables(project, tables, into, progress.part(0.2, 1))
-    return replace(report, problems=problems | report.problems)
-
-
-def _add_tables(
-    project: Project,
-    tables: Sequence[tuple[Path, DataTable]],
-    into: str | None = None,
-    progress: Progress = SILENT,
-) -> ImportReport:
     old = project.items(STARS)
-    stars, problems, remarks = dict(old), {}, []
+    stars, remarks = dict(old), []
     observed = {star_key(name): name for name in unknown_stars(project)}
     for path, table in sorted(tables, key=lambda pair: table_kind(pair[1]).value):
         try:
@@ -73,7 +63,9 @@ def _add_tables(
         state = phasing(project, key)
         decisions = decided(decisions, state.rows["id"], shift=carried_shifts(state, changed[key]))
     if changed:
-        store(project, "Load Cepheid tables", stars=changed, decisions=decisions, progress=progress)
+        store(
+            project, "Load Cepheid tables", stars=changed, decisions=decisions, progress=progress.part(0.2, 1)
+        )
     return ImportReport(tuple(changed), problems, tuple(remarks))
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
@@ -17,7 +17,6 @@ from specstudio.project.cepheids.phasing import (
     REPHASE_SETTINGS,
     Phasing,
     phasing,
-    rephase_settings,
     spectrum_rows,
     with_coordinates,
 )
@@ -64,17 +63,13 @@ class StarStatus:
 
 @dataclass(frozen=True)
 class StarStatuses:
-    by_star: dict[str, StarStatus]
+    by_star: dict[str, StarStatus] = field(default_factory=dict)
 
 
 STATUSES = Cache("cepheid_statuses", StarStatuses)
 CEPHEID_SHELVES = (STARS, DECISIONS, STATUSES, REPHASE_SETTINGS, ENTRIES, LABELS, VELOCITIES)
 
 _storing = threading.Lock()
-
-
-def statuses(project: Project) -> dict[str, StarStatus]:
-    return (project.get(STATUSES) or StarStatuses({})).by_star
 
 
 def store(
@@ -100,14 +95,14 @@ def store(
             every,
             set(changed),
             stored_decisions(project) if decisions is None else decisions,
-            settings or rephase_settings(project),
+            settings or project.setup(REPHASE_SETTINGS),
             progress,
         )
         with _storing:
             # The window may have made an edit of its own while a job worked this one out.
             if revision != project.revision(*CEPHEID_SHELVES):
                 continue
-            if not asked and new == statuses(project):
+            if not asked and new == project.setup(STATUSES).by_star:
                 return
             with project.edit(description, undoable=asked) as edit:
                 for key, star in changed.items():
@@ -143,7 +138,7 @@ def _relabel(
     spectra = with_coordinates(spectra, keys, stars)
     rows = spectrum_rows(project, spectra, decisions)
     old_layer = project.get(LABELS, LAYER)
-    old = statuses(project) if old_layer or not np.any(keys != "") else {}
+    old = project.setup(STATUSES).by_star if old_layer or not np.any(keys != "") else {}
     new, parts, kept = {}, [], np.zeros(len(keys), bool)
     for number, (key, star) in enumerate(stars.items()):
         progress.report(number / len(stars), f"Labelling {star.name}")
@@ -207,7 +202,7 @@ def _status(state: Phasing, n_labelled: int, inputs: str) -> StarStatus:
 
 def star_table(project: Project) -> DataTable:
     """A row for each star: its key, name, parameters, counts of spectra and status."""
-    stars, known = project.items(STARS), statuses(project)
+    stars, known = project.items(STARS), project.setup(STATUSES).by_star
     keys = sorted(stars.keys() & known.keys(), key=lambda key: stars[key].name.casefold())
     parameters = ("period", "epoch", "ebv", "feh", "ra", "dec", "period_change")
     columns = {

@@ -213,10 +213,6 @@ class Phasing:
         return DataTable(columns, UNITS)
 
 
-def rephase_settings(project: Project) -> RephaseSettings:
-    return project.get(REPHASE_SETTINGS) or RephaseSettings()
-
-
 def spectrum_rows(project: Project, spectra: DataTable, decisions: DataTable) -> DataTable:
     """`Phasing.rows` for rows of `own_catalogue` that have been given their star's coordinates."""
     measured = velocities(project, spectra)
@@ -257,5 +253,5 @@ def phasing(project: Project, key: str) -> Phasing:
     star, own = get_star(project, key), matches(project) == key
     spectra = with_coordinates(own_catalogue(project).take(own), matches(project)[own], {key: star})
     return Phasing(
-        star, spectrum_rows(project, spectra, stored_decisions(project)), rephase_settings(project)
+        star, spectrum_rows(project, spectra, stored_decisions(project)), project.setup(REPHASE_SETTINGS)
     )

@@ -9,7 +9,7 @@ from specstudio.engine.arrays import Bools, Ints
 from specstudio.engine.cepheids.curves import PHASE_GRID
 from specstudio.engine.cepheids.folding import FEWEST_POINTS, FoldedStar
 from specstudio.engine.cepheids.timing import EphemerisFit
-from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, StarTab, cycle_layers, say
+from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, StarTab, cycle_layers
 from specstudio.gui.plots import Axis, ColourScale, Curve, Layer, Marker, Plot, Points
 from specstudio.gui.theme import SERIES, Colour
 from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, split
@@ -67,7 +67,7 @@ class CurvesTab(StarTab):
         for quantity, plot in self.plots.items():
             plot.set_labels(title=NAMES[quantity])
             if folded is None:
-                say(state.solution.folding_problem, plot)
+                plot.say(state.solution.folding_problem)
             else:
                 self._draw_curve(folded, quantity, self.same_star)
         self._draw_timing(folded, self.same_star)
@@ -75,7 +75,7 @@ class CurvesTab(StarTab):
     def _draw_curve(self, folded: FoldedStar, quantity: str, keep_zoom: bool) -> None:
         plot, own, series = self.plots[quantity], folded.rows(quantity), folded.series
         if not own.any():
-            say(f"No {'velocities are' if quantity == 'rv' else quantity + ' magnitudes are'} loaded.", plot)
+            plot.say(f"No {'velocities are' if quantity == 'rv' else quantity + ' magnitudes are'} loaded.")
             return
         value, scale = series["value"] - folded.offset, ColourScale.spanning("MJD", series["mjd"])
 
@@ -105,7 +105,7 @@ class CurvesTab(StarTab):
             text.setText(_describe(fit, change) if isinstance(fit, EphemerisFit) else str(fit))
             self.adopt[change].setEnabled(isinstance(fit, EphemerisFit))
         if folded is None or not len(folded.timings.mjd):
-            say("No season has been timed.", self.o_minus_c)
+            self.o_minus_c.say("No season has been timed.")
             return
         timings, ephemeris = folded.timings, folded.ephemeris
         lag, dates = (

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QGridLayout
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.cepheids.irsb import IrsbResult, IrsbSettings, describe_irsb
-from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, StarTab, cycle_layers, say
+from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, StarTab, cycle_layers
 from specstudio.gui.plots import Curve, Layer, Plot, Points
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.form import SettingsForm
@@ -62,13 +62,14 @@ class IrsbTab(StarTab):
         self.result.setText(describe_irsb(result.summary()) if result else solution.irsb_problem)
         self.warnings.warning("fit", " ".join(flag.meaning for flag in result.flags) if result else "")
         if result is None:
-            say("No IRSB solution.", self.fit, self.diameter)
+            for plot in (self.fit, self.diameter):
+                plot.say("No IRSB solution.")
         else:
             self._draw_fit(result, self.same_star)
         for (name, plot), title in zip(self.labels.items(), ("Teff", "log g"), strict=True):
             plot.set_labels(title=f"{title} from your table" if own_table else f"{title} over the cycle")
             if curves is None or name not in curves:
-                say(f"No {title} curve.", plot)
+                plot.say(f"No {title} curve.")
             else:
                 layers = cycle_layers(curves["phase"], curves[name], curves.columns.get(f"e_{name}"))
                 plot.draw(layers, x_range=WHOLE_CYCLE, keep_zoom=self.same_star)

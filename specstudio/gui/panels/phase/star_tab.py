@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from specstudio.engine.arrays import Floats
-from specstudio.gui.plots import Curve, Envelope, Layer, Plot
+from specstudio.gui.plots import Curve, Envelope, Layer
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.project.cepheids.edits import change_star, measure_stars
@@ -51,8 +51,3 @@ def cycle_layers(phase: Floats, value: Floats, error: Floats | None = None) -> d
         else Envelope(x, y - error[rows], y + error[rows], colour=Colour.GREY, opacity=0.35)
     )
     return {"uncertainty": band, "curve": Curve(x, y, colour=Colour.INK, width=1.2)}
-
-
-def say(text: str, *plots: Plot) -> None:
-    for plot in plots:
-        plot.say(text)

@@ -7,7 +7,7 @@ import numpy as np
 from specstudio.engine.spectra.correlation import Template, VelocitySettings
 from specstudio.engine.spectra.velocity import Velocity
 from specstudio.gui import dialogs
-from specstudio.gui.panels.phase.star_tab import StarTab, say
+from specstudio.gui.panels.phase.star_tab import StarTab
 from specstudio.gui.plots import Curve, Marker, Plot
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
@@ -113,7 +113,7 @@ class VelocitiesTab(StarTab):
         self.notes.clear("flags")
         self.cancel("peak")
         self.peak.set_labels(title="Correlation peak")
-        say("" if len(spectrum) else "No spectra are listed. Load them in the Data panel.", self.peak)
+        self.peak.say("" if len(spectrum) else "No spectra are listed. Load them in the Data panel.")
         if len(spectrum):
             name = str(spectrum["name"][0])
             self.run(
