@@ -243,7 +243,7 @@ def test_accuracy_and_stability_are_measured_when_looked_at(app, panel):
     app.tab("Vet")
     press(app, "AA")
     app.tab("Accuracy")
-    assert "the 2 relations accepted" in accuracy.method.text() and "of 30 stars" in accuracy.method.text()
+    assert "The 2 relations accepted" in accuracy.method.text() and "of 30 stars" in accuracy.method.text()
     assert accuracy.summary.text() != whole
     quoted = vetted_set(app.project, "teff").cross_validated["covariance"]
     assert f"Covariance weights: {quoted:.1f} K" in accuracy.summary.text()

@@ -76,6 +76,11 @@ def working_rows(vetting: Vetting) -> Ints:
     return kept_rows(vetting, ExportSettings(keep))
 
 
+def working_text(vetting: Vetting) -> str:
+    which = "accepted" if vetting.listed.count(Verdict.ACCEPTED) else "that are not rejected"
+    return f"The {len(working_rows(vetting)):,} relations {which}."
+
+
 def vetting_remark(vetting: Vetting, rows: Ints) -> str:
     listed = vetting.listed
     undecided = np.isin(listed.relations.verdict, [Verdict.UNVETTED, Verdict.SKIPPED])

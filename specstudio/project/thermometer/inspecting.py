@@ -10,6 +10,7 @@ from specstudio.engine.flags import has_flag
 from specstudio.engine.ratios.calibration import rms
 from specstudio.engine.ratios.estimate import RatioFlag
 from specstudio.engine.ratios.measure import Measurement
+from specstudio.engine.ratios.number_text import number_format
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.holes import bridge_holes
 from specstudio.engine.spectra.medium import convert
@@ -22,7 +23,6 @@ from specstudio.project.catalogue import catalogue, positions, rows_for
 from specstudio.project.sources import read_spectrum
 from specstudio.project.store import Project
 from specstudio.project.thermometer.measuring import Measured, label_teff
-from specstudio.project.thermometer.sets import number_format
 
 _EXCERPT_POINTS = 300
 
@@ -117,7 +117,7 @@ def explain_flags(cell: str) -> str:
 
 def describe_residuals(relations: RelationSet, rows: DataTable) -> str:
     """Of rows that all have a residual."""
-    style, sound = number_format(relations), rows["residual"][rows["sound"]]
+    style, sound = number_format(relations.unit, rough=True), rows["residual"][rows["sound"]]
     text = f"Rms {rms(rows['residual']):{style}} {relations.unit} in {len(rows):,} spectra"
     if 0 < len(sound) < len(rows):
         text += f"; {rms(sound):{style}} {relations.unit} without flags"

@@ -8,6 +8,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.combine import Combination, chosen_combination
+from specstudio.engine.ratios.number_text import number_format
 from specstudio.engine.ratios.relations import RelationSet, Verdict
 from specstudio.io.relations import BUILT_IN, is_relation_table, propose_mapping, shipped_relations
 from specstudio.io.tables import read_table
@@ -78,11 +79,6 @@ def holds_relations(path: Path) -> bool:
     return bool(mapping.numerator and mapping.denominator)
 
 
-def number_format(relations: RelationSet) -> str:
-    """For the label and its errors."""
-    return {"K": ".0f", "dex": ".2f"}.get(relations.unit, ".4g")
-
-
 def describe_set(relations: RelationSet, method: Combination | None = None) -> str:
     """What it needs, where it holds and how good it is."""
     extent = relations.extent
@@ -100,7 +96,7 @@ def describe_set(relations: RelationSet, method: Combination | None = None) -> s
         sentences.append(f"Trained on {', '.join(ranges)}.")
     method = method or chosen_combination(relations, None)
     if error := relations.cross_validated.get(method):
-        size = f"{error:{number_format(relations)}} {relations.unit}".strip()
+        size = f"{error:{number_format(relations.unit, rough=True)}} {relations.unit}".strip()
         sentences.append(f"Rms error on unseen stars: {size}, by {_COMBINATION_NAMES[method]}.")
     else:
         sentences.append("Its error on unseen stars is not known.")

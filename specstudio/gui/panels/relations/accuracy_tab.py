@@ -1,14 +1,16 @@
 """The Accuracy tab: the set's error on stars that no step of the search has seen."""
 
+from typing import Any
+
 import numpy as np
 
 from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.ratios.combine import BEST_N, Combination
 from specstudio.engine.ratios.folds import HeldOutErrors
 from specstudio.engine.ratios.inspection import running_median
-from specstudio.engine.ratios.relations import Verdict
+from specstudio.engine.ratios.number_text import amount, number_format
 from specstudio.engine.ratios.training import TrainingSet
-from specstudio.gui.panels.relations.showing import amount, number_format, show_figure, show_note
+from specstudio.gui.panels.relations.showing import show_figure, show_note
 from specstudio.gui.plots.figure import Axis, FigureContent
 from specstudio.gui.plots.layers import Bars, Curve, Marker
 from specstudio.gui.plots.plot import Plot
@@ -20,7 +22,7 @@ from specstudio.gui.widgets.layout import button, row, settings_column, split
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, heading
 from specstudio.project.relations.advice import Advised
-from specstudio.project.relations.exporting import working_rows
+from specstudio.project.relations.exporting import working_rows, working_text
 from specstudio.project.relations.validation import errors_on_unseen_stars, known_errors
 
 METHODS = {
@@ -98,47 +100,24 @@ class AccuracyTab(Tab[Advised]):
         unit, rms, errors = training.unit(target), result.rms, result.errors[Combination.COVARIANCE]
         self.summary.setText("\n".join(error_lines(rms, unit)))
         vetting = self.state.vetting
-        which = "accepted" if vetting.listed.count(Verdict.ACCEPTED) else "that are not rejected"
-        self.method.setText(
-            f"For the {len(working_rows(vetting)):,} relations {which}. {result.describe(vetting.training)}"
-        )
+        self.method.setText(f"{working_text(vetting)} {result.describe(vetting.training)}")
         y = Axis(with_unit("Measured − label", unit))
+        styles: dict[str, Any] = {m.value: {"name": METHODS[m][0], "colour": METHODS[m][1]} for m in _PLOTTED}
+        table = training.rows.take(result.rows).with_columns({"error": errors})
         for plot, name in ((self.by_label, target), (self.by_other, self.other.value())):
             if name is not None:
-                x, ids = training.rows.numbers(name)[result.rows], training.rows["id"][result.rows]
+                x, axis = table.numbers(name), Axis(axis_label(table, name))
                 points = {
-                    m.value: Points(
-                        x, result.errors[m], ids=ids, name=METHODS[m][0], colour=METHODS[m][1], size=4
-                    )
-                    for m in _PLOTTED
+                    m: Points(x, result.errors[m], ids=table["id"], size=4, **styles[m]) for m in styles
                 }
-                layers = {
-                    "zero": Marker(y=0),
-                    **points,
-                    "running median": Curve(*running_median(x, errors), colour=Colour.INK),
-                }
-                show_figure(
-                    plot,
-                    FigureContent(
-                        Axis(axis_label(training.rows, name)),
-                        y,
-                        layers,
-                        f"Unseen stars by {label_title(name)}",
-                    ),
-                )
+                trend = Curve(*running_median(x, errors), colour=Colour.INK)
+                layers = {"zero": Marker(y=0), **points, "running median": trend}
+                show_figure(plot, FigureContent(axis, y, layers, f"Unseen stars by {label_title(name)}"))
         edges = np.linspace(-3, 3, 49) * max(rms.values(), default=1)
         bars = {
-            m.value: Bars(
-                edges,
-                np.histogram(result.errors[m], edges)[0],
-                name=METHODS[m][0],
-                colour=METHODS[m][1],
-                opacity=0.4,
-            )
-            for m in _PLOTTED
+            m: Bars(edges, np.histogram(result.errors[m], edges)[0], opacity=0.4, **styles[m]) for m in styles
         }
         show_figure(self.histogram, FigureContent(y, Axis("Spectra"), bars, "Errors"))
-        table = training.rows.take(result.rows).with_columns({"error": errors})
         self.worst.set_table(
             table.take(np.argsort(-np.abs(errors))),
             headings={

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from specstudio.engine.ratios.calibration import Gain
 from specstudio.engine.ratios.hints import Hint
-from specstudio.gui.panels.relations.showing import amount
+from specstudio.engine.ratios.number_text import amount
 from specstudio.gui.widgets.layout import column, row
 from specstudio.gui.widgets.text import ElidedLabel, tooltip
 

@@ -9,10 +9,10 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QMenu, QProgressBar, QStyledItemDelegate, QWidget
 
 from specstudio.engine.arrays import Ints
+from specstudio.engine.ratios.number_text import number_format
 from specstudio.engine.ratios.relations import Verdict
 from specstudio.engine.ratios.vetting import Shortlist
 from specstudio.engine.table import DataTable
-from specstudio.gui.panels.relations.showing import number_format
 from specstudio.gui.theme import Colour, Theme
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import column, menu_button, row

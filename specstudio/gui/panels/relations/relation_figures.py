@@ -15,12 +15,12 @@ from specstudio.engine.ratios.inspection import (
     region_of,
     running_median,
 )
+from specstudio.engine.ratios.number_text import amount
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.search import RatioSearch
 from specstudio.engine.ratios.training import TrainingSet
 from specstudio.engine.table import is_missing, is_text
 from specstudio.gui.panels.relations.layers import CategoryNames, RegionImage
-from specstudio.gui.panels.relations.showing import amount
 from specstudio.gui.plots.colour_scale import ColourScale
 from specstudio.gui.plots.figure import Axis, FigureContent, Range
 from specstudio.gui.plots.image import Image, PooledImage

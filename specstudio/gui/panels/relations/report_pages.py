@@ -10,13 +10,13 @@ from specstudio import __version__
 from specstudio.engine.arrays import Ints
 from specstudio.engine.citations import FLUX_RATIOS
 from specstudio.engine.label_text import label_title, with_unit
+from specstudio.engine.ratios.number_text import amount
 from specstudio.engine.ratios.relations import Verdict
 from specstudio.gui.panels.relations.accuracy_tab import error_lines
 from specstudio.gui.panels.relations.coverage_figures import coverage_figures
 from specstudio.gui.panels.relations.queue_view import VERDICT_COLOURS
 from specstudio.gui.panels.relations.relation_figures import RelationFigures, equation, statistics
 from specstudio.gui.panels.relations.search_figures import cuts_figure, funnel_figure, split_figure
-from specstudio.gui.panels.relations.showing import amount
 from specstudio.gui.plots.figure import FigureContent
 from specstudio.gui.theme import Colour
 from specstudio.project.relations.advice import Advisor

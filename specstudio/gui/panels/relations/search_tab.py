@@ -7,10 +7,11 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from specstudio.engine.label_text import label_title, usual_unit, with_unit
+from specstudio.engine.ratios.number_text import number_format
 from specstudio.engine.ratios.search_settings import PAPER_PRECISION, SearchSettings
 from specstudio.engine.table import DataTable
 from specstudio.gui.panels.relations.search_figures import cuts_figure, funnel_figure, split_figure
-from specstudio.gui.panels.relations.showing import hide_y_axis, number_format, show_figure
+from specstudio.gui.panels.relations.showing import hide_y_axis, show_figure
 from specstudio.gui.plots.plot import Plot
 from specstudio.gui.plots.points import Points
 from specstudio.gui.tab import Tab

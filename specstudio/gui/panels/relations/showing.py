@@ -23,11 +23,3 @@ def show_note(text: str, first: Plot, *others: Plot) -> None:
     first.say(text)
     for plot in others:
         plot.draw({})
-
-
-def number_format(unit: str) -> str:
-    return {"K": ".1f", "dex": ".3f"}.get(unit, "#.3g")
-
-
-def amount(value: float, unit: str, sign: str = "") -> str:
-    return f"{value:{sign}{number_format(unit)}} {unit}".replace("-", "−").strip()

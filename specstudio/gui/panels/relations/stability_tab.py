@@ -4,7 +4,6 @@ import numpy as np
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title, with_unit
-from specstudio.engine.ratios.relations import Verdict
 from specstudio.gui.panels.relations.showing import show_figure, show_note
 from specstudio.gui.plots.colour_scale import ColourScale
 from specstudio.gui.plots.figure import Axis, FigureContent
@@ -17,7 +16,7 @@ from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import button, row, settings_column, split
 from specstudio.gui.widgets.text import Text, heading
 from specstudio.project.relations.advice import Advised
-from specstudio.project.relations.exporting import ExportSettings, Keep, kept_rows
+from specstudio.project.relations.exporting import working_rows, working_text
 from specstudio.project.relations.stability import Stability, stability_of
 
 _SERIES = (
@@ -38,7 +37,7 @@ class StabilityTab(Tab[Advised]):
         self.noise, self.scatter, self.slope, self.spacing = Plot(), Plot(), Plot(), Plot()
         self.relation = Choice(tip="Or click a point in the plot against spacing.")
         self.relation.setStyleSheet("combobox-popup: 0")
-        self.which, self.spectrum_text = Choice(tip="The relations that are combined."), Text()
+        self.which, self.spectrum_text = Text(), Text()
         self.use_selected = button(
             "Use the selected spectrum", self._use_selected, "Select one in any plot or table."
         )
@@ -54,15 +53,13 @@ class StabilityTab(Tab[Advised]):
         )
         upper, lower = split((self.noise, 1), (self.scatter, 1)), split((self.slope, 1), (self.spacing, 1))
         self.setLayout(row(controls, (split((upper, 1), (lower, 1), vertical=True), 1), margin=4))
-        self.which.chosen.connect(self.redraw)
         self.relation.chosen.connect(self._draw)
         self.spacing.point_clicked.connect(self._pick)
 
     def redraw(self) -> None:
         vetting = self.state.vetting
-        sets = {"All but the rejected": Keep.UNREJECTED, "Accepted": Keep.ACCEPTED}
-        self.which.set_options(sets if vetting.listed.count(Verdict.ACCEPTED) else dict([*sets.items()][:1]))
-        rows = kept_rows(vetting, ExportSettings(self.which.value()))
+        rows = working_rows(vetting)
+        self.which.setText(working_text(vetting))
         relations = vetting.listed.relations.take(rows)
         candidates = vetting.listed.candidates[rows].tolist()
         self.relation.set_options(
@@ -88,7 +85,7 @@ class StabilityTab(Tab[Advised]):
 
     def _run(self) -> None:
         vetting, chosen = self.state.vetting, self._row
-        candidates = vetting.listed.candidates[kept_rows(vetting, ExportSettings(self.which.value()))]
+        candidates = vetting.listed.candidates[working_rows(vetting)]
         self.run(
             "stability",
             "Testing stability",
@@ -117,12 +114,8 @@ class StabilityTab(Tab[Advised]):
     def _draw(self) -> None:
         if self.result is None or self.relation.value() not in self.result.candidates:
             return
-        result, relations, noise, slope = (
-            self.result,
-            self.result.relations,
-            self.result.noise,
-            self.result.slope,
-        )
+        result = self.result
+        relations, noise, slope = result.relations, result.noise, result.slope
         index = result.candidates.tolist().index(self.relation.value())
         label, unit = label_title(relations.target), relations.unit
         means = noise.relation_mean[:, index], noise.median_mean, noise.combined_mean

@@ -9,14 +9,14 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QTabBar
 
 from specstudio.engine.arrays import Ints
+from specstudio.engine.ratios.number_text import amount
 from specstudio.engine.ratios.relations import Verdict
-from specstudio.engine.ratios.vetting import Reason, Shortlist
+from specstudio.engine.ratios.vetting import Decision, Reason, Shortlist
 from specstudio.gui.panels.relations.advice_bar import AdviceBar
 from specstudio.gui.panels.relations.decision_bar import DecisionBar
 from specstudio.gui.panels.relations.heading_bar import HeadingBar
 from specstudio.gui.panels.relations.queue_view import QueueView
 from specstudio.gui.panels.relations.relation_view import RelationView
-from specstudio.gui.panels.relations.showing import amount
 from specstudio.gui.tab import Tab
 from specstudio.gui.widgets.layout import button, column, row
 from specstudio.gui.widgets.text import ElidedLabel
@@ -34,16 +34,18 @@ JOB_DELAY_MS = 120
 class VetTab(Tab[Advised]):
     edited, turned, finished = Signal(), Signal(), Signal()
 
-    def _forget_place(self) -> None:
-        """Another search numbers its candidates differently."""
-        self.current: int | None = None
-        """The candidate on the screen."""
-        self._listed: Shortlist | None = None
-        self._history: list[int] = []
-        self._just_rejected: int | None = None
+    current = -1
+    """The candidate on the screen."""
+
+    @property
+    def _listed(self) -> Shortlist:
+        return self.state.vetting.listed
 
     def build(self) -> None:
         self._offered: int | None = None
+        self._just_rejected: int | None = None
+        self._history: list[int] = []
+        self._editing = False
         self._gain_for: tuple[object, ...] = ()
         self.queue, self.view, self.advice = QueueView(), RelationView(self.workspace.selection), AdviceBar()
         self.bar = DecisionBar()
@@ -107,42 +109,35 @@ class VetTab(Tab[Advised]):
 
     def redraw(self) -> None:
         vetting, advisor = self.state
-        if self.previous is None or self.previous.vetting.search is not vetting.search:
-            self._forget_place()
-        listed, before = vetting.listed, self._listed
-        self._listed = listed
+        listed, before = vetting.listed, self.previous
         self.queue.show_list(listed, advisor.known_hints)
-        if before is not None:
-            self._follow_undo(before, listed)
+        if before is None or before.vetting.search is not vetting.search:
+            # Another search numbers its candidates differently.
+            self.current, self._history, self._just_rejected = -1, [], None
+        elif not self._editing:
+            self._follow_undo(before.vetting.listed.decisions, listed.decisions)
         if listed.row_of(self.current) is None:
-            self.current = self._first_to_do(listed)
+            rows = self.queue.rows
+            self.current = int(listed.candidates[np.r_[rows[to_do(listed)[rows]], rows, 0][0]])
         self._show_current()
         if advisor.unexamined(listed.candidates):
             self._hint_timer.start()
 
     def _find_hints(self) -> None:
         advisor = self.state.advisor
-        if self._listed is not None and not self.is_running("hints"):
+        if not self.is_running("hints"):
             work = partial(advisor.examine, advisor.unexamined(self._listed.candidates))
             self.run("hints", "Looking for hints", work, lambda _: self.redraw())
 
-    def _first_to_do(self, listed: Shortlist) -> int:
-        rows = self.queue.rows
-        return int(listed.candidates[np.r_[rows[to_do(listed)[rows]], rows, 0][0]])
-
-    def _follow_undo(self, before: Shortlist, listed: Shortlist) -> None:
+    def _follow_undo(self, before: dict[int, Decision], now: dict[int, Decision]) -> None:
         """A decision that changed behind this tab's back was undone or redone: show which."""
-        changed = [
-            c
-            for c in {*before.decisions, *listed.decisions}
-            if before.decisions.get(c) != listed.decisions.get(c)
-        ]
-        if len(changed) == 1 and listed.row_of(changed[0]) is not None:
+        changed = [each for each in before | now if before.get(each) != now.get(each)]
+        if len(changed) == 1 and self._listed.row_of(changed[0]) is not None:
             self.current = changed[0]
 
     def _show_current(self) -> None:
         listed, advisor = self._listed, self.state.advisor
-        if listed is None or self.current is None or (row := listed.row_of(self.current)) is None:
+        if (row := listed.row_of(self.current)) is None:
             return
         figures = self.view.figures
         turned = figures is None or (figures.training, figures.candidate) != (advisor.training, self.current)
@@ -188,13 +183,10 @@ class VetTab(Tab[Advised]):
         self.finish.setVisible(finished)
 
     def _accepted(self) -> Ints:
-        assert self._listed is not None
         return self._listed.candidates[self._listed.relations.verdict == Verdict.ACCEPTED]
 
     def _measure_gain(self) -> None:
         advisor, candidate = self.state.advisor, self.current
-        if candidate is None or self._listed is None:
-            return
         accepted, unit = self._accepted(), self._listed.relations.unit
         self.run(
             "gain",
@@ -204,7 +196,7 @@ class VetTab(Tab[Advised]):
         )
 
     def go_to(self, candidate: int) -> None:
-        if self.current is not None and candidate != self.current:
+        if candidate != self.current:
             self._history.append(self.current)
         self._turn_to(candidate)
 
@@ -214,12 +206,12 @@ class VetTab(Tab[Advised]):
         self._show_current()
 
     def step(self, step: int) -> None:
-        if self._listed is not None and len(candidates := self._listed.candidates[self.queue.rows]):
+        if len(candidates := self._listed.candidates[self.queue.rows]):
             place = next(iter(np.flatnonzero(candidates == self.current) + step), 0)
             self.go_to(int(candidates[np.clip(place, 0, len(candidates) - 1)]))
 
     def go_back(self) -> None:
-        while self._listed is not None and self._history:
+        while self._history:
             if self._listed.row_of(candidate := self._history.pop()) is not None:
                 self._turn_to(candidate)
                 return
@@ -227,7 +219,7 @@ class VetTab(Tab[Advised]):
         self._history.clear()
 
     def _rearrange(self) -> None:
-        self.current = None
+        self.current = -1
         self.redraw()
         self.take_focus()
 
@@ -238,20 +230,14 @@ class VetTab(Tab[Advised]):
     def decide(self, verdict: Verdict, reason: str | None = None) -> None:
         self.take_focus()
         vetting, candidate = self.state.vetting, self.current
-        if candidate is None or (row := vetting.listed.row_of(candidate)) is None:
+        if (row := vetting.listed.row_of(candidate)) is None:
             return
         following = next_row(vetting.listed, self.queue.rows, row)
         chosen_reason, note = self.bar.words()
         # Skipping means "not now", which must not undo a verdict already given.
         if verdict is not Verdict.SKIPPED or vetting.listed.relations.verdict[row] == Verdict.UNVETTED:
-            decide(
-                self.project,
-                vetting,
-                [candidate],
-                verdict,
-                "" if verdict is Verdict.ACCEPTED else reason or chosen_reason,
-                note,
-            )
+            reason = "" if verdict is Verdict.ACCEPTED else reason or chosen_reason
+            decide(self.project, vetting, [candidate], verdict, reason, note)
         if following is not None:
             self._history.append(candidate)
             self.current = int(vetting.listed.candidates[following])
@@ -265,13 +251,12 @@ class VetTab(Tab[Advised]):
         self.take_focus()
 
     def save_words(self) -> None:
-        if self.current is not None:
-            annotate(self.project, self.state.vetting, self.current, *self.bar.words())
-            self._edited()
+        annotate(self.project, self.state.vetting, self.current, *self.bar.words())
+        self._edited()
 
     def take_runner_up(self) -> None:
         self.take_focus()
-        if self._offered is not None and self.current is not None:
+        if self._offered is not None:
             promote(self.project, self.state.vetting, self._offered)
             self._history.append(self.current)
             self.current, self._just_rejected = self._offered, None
@@ -279,7 +264,8 @@ class VetTab(Tab[Advised]):
 
     def _edited(self) -> None:
         """Catch up at once, so that a quick next key acts on what this one did."""
-        self._listed = None
+        self._editing, shown = True, self.state
         self.edited.emit()
-        if self._listed is None:
-            self.redraw()
+        self._editing = False
+        if self.state is shown:
+            self._show_current()

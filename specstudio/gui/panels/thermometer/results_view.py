@@ -3,6 +3,7 @@
 import numpy as np
 
 from specstudio.engine.label_text import label_title, with_unit
+from specstudio.engine.ratios.number_text import number_format
 from specstudio.gui.panels.thermometer.labels_view import LabelsView
 from specstudio.gui.panels.thermometer.spectrum_view import MeasurementView
 from specstudio.gui.panels.thermometer.star_view import StarView
@@ -12,7 +13,6 @@ from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.view import Context, View
 from specstudio.project.thermometer.inspecting import Results
 from specstudio.project.thermometer.rows import label_columns
-from specstudio.project.thermometer.sets import number_format
 
 
 class ResultsView(View):
@@ -45,7 +45,9 @@ class ResultsView(View):
         }
         if np.isnan(table["label"]).all():
             del headings["label"]
-        formats = dict.fromkeys([value, systematic, median, "label"], number_format(relations))
+        formats = dict.fromkeys(
+            [value, systematic, median, "label"], number_format(relations.unit, rough=True)
+        )
         formats |= {"rv": ".1f", statistical: ".1f" if relations.unit == "K" else ".2g"}
         remarks = np.where(table["reason"] == "", table["flags"], table["reason"])
         self.table.set_table(table.with_columns({"remark": remarks}), headings=headings, formats=formats)

@@ -7,6 +7,7 @@ import numpy as np
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.ratios.estimate import Use
+from specstudio.engine.ratios.number_text import number_format
 from specstudio.gui.plots import Bands, Curve, Envelope, Marker, Plot, Points
 from specstudio.gui.plots.points import Symbol
 from specstudio.gui.tab import Tab
@@ -17,7 +18,6 @@ from specstudio.gui.widgets.text import ElidedLabel
 from specstudio.project.thermometer.inspecting import Results, SpectrumDetail, explain_flags, inspect_spectrum
 from specstudio.project.thermometer.measuring import Measured
 from specstudio.project.thermometer.rows import label_columns
-from specstudio.project.thermometer.sets import number_format
 
 _STYLES: dict[Use, tuple[str, Colour, Symbol]] = {
     Use.NOT_AMONG_BEST: ("not among the best", Colour.GREY, "ring"),
@@ -66,7 +66,7 @@ class MeasurementView(Tab[Results]):
         value, self._error, statistical, systematic, median = (
             result[name] for name in label_columns(relations)
         )
-        style, unit = number_format(relations), relations.unit
+        style, unit = number_format(relations.unit, rough=True), relations.unit
         self.headline.set_text(
             f"{label_title(relations.target)} = {value:{style}} ± {statistical:{style}} (statistical) "
             f"± {systematic:{style}} (systematic) {unit}"
@@ -146,7 +146,7 @@ class MeasurementView(Tab[Results]):
             "chosen",
             Points(relations.wavelength[[relation]], value, symbol="ring", size=13, colour=Colour.INK),
         )
-        given = f"{value[0]:{number_format(relations)}} {relations.unit}"
+        given = f"{value[0]:{number_format(relations.unit, rough=True)}} {relations.unit}"
         title = f"Ratio {estimate.ratios[relation]:.3f}: {given}, weight {estimate.weights[relation]:.1%}"
         self.windows.set_labels(title=title)
         self.windows.draw(

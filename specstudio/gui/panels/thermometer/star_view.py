@@ -4,6 +4,7 @@ import numpy as np
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title, with_unit
+from specstudio.engine.ratios.number_text import number_format
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.table import DataTable
 from specstudio.gui.plots import ColourScale, Curve, Layer, Marker, Plot, Points
@@ -14,7 +15,6 @@ from specstudio.gui.widgets.layout import boxed, column, row, split
 from specstudio.gui.widgets.text import ElidedLabel, Text
 from specstudio.project.cepheids.reddening import ReddeningChange, implied_reddening
 from specstudio.project.thermometer.inspecting import Offset, Results, mean_offset
-from specstudio.project.thermometer.sets import number_format
 
 _MOST_LISTED = 2000
 
@@ -133,7 +133,7 @@ class StarView(Tab[Results]):
 def _summary(relations: RelationSet, n_spectra: int, offset: Offset | None) -> str:
     if offset is None:
         return "No spectrum of this star has both a label and a result without flags."
-    style, unit = number_format(relations), relations.unit
+    style, unit = number_format(relations.unit, rough=True), relations.unit
     size = f"{offset.mean:+{style}} {unit}"
     if offset.count > 1:
         size = (
