@@ -11,7 +11,7 @@ from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.spectra.prepare import PrepareSettings
 from specstudio.engine.spectra.resolution import width_ratio
-from specstudio.io.relations import relation_meta, relation_table, write_relations
+from specstudio.io.relations.native import relation_meta, relation_table, write_relations
 from specstudio.io.spectra import ReadOptions
 from specstudio.io.tables import find_column
 from specstudio.project.catalogue import Selection, catalogue, entries

@@ -16,13 +16,9 @@ from specstudio.engine.errors import note
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.ratios.relations import RelationSet
-from specstudio.io.relations import (
-    BUILT_IN,
-    ColumnMapping,
-    relations_from_table,
-    shipped_relations,
-)
-from specstudio.io.relations import read_relations as read_relation_file
+from specstudio.io.relations.foreign import ColumnMapping
+from specstudio.io.relations.native import BUILT_IN, relations_from_table, shipped_relations
+from specstudio.io.relations.native import read_relations as read_relation_file
 from specstudio.io.spectra import ReadOptions
 from specstudio.io.templates import read_templates
 from specstudio.project.batch import BatchSettings

@@ -9,7 +9,8 @@ from specstudio.api.relations import search_relations
 from specstudio.api.signatures import plain
 from specstudio.cli.options import labels_option, options_of, output_option, spectra_argument
 from specstudio.cli.progress_bar import progress_bar
-from specstudio.io.relations import ColumnMapping, relations_from_table
+from specstudio.io.relations.foreign import ColumnMapping
+from specstudio.io.relations.native import relations_from_table
 from specstudio.project.relations.exporting import describe
 
 

@@ -15,7 +15,8 @@ from specstudio.engine.ratios.calibration import rms
 from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings
 from specstudio.engine.spectra.prepare import common_resolution, prepare_spectrum
 from specstudio.engine.spectra.velocity import measure_velocity
-from specstudio.io.relations import ColumnMapping, read_relations, shipped_relations
+from specstudio.io.relations.foreign import ColumnMapping
+from specstudio.io.relations.native import read_relations, shipped_relations
 from specstudio.io.spectra import open_spectra, write_stack
 from specstudio.io.tables import read_table
 from specstudio.io.templates import shipped_templates

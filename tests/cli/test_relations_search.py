@@ -82,7 +82,7 @@ def test_gravity_with_a_term_in_teff_at_a_chosen_resolution(toy, tmp_path):
 @pytest.mark.filterwarnings("ignore::specstudio.engine.errors.InputNote")
 def test_a_coarser_resolution_degrades_spectra_and_does_not_relabel_them(toy, tmp_path):
     def search(spectra=toy, **settings):
-        found = specstudio.search_relations(spectra, min_rho=0.85, max_precision=400, folds=2, **settings)
+        found = specstudio.search_relations(spectra, min_rho=0.85, max_precision=400, folds=False, **settings)
         assert found.meta["resolution"] == {"power": 2000}
         return found["c1"].value.tolist()
 

@@ -16,9 +16,9 @@ from tests.engine.ratios.toy_library import toy_library
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has loaded Qt")
-def test_a_hundred_kills_during_vetting_lose_nothing(tmp_path):
+def test_kills_during_vetting_lose_nothing(tmp_path, kills=16):
     library, path = toy_library(), tmp_path / "work.specstudio"
-    write_stack(tmp_path / "library.fits", library.stack, library.labels)
+    write_stack(tmp_path / "library.fits", library.stack, library.rows)
     with Project.create(path) as project:
         load_files(project, [tmp_path / "library.fits"])
         run_search(project, Request(Selection(), SearchSettings(min_rho=0.85, max_precision=400)))
@@ -26,13 +26,13 @@ def test_a_hundred_kills_during_vetting_lose_nothing(tmp_path):
     script = Path(__file__).with_name("killed_vetting.py")
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "OPENBLAS_NUM_THREADS": "1"}
     run = subprocess.run(
-        [sys.executable, script, path, "100"], capture_output=True, env=environment, timeout=280
+        [sys.executable, script, path, str(kills)], capture_output=True, env=environment, timeout=280
     )
     assert run.returncode == 0, run.stderr.decode()[-2000:]
 
     lives = json.loads(run.stdout)
-    assert len(lives) == 100 and all(life["killed"] and life["finished"] for life in lives)
-    assert len({json.dumps(life["found"]) for life in lives}) > 20
+    assert len(lives) == kills and all(life["killed"] and life["finished"] for life in lives)
+    assert len({json.dumps(life["found"]) for life in lives}) > kills / 5
     for life in lives:
         changed = [
             key

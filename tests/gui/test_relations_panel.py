@@ -45,12 +45,13 @@ def test_from_the_library_to_a_table_and_back_after_quitting(app, shared, tmp_pa
     app.panel("Relations")
     app.click("Open spectra…")
     panel = app.panel("Relations")
-    app.type(panel.search_tab.selection.where, "feh > -0.6")
+    app.type(panel.search_tab.selection.where, "feh > -0.1")
+    app.type(panel.search_tab.form.fields["ranges"], "4000-4400")
     app.type(panel.search_tab.form.fields["min_rho"], 0.9)
     app.type(panel.search_tab.form.fields["max_precision"], 200)
     app.click("Search")
     total = len(panel.vetting.listed)
-    assert total >= 80
+    assert total >= 20
     app.click(panel.search_tab.vet_button)
     press(app, "AA1S")
     app.type(panel.vet_tab.bar.note, "Balmer wing")

@@ -6,7 +6,8 @@ import pytest
 from specstudio.engine.errors import InputError
 from specstudio.engine.ratios.estimate import Estimator
 from specstudio.engine.spectra.spectrum import Medium
-from specstudio.io.relations import ColumnMapping, read_relations, shipped_relations, write_relations
+from specstudio.io.relations.foreign import ColumnMapping
+from specstudio.io.relations.native import read_relations, shipped_relations, write_relations
 from specstudio.io.tables import read_meta, read_table, write_table
 
 NOTES = ["=cmd() Å", "50% of $x_1$ & more", *[""] * 28]

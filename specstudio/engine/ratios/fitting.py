@@ -1,6 +1,6 @@
 """Fitting label = quadratic(ratio) to many ratios at once, with clipping, and testing the fits."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,26 +14,13 @@ _RIDGE, _TINY = 1e-13, 1e-100
 """Too little to change a fit, but enough that a ratio with two values only does not stop the rest."""
 
 
-@dataclass(frozen=True, eq=False)
-class Fits:
-    """Each array has a row for each ratio."""
-
-    coefficients: Floats
-    teff_slope: Floats
-    precision: Floats
-    accuracy: Floats
-    ratio_min: Floats
-    ratio_max: Floats
-    n_train: Ints
-    n_test: Ints
-    n_clipped: Ints
-
-
-def fit_ratios(ratios: Floats, centre: Floats | None, sample: Sample, settings: SearchSettings) -> Fits:
+def fit_ratios(
+    ratios: Floats, centre: Floats | None, sample: Sample, settings: SearchSettings
+) -> dict[str, Any]:
     """Least squares of label = c0 + c1 r + c2 r^2, with one round of sigma clipping (section 3.2).
 
     ratios[pair, spectrum] are taken about their `centre`, the mean if not given, to keep the normal
-    equations well conditioned. Clipped ratios are set to NaN in place.
+    equations well conditioned. Clipped ratios are set to NaN in place. Returns columns of a `RelationSet`.
     """
     present = ~np.isnan(ratios)
     if centre is None:
@@ -68,19 +55,18 @@ def fit_ratios(ratios: Floats, centre: Floats | None, sample: Sample, settings: 
 
     slope, curvature, constant = solution.T[:3]
     constant = constant + sample.label.mean() - slope * centre + curvature * centre**2
-    return Fits(
-        coefficients=np.stack([constant, slope - 2 * curvature * centre, curvature], axis=1),
-        teff_slope=np.zeros(len(ratios)) if sample.teff is None else solution[:, 3],
-        precision=np.where(
-            (n_train >= MIN_TRAIN) & (n_test >= MIN_TEST), _scatter(deviations, n_test), np.nan
-        ),
-        accuracy=accuracy,
-        ratio_min=np.fmin.reduce(ratios, axis=1),
-        ratio_max=np.fmax.reduce(ratios, axis=1),
-        n_train=n_train.astype(int),
-        n_test=n_test.astype(int),
-        n_clipped=n_clipped + np.bincount(pairs, minlength=len(ratios)),
-    )
+    tested = (n_train >= MIN_TRAIN) & (n_test >= MIN_TEST)
+    return {
+        "coefficients": np.stack([constant, slope - 2 * curvature * centre, curvature], axis=1),
+        "teff_slope": np.zeros(len(ratios)) if sample.teff is None else solution[:, 3],
+        "precision": np.where(tested, _scatter(deviations, n_test), np.nan),
+        "accuracy": accuracy,
+        "ratio_min": np.fmin.reduce(ratios, axis=1),
+        "ratio_max": np.fmax.reduce(ratios, axis=1),
+        "n_train": n_train.astype(int),
+        "n_test": n_test.astype(int),
+        "n_clipped": n_clipped + np.bincount(pairs, minlength=len(ratios)),
+    }
 
 
 def _gram(terms: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The search: from labelled spectra to every candidate relation, fitted and tested."""
 
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
@@ -12,7 +12,7 @@ from specstudio.engine.cores import one_blas_thread, usable_cores
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ranges import parse_intervals, wholly_inside
-from specstudio.engine.ratios.fitting import Fits, fit_ratios
+from specstudio.engine.ratios.fitting import fit_ratios
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.screening import screen
 from specstudio.engine.ratios.search_settings import PAPER_PRECISION, SearchMethod, SearchSettings
@@ -63,7 +63,7 @@ class _Tile:
     rho_histogram: Ints
     correlated: dict[str, Column]
     """`blue`, `red`, `rho` and `excursion` of the pairs that pass the cut on rho."""
-    fits: list[Fits]
+    fits: list[dict[str, Column]]
 
 
 def search_relations(
@@ -80,12 +80,9 @@ def search_relations(
         )
     tiles = _search_tiles(training, sample, wanted, settings, progress)
 
-    pairs = {name: np.concatenate([tile.correlated[name] for tile in tiles]) for name in tiles[0].correlated}
+    pairs = _joined([tile.correlated for tile in tiles])
     fitted = pairs["excursion"] > settings.min_excursion
-    fits = [fit for tile in tiles for fit in tile.fits]
-    columns: dict[str, Any] = {
-        f.name: np.concatenate([getattr(fit, f.name) for fit in fits]) for f in fields(Fits)
-    }
+    columns = _joined([fit for tile in tiles for fit in tile.fits])
     blue, red = pairs["blue"][fitted], pairs["red"][fitted]
     columns |= {"rho": pairs["rho"][fitted], "excursion": pairs["excursion"][fitted]}
     candidates = _relations(training, sample, settings, blue, red, columns)
@@ -104,11 +101,15 @@ def search_relations(
     )
 
 
+def _joined(parts: list[dict[str, Column]]) -> dict[str, Column]:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 def fit_pairs(training: TrainingSet, settings: SearchSettings, pairs: Ints) -> RelationSet:
     """The relations that a search would fit to these pairs of windows, whatever their screening."""
     sample, (blue, red) = draw_sample(training, settings), pairs.T
     ratios = training.pair_ratios(sample.rows, blue, red, settings.window_pixels)
-    return _relations(training, sample, settings, blue, red, vars(fit_ratios(ratios, None, sample, settings)))
+    return _relations(training, sample, settings, blue, red, fit_ratios(ratios, None, sample, settings))
 
 
 def _relations(
@@ -196,10 +197,10 @@ def _search_tile(
 
 
 def _label_ranges(training: TrainingSet, sample: Sample, target: str) -> dict[str, tuple[float, float]]:
-    ranges = {}
-    for name in training.rows.numeric_names():
-        if name == target or name in USUAL_LABELS:
-            values = training.rows.numbers(name)[sample.rows]
-            if np.isfinite(values).any():
-                ranges[name] = (float(np.nanmin(values)), float(np.nanmax(values)))
-    return ranges
+    names = (name for name in training.rows.numeric_names() if name in (target, *USUAL_LABELS))
+    known = {
+        name: values[np.isfinite(values)]
+        for name in names
+        for values in [training.rows.numbers(name)[sample.rows]]
+    }
+    return {name: (float(values.min()), float(values.max())) for name, values in known.items() if len(values)}

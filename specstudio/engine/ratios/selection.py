@@ -1,7 +1,6 @@
 """From candidates to independent relations: the late cuts, the ranking, and the funnel that counts them."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,21 +97,11 @@ def _offer(cut: str, setting: str, values: Floats, share: float = OFFERED_SHARE)
     return EmptyCut(f"{cause} A limit of {rounded:g} would let {left:,} through.", setting, rounded)
 
 
-def pixels_of(search: RatioSearch, candidates: Ints | Sequence[int]) -> Ints:
-    """[candidate, pixel of either window]"""
-    rows = np.asarray(candidates, dtype=int)
-    offsets = np.arange(search.settings.window_pixels)
-    return np.hstack([search.blue[rows, None] + offsets, search.red[rows, None] + offsets])
-
-
-def overlapping(search: RatioSearch, candidates: Ints, others: Ints | Sequence[int]) -> Bools:
+def overlapping(search: RatioSearch, candidates: Ints, others: Ints | list[int]) -> Bools:
     """Which candidates share a pixel with any of `others`."""
-    taken = _pixel_mask(search)
-    taken[pixels_of(search, others)] = True
-    # A window is hit if any of the pixels from its first on is taken.
-    hit = np.convolve(taken, np.ones(search.settings.window_pixels, dtype=bool))[
-        search.settings.window_pixels - 1 :
-    ]
+    hit, width = _pixel_mask(search), search.settings.window_pixels
+    firsts = np.r_[search.blue[others], search.red[others]]
+    hit[np.maximum(firsts[:, None] + np.arange(1 - width, width), 0)] = True
     return hit[search.blue[candidates]] | hit[search.red[candidates]]
 
 

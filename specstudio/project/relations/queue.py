@@ -61,15 +61,15 @@ def shown(listed: Shortlist, hints: Hints, show: Show) -> Bools:
 
 def queue_rows(listed: Shortlist, hints: Hints, show: Show, order: QueueOrder) -> Ints:
     relations = listed.relations
-    key = {
-        QueueOrder.PRECISION: lambda: relations.precision,
-        QueueOrder.WAVELENGTH: lambda: relations.wavelength,
-        QueueOrder.DOUBTFUL: lambda: -doubt(listed, hints),
-        QueueOrder.CLEAN: lambda: doubt(listed, hints),
-        QueueOrder.RHO: lambda: -np.abs(relations.rho),
-        QueueOrder.EXCURSION: lambda: -relations.excursion,
-    }[order]
-    rows = np.argsort(key(), kind="stable")
+    keys = {
+        QueueOrder.PRECISION: relations.precision,
+        QueueOrder.WAVELENGTH: relations.wavelength,
+        QueueOrder.DOUBTFUL: -doubt(listed, hints),
+        QueueOrder.CLEAN: doubt(listed, hints),
+        QueueOrder.RHO: -np.abs(relations.rho),
+        QueueOrder.EXCURSION: -relations.excursion,
+    }
+    rows = np.argsort(keys[order], kind="stable")
     return rows[shown(listed, hints, show)[rows]]
 
 

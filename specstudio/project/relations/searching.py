@@ -19,7 +19,7 @@ from specstudio.engine.ratios.vetting import Decision, listed_or_decided, shortl
 from specstudio.engine.spectra.spectrum import SpectrumStack
 from specstudio.engine.stars import identify_stars
 from specstudio.engine.table import DataTable
-from specstudio.io.relations import relation_record, relations_from_record
+from specstudio.io.relations.native import relation_record, relations_from_record
 from specstudio.project.catalogue import CATALOGUE_SHELVES, Selection, catalogue, select
 from specstudio.project.cepheids.labels import sync_labels
 from specstudio.project.codec import fingerprint, stored_as, stored_fields
@@ -134,19 +134,15 @@ def put_search(
     edit.put(LISTS, listed_or_decided(search, listed), stored.target)
 
 
-def current_request(project: Project) -> Request:
-    return project.get(REQUESTS) or Request()
-
-
 def request_for_label(project: Project, target: str) -> Request:
     """A label brings back its own settings. A new one starts from the present ones, less those in a unit."""
-    present = current_request(project)
+    present = project.setup(REQUESTS)
     fresh = replace(present.settings, target=target, max_precision=None, teff_term=False)
     return project.get(REQUESTS, target) or replace(present, settings=fresh)
 
 
 def set_request(project: Project, request: Request) -> None:
-    if request != current_request(project):
+    if request != project.setup(REQUESTS):
         with project.edit("Change the search settings") as edit:
             _put_request(edit, request)
 

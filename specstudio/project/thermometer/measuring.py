@@ -12,7 +12,7 @@ from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.table import DataTable
-from specstudio.io.relations import BUILT_IN
+from specstudio.io.relations.native import BUILT_IN
 from specstudio.io.tables import write_results
 from specstudio.project.batch import run_on_rows
 from specstudio.project.catalogue import NO_IDS, Selection, positions, select
@@ -68,13 +68,8 @@ THERMOMETER_SHELVES = (*RELATION_SHELVES, IMPORTED, SETUP, MEASURED)
 
 def current_setup(project: Project) -> ThermometerSetup:
     """Until a set is chosen, or if the chosen one has gone, the likeliest stands in."""
-    setup, keys = project.get(SETUP) or ThermometerSetup(), list(sets_on_offer(project).values())
+    setup, keys = project.setup(SETUP), list(sets_on_offer(project).values())
     return setup if setup.relation_set in keys else replace(setup, relation_set=keys[0])
-
-
-def set_setup(project: Project, setup: ThermometerSetup) -> None:
-    with project.edit("Change the thermometer") as edit:
-        edit.put(SETUP, setup)
 
 
 def add_set(project: Project, name: str, relations: RelationSet) -> None:
@@ -83,11 +78,6 @@ def add_set(project: Project, name: str, relations: RelationSet) -> None:
     with project.edit(f"Import {name}") as edit:
         edit.put(IMPORTED, relations, name)
         edit.put(SETUP, replace(setup, relation_set=name, settings=replace(setup.settings, combine=None)))
-
-
-def remove_set(project: Project, name: str) -> None:
-    with project.edit(f"Remove {name}") as edit:
-        edit.delete(IMPORTED, name)
 
 
 def label_teff(rows: DataTable, index: int) -> float | None:

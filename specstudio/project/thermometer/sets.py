@@ -10,7 +10,8 @@ from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.combine import Combination, chosen_combination
 from specstudio.engine.ratios.number_text import number_format
 from specstudio.engine.ratios.relations import RelationSet, Verdict
-from specstudio.io.relations import BUILT_IN, is_relation_table, propose_mapping, shipped_relations
+from specstudio.io.relations.foreign import propose_mapping
+from specstudio.io.relations.native import BUILT_IN, is_relation_table, shipped_relations
 from specstudio.io.tables import read_table
 from specstudio.project.codec import fingerprint
 from specstudio.project.relations.exporting import vetted_set, working_rows

@@ -102,3 +102,8 @@ def _fit(ratio, label, teff, n_train, settings):
         "ratio_min": used.min(),
         "ratio_max": used.max(),
     }
+
+
+def pixels_of(search, candidate):
+    firsts = int(search.blue[candidate]), int(search.red[candidate])
+    return {first + step for first in firsts for step in range(search.settings.window_pixels)}

@@ -11,7 +11,8 @@ from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.prepare import prepare_spectrum
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Frame, Medium
-from specstudio.io.relations import ColumnMapping, read_relations, shipped_relations
+from specstudio.io.relations.foreign import ColumnMapping
+from specstudio.io.relations.native import read_relations, shipped_relations
 from specstudio.io.spectra import open_spectra
 from specstudio.io.tables import read_table
 from specstudio.io.templates import shipped_templates

@@ -11,9 +11,9 @@ from specstudio.engine.ranges import parse_intervals
 from specstudio.engine.ratios import screening
 from specstudio.engine.ratios.search import search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
-from specstudio.engine.ratios.selection import apply_cuts, pixels_of
+from specstudio.engine.ratios.selection import apply_cuts
 from specstudio.engine.ratios.training import TrainingSet, draw_sample
-from tests.engine.ratios.plain_search import plain_search
+from tests.engine.ratios.plain_search import pixels_of, plain_search
 from tests.engine.ratios.toy_library import toy_library
 
 WITH_TEFF = {
@@ -137,7 +137,7 @@ def test_an_empty_cut_is_named_and_its_offer_lets_some_through(library, cut):
 
 def test_independent_relations_share_no_pixel(library):
     search = search_relations(library, SearchSettings())
-    pixels = [set(row) for row in pixels_of(search, apply_cuts(search).independent).tolist()]
+    pixels = [pixels_of(search, candidate) for candidate in apply_cuts(search).independent]
     assert len(pixels) > 3
     assert len(set().union(*pixels)) == sum(map(len, pixels))
 

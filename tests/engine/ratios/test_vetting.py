@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from specstudio.engine.ratios.relations import Verdict
 from specstudio.engine.ratios.search import search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
-from specstudio.engine.ratios.selection import apply_cuts, pixels_of
+from specstudio.engine.ratios.selection import apply_cuts
 from specstudio.engine.ratios.vetting import decision_on, runner_up, shortlist
+from tests.engine.ratios.plain_search import pixels_of
 from tests.engine.ratios.toy_library import toy_library
 
 LIBRARY = toy_library()
@@ -26,7 +27,7 @@ def decide(search, *choices):
 
 
 def pixels(search, candidate):
-    return set(pixels_of(search, [candidate])[0].tolist())
+    return pixels_of(search, candidate)
 
 
 def test_deciding_does_not_change_which_relations_are_listed(search):

@@ -19,10 +19,10 @@ from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue, label_nam
 from specstudio.project.relations.advice import Advised, Advisor
 from specstudio.project.relations.exporting import RELATION_SHELVES
 from specstudio.project.relations.searching import (
+    REQUESTS,
     SEARCH_SHELVES,
     SEARCHES,
     StoredSearch,
-    current_request,
     run_search,
     search_of,
     set_request,
@@ -87,7 +87,7 @@ class RelationsPanel(Panel):
         return changed
 
     def refresh(self) -> None:
-        project, target = self.project, current_request(self.project).settings.target
+        project, target = self.project, self.project.setup(REQUESTS).settings.target
         if self._changed("search", (target, project.revision(SEARCHES))):
             self.cancel("load")
 
@@ -126,7 +126,7 @@ class RelationsPanel(Panel):
             self.vetting = with_present_decisions(project, self.vetting)
         self._explain_losses()
         self._show_page()
-        self.search_tab.present(Searched(current_request(project), self.vetting))
+        self.search_tab.present(Searched(project.setup(REQUESTS), self.vetting))
         if self.vetting and self.advisor and len(self.vetting.listed):
             for tab in self._list_tabs.values():
                 tab.present(Advised(self.vetting, self.advisor))
@@ -159,7 +159,7 @@ class RelationsPanel(Panel):
             self.messages.info("elsewhere", text if elsewhere else "")
 
     def _relax(self, setting: str, value: float) -> None:
-        request = current_request(self.project)
+        request = self.project.setup(REQUESTS)
         request = replace(request, settings=replace(request.settings, **{setting: value}))  # type: ignore[arg-type]
         set_request(self.project, request)
         self._refresh_if_due()

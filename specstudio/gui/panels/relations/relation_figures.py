@@ -85,6 +85,10 @@ class RelationFigures:
         return self.inspection.relation
 
     @property
+    def _label_axis(self) -> Axis:
+        return Axis(axis_label(self.training.rows, self._relation.target))
+
+    @property
     def _wave_range(self) -> Range:
         return self.training.edges[self.region.pixels.start], self.training.edges[self.region.pixels.stop]
 
@@ -97,15 +101,9 @@ class RelationFigures:
         pooled = PooledImage(flux, self.training.stack.wave[self.region.pixels], levels, centre=1.0)
         scale = ColourScale("", float(np.nanmin(flux)), 1.0, "heat")
         image = RegionImage(Image(pooled, scale=scale), self._windows)
-        layers = {"flux": image}
-        y = Axis(axis_label(self.training.rows, target))
+        title, ends = f"Spectra by {label_title(target)}", tuple(self.region.label[[0, -1]])
         return FigureContent(
-            Axis("Wavelength (Å)"),
-            y,
-            layers,
-            f"Spectra by {label_title(target)}",
-            self._wave_range,
-            tuple(self.region.label[[0, -1]]),
+            Axis("Wavelength (Å)"), self._label_axis, {"flux": image}, title, self._wave_range, ends
         )
 
     def spectra(self, selected: Ints) -> FigureContent:
@@ -130,18 +128,9 @@ class RelationFigures:
         seen, target = self.inspection, self._relation.target
         layers = self._points(seen.ratio, seen.label, named=True)
         layers["curve"] = Curve(*seen.curve(), colour=Colour.INK)
-        title = (
-            f"{label_title(target)} at Teff = {self._relation.teff_pivot:g} K"
-            if self._relation.needs_teff
-            else "Fit"
-        )
-        return FigureContent(
-            Axis("Flux ratio"),
-            Axis(axis_label(self.training.rows, target)),
-            layers,
-            title,
-            self._ratio_range,
-        )
+        fixed = f"{label_title(target)} at Teff = {self._relation.teff_pivot:g} K"
+        title = fixed if self._relation.needs_teff else "Fit"
+        return FigureContent(Axis("Flux ratio"), self._label_axis, layers, title, self._ratio_range)
 
     def ratio_residuals(self) -> FigureContent:
         content = self._residuals(self.inspection.ratio, Axis("Flux ratio"), "ratio")

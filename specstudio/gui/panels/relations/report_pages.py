@@ -19,6 +19,7 @@ from specstudio.gui.panels.relations.relation_figures import RelationFigures, eq
 from specstudio.gui.panels.relations.search_figures import cuts_figure, funnel_figure, split_figure
 from specstudio.gui.plots.figure import FigureContent
 from specstudio.gui.theme import Colour
+from specstudio.project.catalogue import NO_IDS
 from specstudio.project.relations.advice import Advisor
 from specstudio.project.relations.vetting import Vetting
 
@@ -130,16 +131,9 @@ def _summary(vetting: Vetting, rows: Ints, facts: dict[str, str], rms: dict[str,
 def _index(vetting: Vetting, rows: list[int], start: int) -> Page:
     relations, first_page = vetting.listed.relations, _first_relation_page(vetting)
     unit, names = relations.unit, relations.names()
+    precision, accuracy = with_unit("Precision", unit), with_unit("Accuracy", unit)
     lines: list[tuple[str, ...]] = [
-        (
-            "Page",
-            "Windows (Å)",
-            with_unit("Precision", unit),
-            with_unit("Accuracy", unit),
-            "ρ",
-            "Verdict",
-            "Reason and note",
-        )
+        ("Page", "Windows (Å)", precision, accuracy, "ρ", "Verdict", "Reason and note")
     ]
     for row in range(start, min(start + _INDEX_ROWS, len(relations))):
         numbers = (
@@ -155,12 +149,8 @@ def _index(vetting: Vetting, rows: list[int], start: int) -> Page:
     page: Page = [_title("The relations, most precise first")]
     for line, cells in enumerate(lines):
         for cell, left, right in zip(cells, lefts, lefts[1:], strict=False):
-            page.append(
-                (
-                    QRectF(left, 40 + _LINE * line, right - left, _LINE),
-                    Words(cell, 11, bold=not line, wrap=False),
-                )
-            )
+            box = QRectF(left, 40 + _LINE * line, right - left, _LINE)
+            page.append((box, Words(cell, 11, bold=not line, wrap=False)))
     return page
 
 
@@ -178,12 +168,7 @@ def _relation(vetting: Vetting, advisor: Advisor, row: int, columns: Sequence[st
         f"Hints: {'; '.join(hint.text for hint in hints) or 'none'}.",
     ]
     lines += [f"Note: {relation.note[0]}"] * bool(relation.note[0])
-    plots = [
-        figures.image(),
-        figures.spectra(np.empty(0, dtype=int)),
-        figures.fit(),
-        figures.ratio_residuals(),
-    ]
+    plots = [figures.image(), figures.spectra(NO_IDS), figures.fit(), figures.ratio_residuals()]
     return [
         _title(f"{blue:.2f} Å / {red:.2f} Å"),
         (

@@ -1,6 +1,5 @@
 """Importing a relation table: ours at once, another's through a mapping of its columns."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -13,13 +12,8 @@ from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, heading
 from specstudio.gui.widgets.view import Context, View
-from specstudio.io.relations import (
-    ColumnMapping,
-    is_relation_table,
-    propose_mapping,
-    read_relations,
-    relations_from_table,
-)
+from specstudio.io.relations.foreign import ColumnMapping, propose_mapping
+from specstudio.io.relations.native import is_relation_table, read_relations, relations_from_table
 from specstudio.io.tables import read_table
 from specstudio.project.thermometer.measuring import add_set
 from specstudio.project.thermometer.sets import describe_formula, describe_set
@@ -28,7 +22,7 @@ _FIELD_WIDTH = 190
 
 
 class ImportView(View):
-    closed = Signal()
+    toggled = Signal()
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -50,7 +44,7 @@ class ImportView(View):
         body = row(column(self.form, buttons, STRETCH, spacing=10), (self.table, 1), spacing=12)
         self.setLayout(column(self.title, explanation, self.outcome, (body, 1), margin=4))
 
-    def open_table(self, path: Path, opened: Callable[[], None]) -> None:
+    def open_table(self, path: Path) -> None:
         project = self.project
 
         def work(_: object) -> DataTable | None:
@@ -66,7 +60,7 @@ class ImportView(View):
                 self.table.set_table(table, formats=dict.fromkeys(table.columns, ".8g"))
                 self.form.set_value(propose_mapping(table))
                 self._preview()
-            opened()
+            self.toggled.emit()
 
         self.run("import", f"Reading {path.name}", work, done)
 
@@ -91,4 +85,4 @@ class ImportView(View):
 
     def _close(self) -> None:
         self.is_open = False
-        self.closed.emit()
+        self.toggled.emit()

@@ -27,19 +27,13 @@ class LabelsView(Tab[Results]):
             return
         sound, flagged = table.take(table["sound"]), table.take(~table["sound"])
         self.summary.setText(describe_residuals(relations, table))
-        self.plot.draw(
-            {
-                "zero": Marker(y=0.0),
-                "sound": Points(sound["label"], sound["residual"], ids=sound["id"], size=5, name="no flags"),
-                "flagged": Points(
-                    flagged["label"],
-                    flagged["residual"],
-                    ids=flagged["id"],
-                    symbol="ring",
-                    colour=Colour.RED,
-                    name="flagged",
-                )
-                if len(flagged)
-                else None,
-            }
-        )
+        layers = {
+            "zero": Marker(y=0.0),
+            "sound": Points(sound["label"], sound["residual"], ids=sound["id"], size=5, name="no flags"),
+        }
+        if len(flagged):
+            x, y = flagged["label"], flagged["residual"]
+            layers["flagged"] = Points(
+                x, y, ids=flagged["id"], symbol="ring", colour=Colour.RED, name="flagged"
+            )
+        self.plot.draw(layers)

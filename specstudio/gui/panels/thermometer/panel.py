@@ -1,7 +1,6 @@
 """What is Teff for these new spectra, and how well is it known?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtWidgets import QStackedWidget
@@ -31,12 +30,6 @@ from specstudio.project.thermometer.measuring import (
 from specstudio.project.thermometer.sets import holds_relations
 
 
-@dataclass(frozen=True, eq=False)
-class _State:
-    results: Results
-    stale: Staleness | None
-
-
 class ThermometerPanel(Panel):
     watched = THERMOMETER_SHELVES
 
@@ -64,32 +57,30 @@ class ThermometerPanel(Panel):
         for view in (self.empty, self.unmeasured, self.results, self.importer):
             self._views.addWidget(view)
         self._measured: Measured | None = None
-        self.importer.closed.connect(self._show_view)
+        self.importer.toggled.connect(self._show_view)
         self.show_page(boxed(row(settings_column(self.sidebar), (self._views, 1))))
 
     def refresh(self) -> None:
         project = self.project
 
-        def load(_: Progress) -> _State | None:
-            measured = project.get(MEASURED)
-            if measured is None:
-                return None
-            return _State(Results(measured, beside_labels(project, measured)), measured.staleness(project))
+        def load(_: Progress) -> tuple[Results | None, Staleness | None]:
+            if (measured := project.get(MEASURED)) is None:
+                return None, None
+            return Results(measured, beside_labels(project, measured)), measured.staleness(project)
 
         self.sidebar.refresh()
         self._show_view()
-        self.run("state", "Reading the results", load, self._show, optional=False)
+        self.run("state", "Reading the results", load, lambda state: self._show(*state), optional=False)
 
-    def _show(self, state: _State | None) -> None:
-        if (measured := state.results.measured if state else None) is not self._measured:
+    def _show(self, results: Results | None, stale: Staleness | None) -> None:
+        if (measured := results.measured if results else None) is not self._measured:
             self._measured = measured
-            self._tell_of_failures(state.results.table if state else None)
-        stale = state.stale if state else None
+            self._tell_of_failures(results.table if results else None)
         search_again = ("Open Relations", lambda: self.workspace.panel_wanted.emit("Relations"))
         remedy = search_again if stale and stale.upstream else ("Measure again", self.measure)
         self.messages.stale(stale, remedy)
-        if state is not None:
-            self.results.show_result(state.results)
+        if results is not None:
+            self.results.show_result(results)
         self._show_view()
 
     def _tell_of_failures(self, table: DataTable | None) -> None:
@@ -120,10 +111,7 @@ class ThermometerPanel(Panel):
 
     def ask_for_relations(self) -> None:
         if path := dialogs.ask_file(self, "Import a relation table"):
-            self._import(path)
-
-    def _import(self, path: Path) -> None:
-        self.importer.open_table(path, self._show_view)
+            self.importer.open_table(path)
 
     def accept_files(self, paths: Sequence[Path]) -> None:
         load_dropped(self, paths, holds_relations, self._take_dropped)
@@ -131,7 +119,7 @@ class ThermometerPanel(Panel):
     def _take_dropped(self, dropped: Dropped) -> None:
         dropped.tell_of_failures(self)
         if dropped.tables:
-            self._import(dropped.tables[0])
+            self.importer.open_table(dropped.tables[0])
         elif dropped.report and (dropped.report.n_spectra or dropped.report.repeated):
             self.sidebar.refresh()
             self.measure(dropped.new_ids[:1])

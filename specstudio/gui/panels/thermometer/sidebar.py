@@ -20,12 +20,11 @@ from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.catalogue import catalogue
 from specstudio.project.thermometer.measuring import (
     MEASURED,
+    SETUP,
     ThermometerSetup,
     apply_recipe,
     current_setup,
     export_results,
-    remove_set,
-    set_setup,
 )
 from specstudio.project.thermometer.sets import (
     IMPORTED,
@@ -123,7 +122,7 @@ class Sidebar(View):
     def _store(self) -> None:
         setup = ThermometerSetup(self.sets.value(), self.selection.value(), self.form.last_valid)
         if setup != current_setup(self.project):
-            set_setup(self.project, setup)
+            self.project.put("Change the thermometer", SETUP, setup)
 
     def _remove(self) -> None:
-        remove_set(self.project, self.sets.value())
+        self.project.put(f"Remove {self.sets.value()}", IMPORTED, None, self.sets.value())

@@ -136,11 +136,8 @@ class MeasurementView(Tab[Results]):
 
     def _show_relation(self, relation: int) -> None:
         assert self._inspection is not None
-        self.relation, relations, estimate = (
-            relation,
-            self._inspection.relations,
-            self._inspection.measurement.estimate,
-        )
+        self.relation = relation
+        relations, estimate = self._inspection.relations, self._inspection.measurement.estimate
         excerpt, value = self._inspection.excerpt(relation), estimate.predictions[[relation]]
         self.values.put(
             "chosen",
