@@ -47,7 +47,7 @@ def test_a_search_goes_on_past_a_bad_file_and_says_how_it_joined(cli, tmp_path):
     (tmp_path / "raw").mkdir()
     write_stack(tmp_path / "raw" / "stack.fits", library.stack, None)
     (tmp_path / "raw" / "empty.fits").touch()
-    write_table(tmp_path / "labels.csv", DataTable({"teff": library.labels["teff"]}))
+    write_table(tmp_path / "labels.csv", DataTable({"teff": library.rows["teff"]}))
     result = cli(
         "relations",
         "search",
@@ -64,9 +64,9 @@ def test_a_search_goes_on_past_a_bad_file_and_says_how_it_joined(cli, tmp_path):
 
 def test_labels_whose_names_match_nothing_are_not_joined_by_order(cli, tmp_path):
     library = toy_library()
-    write_stack(tmp_path / "stack.fits", library.stack, library.labels.without("star"))
+    write_stack(tmp_path / "stack.fits", library.stack, library.rows.without("star"))
     write_table(
-        tmp_path / "labels.csv", DataTable({"name": library.labels["star"], "teff": library.labels["teff"]})
+        tmp_path / "labels.csv", DataTable({"name": library.rows["star"], "teff": library.rows["teff"]})
     )
     result = cli(
         "relations",
