@@ -52,6 +52,12 @@ def test_a_file_past_a_limit_is_refused_unread(tmp_path, shape, what):
         open_spectra(tmp_path / "big.fits")
 
 
+def test_a_project_is_not_opened_as_an_input(tmp_path):
+    (tmp_path / "p.specstudio").write_bytes(SAMPLES["BeSS"].content)
+    with pytest.raises(InputError, match="It is a project"):
+        open_spectra(tmp_path / "p.specstudio")
+
+
 def test_unpacking_stops_at_the_limit(opened, monkeypatch):
     monkeypatch.setattr(source, "MAX_UNPACKED_BYTES", 10_000)
     for packed in (gzip.compress(bytes(20_000)), gzip.compress(bytes(6000)) * 2):

@@ -25,7 +25,7 @@ from tests.io.spectra.samples import (
 def test_each_format_is_read_without_a_hint(opened, name):
     sample = SAMPLES[name]
     file = opened(sample.content)
-    summary, spectrum = file.summary.row(0), file.spectra[0]
+    summary, spectrum = file.summary.row(0), file[0]
     for key, value in sample.facts.items():
         assert summary[key] == pytest.approx(value, abs=1e-6, nan_ok=True), key
     np.testing.assert_allclose(spectrum.wave, sample.wave, rtol=1e-10)

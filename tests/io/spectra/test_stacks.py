@@ -21,7 +21,7 @@ INFO = SpectrumInfo(
 def test_a_spectrum_reads_back_with_all_that_was_known(tmp_path, resolution):
     info = replace(INFO, resolution=resolution, site=Site(-70.5, -29.25, 2400), berv=3.5)
     write_spectrum(tmp_path / "s.fits", Spectrum(WAVE, FLUX, ERROR, info))
-    [spectrum] = open_spectra(tmp_path / "s.fits").spectra
+    [spectrum] = open_spectra(tmp_path / "s.fits")
     assert spectrum.info == info
     np.testing.assert_array_equal([spectrum.wave, spectrum.flux, spectrum.error], [WAVE, FLUX, ERROR])
 
@@ -40,12 +40,12 @@ def test_a_stack_reads_back_with_its_labels(tmp_path, count):
         DataTable(columns, {"teff": "K"}).take(slice(count)),
     )
     file = open_spectra(tmp_path / "s.fits")
-    assert [(s.info.name, s.info.mjd) for s in file.spectra] == [
+    assert [(s.info.name, s.info.mjd) for s in file] == [
         ("δ Cep", 58001.5),
         ("b", INFO.mjd),
         ("s-3", 2),
     ][:count]
-    assert file.summary["mjd"].tolist() == [s.info.mjd for s in file.spectra]
+    assert file.summary["mjd"].tolist() == [s.info.mjd for s in file]
     assert file.labels.units == {"teff": "K"}
     assert file[0].wave is file[-1].wave
     for rows in (slice(None), slice(1, None), slice(None, None, -2)):
