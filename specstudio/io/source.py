@@ -70,9 +70,6 @@ class InputFile:
             raise InputError("It is neither FITS nor UTF-8 text. If it is text, save it as UTF-8.") from error
 
 
-Source = InputFile
-
-
 def _gunzip(path: Path, packed_size: int, stated_size: int) -> bytes:
     """The size in gzip's trailer allows a quick refusal. It wraps at 4 GiB, so the bytes are counted too."""
     too_large = InputError(

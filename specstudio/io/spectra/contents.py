@@ -95,10 +95,6 @@ class Contents:
             self.assume(f"nominal for {whose}", resolution=resolution)
 
 
-def all_rows(hdu: Hdu | None) -> Rows | None:
-    return None if hdu is None else hdu.rows
-
-
 def one_row(hdu: Hdu, row: int) -> Rows:
     return _only(hdu.rows, row)
 

@@ -1,11 +1,10 @@
 """Opening a file of spectra, whatever its format."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +49,7 @@ def spectra_in_memory(
         return SpectrumFile(Path(name), from_spectra(given, "memory"), options or ReadOptions(), name)
 
 
-class SpectrumFile(Sequence[Spectrum]):
+class SpectrumFile:
     """The spectra in one file. It holds no open handle, and threads may share it."""
 
     def __init__(self, path: Path, contents: Contents, options: ReadOptions, name: str = "") -> None:
@@ -66,41 +65,26 @@ class SpectrumFile(Sequence[Spectrum]):
         check_limit(contents.count, MAX_SPECTRA, "spectra")
         if self.labels is not None and len(self.labels) != contents.count:
             raise InputError(f"It has {contents.count:,} spectra, but labels for {len(self.labels):,}.")
-        self._read_ahead: list[Spectrum] = []
-        """A lone spectrum that had to be read on opening waits here for its first caller."""
         self._settle_wavelengths(options)
         self._settle_errors()
         self._settle_facts(options, name or _stem(path))
         self.assumptions = tuple(contents.assumptions.values())
 
-    @property
-    def spectra(self) -> Sequence[Spectrum]:
-        return self
-
     def __len__(self) -> int:
         return self._contents.count
 
-    @overload
-    def __getitem__(self, row: int) -> Spectrum: ...
-    @overload
-    def __getitem__(self, row: slice) -> list[Spectrum]: ...
-    def __getitem__(self, row: int | slice) -> Spectrum | list[Spectrum]:
-        if isinstance(row, slice):
-            return [self[index] for index in range(len(self))[row]]
-        row = range(len(self))[row]
-        with suppress(IndexError):
-            return self._read_ahead.pop()
-        with reading(self.path), np.errstate(all="ignore"):
-            parts = self.segments(row)
-            return parts[0] if len(parts) == 1 else merge_segments(parts)
+    def __iter__(self) -> Iterator[Spectrum]:
+        return map(self.__getitem__, range(len(self)))
 
-    def segments(self, row: int = 0) -> list[Spectrum]:
-        """A spectrum's orders or arms, before they are merged."""
-        info = self.info(row)
-        return [
-            Spectrum(wave, flux[0], None if error is None else error[0], info)
-            for wave, flux, error in self._read(row, 1)
-        ]
+    def __getitem__(self, row: int) -> Spectrum:
+        row = range(len(self))[row]
+        with reading(self.path), np.errstate(all="ignore"):
+            info = self.info(row)
+            parts = [
+                Spectrum(wave, flux[0], None if error is None else error[0], info)
+                for wave, flux, error in self._read(row, 1)
+            ]
+            return parts[0] if len(parts) == 1 else merge_segments(parts)
 
     def stack(self, rows: slice = slice(None)) -> SpectrumStack:
         """Many spectra at once. All spectra of one file share their wavelengths."""
@@ -224,9 +208,7 @@ class SpectrumFile(Sequence[Spectrum]):
         self._per_spectrum = _per_spectrum(stem, contents, options)
         # In a stack, the first star's velocity says nothing about the others'.
         if len(self) == 1 and None in (contents.info.medium, contents.info.frame):
-            spectrum = self[0]
-            settle_from_lines(contents, spectrum)
-            self._read_ahead.append(replace(spectrum, info=self.info()))
+            settle_from_lines(contents, self[0])
 
 
 def _stem(path: Path) -> str:

@@ -56,9 +56,8 @@ def _read_built_in(source: InputFile, options: ReadOptions) -> Contents:
     if not source.is_fits:
         return (npz if npz.identify(source) else text).read(source, options)
     file = FitsFile(source)
-    for reader in _FITS_READERS:
-        if reader.identify(file):
-            return reader.read(file, options)
+    if reader := next((reader for reader in _FITS_READERS if reader.identify(file)), None):
+        return reader.read(file, options)
     if any(hdu.is_table for hdu in file.hdus):
         return table.read(file, options)
     raise InputError("It is a FITS file with no data in it.")

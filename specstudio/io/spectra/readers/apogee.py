@@ -46,11 +46,7 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
     else:
         grid = read_axis(flux.header if has_axis(flux.header) else file.header, _GRID_PIXELS, {})
         # The third extension is the mask in apStar, and the best fit in aspcapStar.
-        is_star = (
-            len(file.hdus) > 3
-            and (file.hdus[3].header.number("BITPIX") or 0) > 0
-            and bool(file.hdus[3].shape)
-        )
+        is_star = any(hdu.shape and (hdu.header.number("BITPIX") or 0) > 0 for hdu in file.hdus[3:4])
         # With several visits, the mask's second row has the faults that they all share.
         bad = _bad(file.hdus[3], len(flux.shape) - 1) if is_star else None
         segment = Segment(grid, one_row(flux, 0), _errors(error, 0), mask=bad)

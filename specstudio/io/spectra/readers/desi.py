@@ -9,7 +9,7 @@ from specstudio.engine.spectra.spectrum import Frame, Medium, Site
 from specstudio.engine.table import DataTable
 from specstudio.io.fits import FitsFile, Hdu
 from specstudio.io.limits import MAX_PIXELS, check_limit
-from specstudio.io.spectra.contents import Contents, ErrorKind, Segment, all_rows
+from specstudio.io.spectra.contents import Contents, ErrorKind, Segment
 from specstudio.io.spectra.options import ReadOptions
 
 _KITT_PEAK = Site(-111.5999, 31.9640, 2120)
@@ -36,8 +36,8 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
         flux, weights, mask = (file.named(arm + part) for part in ("FLUX", "IVAR", "MASK"))
         if flux is None:
             raise InputError(f"It has no {arm}FLUX extension.")
-        kind = ErrorKind.INVERSE_VARIANCE
-        contents.segments.append(Segment(grid.row(), flux.rows, all_rows(weights), kind, all_rows(mask)))
+        errors, bad = (hdu.rows if hdu else None for hdu in (weights, mask))
+        contents.segments.append(Segment(grid.row(), flux.rows, errors, ErrorKind.INVERSE_VARIANCE, bad))
     names = ids.astype(str)
     labels = {"name": names, "object": np.strings.add("TARGETID ", names), "mjd": _times(file, targets, ids)}
     for label, column in (("ra", "TARGET_RA"), ("dec", "TARGET_DEC")):

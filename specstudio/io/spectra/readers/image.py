@@ -10,7 +10,7 @@ from specstudio.io.fits import FitsFile, Hdu, Header
 from specstudio.io.limits import MAX_PIXELS, MAX_SPECTRA, check_limit
 from specstudio.io.spectra.axis import axis_unit, has_axis, is_logarithmic, read_axis
 from specstudio.io.spectra.columns import Roles, find_roles, medium_of_column, numbered
-from specstudio.io.spectra.contents import Contents, Segment, all_rows
+from specstudio.io.spectra.contents import Contents, Segment
 from specstudio.io.spectra.instruments import apply_conventions, find_instrument
 from specstudio.io.spectra.observation import describe
 from specstudio.io.spectra.options import ReadOptions
@@ -79,7 +79,9 @@ def _extensions(file: FitsFile, images: list[Hdu], roles: Roles, header: Header)
     else:
         wave, contents.unit = grid.row(), grid.header.text("BUNIT", "CUNIT1") or contents.unit
         contents.state(medium=medium_of_column([hdu.name for hdu in images], images.index(grid)))
-    whole = Segment(wave, flux.rows, all_rows(error), roles.error_kind, all_rows(mask))
+    whole = Segment(
+        wave, flux.rows, error.rows if error else None, roles.error_kind, mask.rows if mask else None
+    )
     contents.segments = [whole]
     if grid is not None and len(grid.shape) > 1:
         check_limit(count * len(wave), MAX_PIXELS, "pixels in a spectrum")

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.spectrum import Frame, Medium
 from specstudio.io.fits import FitsFile, Hdu
 from specstudio.io.limits import MAX_PIXELS, check_limit
@@ -20,7 +19,7 @@ _FLUX, _INVERSE_VARIANCE, _AND_MASK = 0, 1, 3
 
 def identify(file: FitsFile) -> bool:
     is_lamost = file.header.text("TELESCOP").upper() == "LAMOST" and not file.named("LABELS")
-    return is_lamost and (file.hdus[0].shape[:1] == (5,) or spectrum_table(file) is not None)
+    return is_lamost and (file.hdus[0].shape[:-1] == (5,) or spectrum_table(file) is not None)
 
 
 def read(file: FitsFile, options: ReadOptions) -> Contents:
@@ -59,8 +58,6 @@ def _arms(file: FitsFile) -> list[Hdu]:
 
 def _image(image: Hdu) -> Contents:
     """The third row is the wavelength in some releases only, so the header's scale is used."""
-    if len(image.shape) != 2:
-        raise InputError("It is a LAMOST file without the usual five rows.")
     check_limit(image.shape[1], MAX_PIXELS, "pixels in a spectrum")
     start, step = image.header.number("COEFF0"), image.header.number("COEFF1")
     if start and step:
