@@ -179,10 +179,9 @@ class MainWindow(QMainWindow):
         return self._raise_page(name)
 
     def _raise_page(self, name: str) -> Any:
-        page = self.panel(name) if name in PANELS else self.start
-        if page is self.start:
+        if name not in PANELS:
             self.start.list_projects(but=self.project.path)
-        self._pages.setCurrentWidget(page)
+        self._pages.setCurrentWidget(page := self.panel(name) if name in PANELS else self.start)
         return page
 
     def _give_hint(self, name: str) -> None:
@@ -197,7 +196,7 @@ class MainWindow(QMainWindow):
 
     def set_dark(self, dark: bool | None) -> None:
         self._dark = dark
-        self._restyle()
+        apply_style(dark)
 
     def _restyle(self) -> None:
         apply_style(self._dark)
@@ -212,19 +211,17 @@ class MainWindow(QMainWindow):
         self._show_project_state()
         self.show_panel("Start")
 
-    def _leave(self) -> None:
-        self.jobs.stop_all()
+    def _leave(self, *, for_good: bool = False) -> None:
+        self.jobs.stop_all(wait_for_all=for_good)
         self.workspace.blockSignals(True)
-        self._pages.setCurrentWidget(self.start)
-        for panel in self.panels.values():
-            self._pages.removeWidget(panel)
-            panel.deleteLater()
-        self.panels = {}
         close_project(self.project)
-        self.workspace.deleteLater()
 
     def set_project(self, project: Project) -> None:
         self._leave()
+        self._pages.setCurrentWidget(self.start)
+        for old in (*self.panels.values(), self.workspace):
+            old.deleteLater()
+        self.panels = {}
         self._enter(project)
         self._remember()
 
@@ -259,12 +256,9 @@ class MainWindow(QMainWindow):
         def done(project: Project) -> None:
             guide = project.get(GUIDE)
             first = next(iter(guide.hints if guide else PANELS))
-            steps = [
-                partial(self.set_project, project),
-                partial(self.panel, first),
-                partial(self.show_panel, first),
-            ]
-            self._in_turns(*steps, *([partial(self.open_paths, files)] if files else []))
+            showing = partial(self.panel, first), partial(self.show_panel, first)
+            adding = [partial(self.open_paths, files)] if files else []
+            self._in_turns(partial(self.set_project, project), *showing, *adding)
 
         self._run(title, work, done)
 
@@ -329,6 +323,4 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.hide()
         self._file_watcher.blockSignals(True)
-        self.jobs.stop_all(wait_for_all=True)
-        self.workspace.blockSignals(True)
-        close_project(self.project)
+        self._leave(for_good=True)

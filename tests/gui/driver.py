@@ -21,6 +21,12 @@ def pixel_at(plot, x, y):
     return plot.canvas.mapFromScene(plot.mouse.mapToScene(pixel))
 
 
+def zoom_to(plot, x_range, y_range):
+    """As the wheel would, on linear axes."""
+    plot.mouse.setRange(xRange=x_range, yRange=y_range, padding=0)
+    plot.mouse.sigRangeChangedManually.emit([True, True])
+
+
 class Driver:
     def __init__(self, window, qtbot, monkeypatch):
         self.window, self.qtbot, self._monkeypatch = window, qtbot, monkeypatch

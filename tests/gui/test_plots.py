@@ -134,9 +134,7 @@ def test_exports_are_white_vector_and_keep_text_as_text(app, plot, tmp_path):
     app.window.set_dark(True)
     plot.draw({"line": Curve(np.arange(3.0), np.array([1.0, 3, 2]), name="a & b")})
     for suffix in ("png", "pdf", "svg"):
-        write_figure(
-            tmp_path / f"plot.{suffix}", draw_figure(f".{suffix}", plot.standing_alone(), plot.size())
-        )
+        write_figure(tmp_path / f"plot.{suffix}", draw_figure(f".{suffix}", plot.as_shown(), plot.size()))
     app.window.set_dark(None)
     assert QImage(str(tmp_path / "plot.png")).pixelColor(0, 0).name() == "#ffffff"
     assert b"/Font" in (pdf := (tmp_path / "plot.pdf").read_bytes()) and b"/Subtype /Image" not in pdf

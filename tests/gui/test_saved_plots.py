@@ -38,6 +38,8 @@ def plots_of(app, name):
     tabs = panel.findChild(QTabWidget)
     for title in map(tabs.tabText, range(tabs.count())):
         app.tab(title)
+        if title == "Stability":
+            app.click("Run the test")
         yield from (p for p in panel.findChildren(Plot) if p.isVisible() and not p.figure.content.is_blank)
 
 
@@ -61,7 +63,7 @@ def test_each_saved_plot_names_its_axes_and_says_that_it_is_simulated(app, tmp_p
         if button:
             app.click(button)
         for plot in plots_of(app, name):
-            content = plot.standing_alone()
+            content = plot.as_shown()
             assert (content.x.label or content.x.names) and (content.y.label or content.y.names)
             texts = words(save(app, plot, FIGURE, tmp_path / "plot.svg"))
             assert "Simulated data" in texts and (content.x.label or content.x.names[0]) in texts

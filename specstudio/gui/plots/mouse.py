@@ -41,19 +41,17 @@ class PlotMouse(pg.ViewBox):
 
     def point_under(self, pixel: QPointF, *, draggable: bool = False) -> tuple[str, int] | None:
         """The layer and index of the nearest point; of two as near, the one on top."""
-        view = self.figure.view()
-        hits = [
-            (hit[0], -depth, key, hit[1])
-            for depth, (key, layer) in enumerate(self.figure.content.layers.items())
-            if isinstance(layer, Points)
-            and layer.draggable >= draggable
-            and (hit := layer.nearest(pixel, view))
-        ]
-        return min(hits)[2:] if hits else None
+        view, layers = self.figure.view(), self.figure.content.layers
+        points = {
+            key: it for key, it in layers.items() if isinstance(it, Points) and it.draggable >= draggable
+        }
+        hits = [(key, *hit) for key in reversed(points) if (hit := points[key].nearest(pixel, view))]
+        return min(hits, key=lambda hit: hit[1])[::2] if hits else None
 
     def handle_under(self, pixel: QPointF) -> tuple[str, int] | None:
+        view = self.figure.view()
         for key, layer in self.figure.content.layers.items():
-            if isinstance(layer, Marker) and layer.draggable and layer.is_under(pixel, self.figure.view()):
+            if isinstance(layer, Marker) and layer.draggable and layer.is_under(pixel, view):
                 return key, 0
         return self.point_under(pixel, draggable=True)
 

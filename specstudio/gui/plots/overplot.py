@@ -95,12 +95,9 @@ class Overplot(Layer):
         return self.bundle.x_ends, self.bundle.y_ends
 
     def numbers(self) -> DataTable:
-        return DataTable.concatenate(
-            [
-                DataTable({"curve": np.full(len(x), i), "x": x, "y": y})
-                for i, (x, y) in enumerate(self.bundle.curves)
-            ]
-        )
+        curves = enumerate(self.bundle.curves)
+        tables = [DataTable({"curve": np.full(len(x), i), "x": x, "y": y}) for i, (x, y) in curves]
+        return DataTable.concatenate(tables)
 
 
 def _blend(view: Viewport, low: Floats, high: Floats, shades: Ints, colours: Any) -> Any:
@@ -118,8 +115,6 @@ def _blend(view: Viewport, low: Floats, high: Floats, shades: Ints, colours: Any
     for above, below in pairwise(sums):
         below += above
     counts = sums & (1 << count_bits) - 1
-    shade = ((sums >> count_bits).astype(np.float32) / np.maximum(counts, 1).astype(np.float32)).astype(
-        np.intp
-    )
+    shade = np.divide(sums >> count_bits, np.maximum(counts, 1), dtype=np.float32).astype(np.intp)
     opacity = np.array([0, 150, 200, 230, 255], dtype=np.uint32) << 24
     return (colours & 0xFFFFFF).take(shade, mode="clip") | opacity.take(counts, mode="clip")

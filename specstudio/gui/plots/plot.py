@@ -16,7 +16,7 @@ from specstudio.gui.plots.layers import Layer, Marker, Note
 from specstudio.gui.plots.mouse import PlotMouse
 from specstudio.gui.plots.points import Points
 from specstudio.gui.plots.saving import add_save_actions
-from specstudio.gui.theme import Colour, Theme
+from specstudio.gui.theme import Theme
 from specstudio.gui.widgets.layout import column, row
 from specstudio.gui.widgets.text import ElidedLabel
 from specstudio.gui.workspace import SharedSelection
@@ -131,11 +131,8 @@ class Plot(QWidget):
         self.figure.set_content(replace(self.figure.content, layers=layers), keep_view=True)
         self._ring_selection()
 
-    def zoom_to(self, x_range: Range | None = None, y_range: Range | None = None) -> None:
-        """Look closer, as the user would: a double-click goes back."""
-        whole = self.figure.content
-        self.figure.set_content(replace(whole, x_range=x_range, y_range=y_range))
-        self.figure.content = whole
+    def zoom_to(self, x_range: Range, y_range: Range) -> None:
+        self.mouse.setRange(xRange=x_range, yRange=y_range, padding=0)
         self._note_user_move()
 
     def reset_view(self) -> None:
@@ -170,14 +167,8 @@ class Plot(QWidget):
     def _ring_selection(self) -> None:
         if self._selection is None or not self.isVisible():
             return
-        rings = []
-        for points, ids in self._points_with_ids():
-            if len(chosen := np.flatnonzero(np.isin(ids, self._selection.ids))):
-                size = points.size + (6 if len(chosen) < 100 else 1)
-                rings.append(
-                    Points(points.x[chosen], points.y[chosen], symbol="ring", size=size, colour=Colour.INK)
-                )
-        self.figure.highlight = rings
+        chosen = [(it, np.isin(ids, self._selection.ids)) for it, ids in self._points_with_ids()]
+        self.figure.highlight = [points.ringed(rows) for points, rows in chosen if rows.any()]
         self.figure.redraw()
 
     def _select_point(self, key: str, index: int) -> None:
@@ -211,10 +202,8 @@ class Plot(QWidget):
     def _hover(self, scene_position: QPointF) -> None:
         pixel = self.mouse.mapFromScene(scene_position)
         self._show_readout(pixel)
-        cursor = (
-            Qt.CursorShape.SizeAllCursor if self.mouse.handle_under(pixel) else Qt.CursorShape.CrossCursor
-        )
-        self.canvas.viewport().setCursor(cursor)
+        shapes, handle = Qt.CursorShape, self.mouse.handle_under(pixel)
+        self.canvas.viewport().setCursor(shapes.SizeAllCursor if handle else shapes.CrossCursor)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         PlotKeys(self, self.mouse, self._show_readout)
@@ -231,7 +220,7 @@ class Plot(QWidget):
             self.canvas.setBackground(self.figure.theme.background)
 
     def add_save_actions(self, menu: QMenu) -> None:
-        add_save_actions(menu, self.canvas, self.standing_alone())
+        add_save_actions(menu, self.canvas, self.as_shown())
 
     def _show_menu(self, position: QPoint) -> None:
         menu = QMenu(self)
@@ -242,15 +231,9 @@ class Plot(QWidget):
         menu.popup(self.mapToGlobal(position))
 
     def as_shown(self) -> FigureContent:
-        """The content, with the user's pan and zoom."""
-        if not self._user_moved:
-            return self.figure.content
-        view = self.figure.view()
-        x, y = (tuple(sorted(scale.to_data([0, scale.pixels]).tolist())) for scale in (view.x, view.y))
-        return replace(self.figure.content, x_range=x, y_range=y)
-
-    def standing_alone(self) -> FigureContent:
-        """As shown, with the label of the x axis that on screen only one of the linked plots carries."""
-        content = self.as_shown()
+        """The content with the user's pan and zoom, and the x label that only one linked plot may carry."""
+        content, view = self.figure.content, self.figure.view()
         label = next(filter(None, (plot.figure.content.x.label for plot in (self, *self._linked))), "")
-        return replace(content, x=replace(content.x, label=label))
+        content = replace(content, x=replace(content.x, label=label))
+        x, y = (tuple(sorted(scale.to_data([0, scale.pixels]).tolist())) for scale in (view.x, view.y))
+        return replace(content, x_range=x, y_range=y) if self._user_moved else content

@@ -6,14 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPen, QPixmap
 from shiboken6 import wrapInstance
 
-from specstudio.engine.arrays import Floats, Ints
+from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.table import DataTable
 from specstudio.gui.plots.layers import GRAB_PIXELS, Layer
 from specstudio.gui.plots.viewport import Viewport
+from specstudio.gui.theme import Colour
 
 Symbol = Literal["dot", "ring", "square", "cross"]
 _CROWD = 3000
@@ -42,6 +43,11 @@ class Points(Layer):
             return None
         index = int(np.nanargmin(distances))
         return float(distances[index]), index
+
+    def ringed(self, rows: Bools) -> "Points":
+        """Rings around some of the points: tight ones, if they are many."""
+        size = self.size + (6 if rows.sum() < 100 else 1)
+        return Points(self.x[rows], self.y[rows], symbol="ring", size=size, colour=Colour.INK)
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
         x, y = view.x.to_pixels(self.x), view.y.to_pixels(self.y)
@@ -99,9 +105,8 @@ def _draw_symbol(painter: QPainter, centre: QPointF, symbol: Symbol, size: float
     painter.setBrush(colour if filled else Qt.BrushStyle.NoBrush)
     box = QRectF(-size / 2, -size / 2, size, size).translated(centre)
     if symbol == "cross":
-        painter.drawLines(
-            [QLineF(box.topLeft(), box.bottomRight()), QLineF(box.topRight(), box.bottomLeft())]
-        )
+        painter.drawLine(box.topLeft(), box.bottomRight())
+        painter.drawLine(box.topRight(), box.bottomLeft())
     elif symbol == "square":
         painter.drawRect(box)
     else:
@@ -127,9 +132,8 @@ def _stamps(symbol: Symbol, size: float, colours: tuple[int, ...], pixel_ratio: 
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.scale(pixel_ratio, pixel_ratio)
         for index, colour in enumerate(colours):
-            _draw_symbol(
-                painter, QPointF(index + 0.5, 0.5) * (cell / pixel_ratio), symbol, size, QColor(colour)
-            )
+            centre = QPointF(index + 0.5, 0.5) * (cell / pixel_ratio)
+            _draw_symbol(painter, centre, symbol, size, QColor(colour))
     return stamps
 
 

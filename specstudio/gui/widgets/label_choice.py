@@ -15,12 +15,8 @@ class LabelChoice(Choice):
 
     def __init__(self, *preferred: str, tip: str = "", nothing: str = "") -> None:
         super().__init__(tip=tip)
-        self._preferred, self._nothing = preferred, nothing
-        self._picked = False
-        self.chosen.connect(self._note_pick)
-
-    def _note_pick(self) -> None:
-        self._picked = True
+        self._preferred, self._nothing = list(preferred), nothing
+        self.chosen.connect(lambda: self._preferred.clear())
 
     def offer(self, table: DataTable) -> None:
         """Until the user picks a label, the most preferred one is taken as soon as it appears."""
@@ -31,5 +27,5 @@ class LabelChoice(Choice):
             for title, name in zip(titles, names, strict=True)
         }
         self.set_options(({self._nothing: None} if self._nothing else {}) | options)
-        for name in () if self._picked else reversed(self._preferred):
+        for name in reversed(self._preferred):
             self.set_value(name)

@@ -1,6 +1,6 @@
 """Rows, columns, splitters and buttons, each in one call."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt
@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSplitter,
-    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -63,13 +62,6 @@ def split(*parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
         splitter.addWidget(widget)
     splitter.setSizes([10_000 * share for _, share in parts])
     return splitter
-
-
-def tabs(pages: Mapping[str, QWidget]) -> QTabWidget:
-    widget = QTabWidget(documentMode=True)
-    for title, page in pages.items():
-        widget.addTab(page, title)
-    return widget
 
 
 def menu_button(text: str, menu: QMenu, tip: str = "") -> QPushButton:

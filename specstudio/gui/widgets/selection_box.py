@@ -27,8 +27,9 @@ class SelectionBox(QWidget):
         self.where.setClearButtonEnabled(True)
         self.count = Text(quiet=True)
         self.setLayout(column(self.subset, self.where, self.count, spacing=4))
-        self.subset.chosen.connect(self._announce)
-        self.where.textEdited.connect(self._announce)
+        self.changed.connect(self._recount)
+        self.subset.chosen.connect(self.changed)
+        self.where.textEdited.connect(self.changed)
         workspace.edited.connect(self._follow)
         self._recount()
 
@@ -45,10 +46,6 @@ class SelectionBox(QWidget):
     def _follow(self, shelves: frozenset[str]) -> None:
         if any(shelf.name in shelves for shelf in CATALOGUE_SHELVES):
             self._recount()
-
-    def _announce(self) -> None:
-        self._recount()
-        self.changed.emit()
 
     def _recount(self) -> None:
         self.subset.set_options(

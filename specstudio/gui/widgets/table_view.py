@@ -25,14 +25,11 @@ from specstudio.io.tables.cells import guard_formula
 from specstudio.project.catalogue import BOOKKEEPING
 
 Index = QModelIndex | QPersistentModelIndex
-_DISPLAY, _TOOLTIP, _ALIGNMENT = (
-    Qt.ItemDataRole.DisplayRole.value,
-    Qt.ItemDataRole.ToolTipRole.value,
-    Qt.ItemDataRole.TextAlignmentRole.value,
-)
+_DISPLAY, _TOOLTIP = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.ToolTipRole.value
+_ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_HORIZONTAL = Qt.Orientation.Horizontal
+_HORIZONTAL, _ASCENDING = Qt.Orientation.Horizontal, Qt.SortOrder.AscendingOrder
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _WIDEST_COLUMN = 240
 # Qt slows to seconds on selections in thousands of pieces. The shared selection still holds them all.
@@ -110,7 +107,7 @@ class TableView(QTableView):
         header.setHighlightSections(False)
 
         header.setSortIndicatorShown(True)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicator(-1, _ASCENDING)
         header.setSortIndicatorClearable(True)
         header.sortIndicatorChanged.connect(self._sort_by)
         self.selectionModel().selectionChanged.connect(self._publish_selection)
@@ -154,10 +151,8 @@ class TableView(QTableView):
         rows = range(0, len(model.order), 1 + len(model.order) // 12)
         for column, heading in enumerate(model.headings):
             longest = max((model.text(row, column) for row in rows), key=len, default="")
-            self.setColumnWidth(
-                column,
-                max(width(heading) + 24, min(width(model.indents[column] + longest) + 18, _WIDEST_COLUMN)),
-            )
+            cells = min(width(model.indents[column] + longest) + 18, _WIDEST_COLUMN)
+            self.setColumnWidth(column, max(width(heading) + 24, cells))
 
     def _sorted_order(self) -> Ints:
         if self._sort is None or self._sort[0] not in self.table:
@@ -169,7 +164,7 @@ class TableView(QTableView):
 
     def _sort_by(self, column: int, direction: Qt.SortOrder) -> None:
         chosen, known = self.selected_rows(), 0 <= column < len(self._model.names)
-        self._sort = (self._model.names[column], direction == Qt.SortOrder.DescendingOrder) if known else None
+        self._sort = (self._model.names[column], direction != _ASCENDING) if known else None
         self._model.order = self._sorted_order()
         self.select_rows(chosen, scroll=False)
         self._follow_selection(scroll=False)
@@ -221,20 +216,13 @@ class TableView(QTableView):
             super().keyPressEvent(event)
 
     def _sort_by_current_column(self) -> None:
-        column = max(self.currentIndex().column(), 0)
-        again = self._sort is not None and self._model.names[column : column + 1] == [self._sort[0]]
-        descending = again and self.horizontalHeader().sortIndicatorOrder() == Qt.SortOrder.AscendingOrder
-        self.horizontalHeader().setSortIndicator(
-            column, Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
-        )
+        header, column = self.horizontalHeader(), max(self.currentIndex().column(), 0)
+        again = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (column, _ASCENDING)
+        header.setSortIndicator(column, Qt.SortOrder.DescendingOrder if again else _ASCENDING)
 
     def _copy_rows(self) -> None:
         rows = self.table.take(self.selected_rows())
-        columns = [as_text(rows[name]).tolist() for name in self._model.names]
-        texts = [is_text(rows[name]) for name in self._model.names]
-        cells = [
-            map(guard_formula, column) if text else column
-            for column, text in zip(columns, texts, strict=True)
-        ]
+        columns = (rows[name] for name in self._model.names)
+        cells = [map(guard_formula, it.tolist()) if is_text(it) else as_text(it).tolist() for it in columns]
         lines = [map(guard_formula, self._model.headings), *zip(*cells, strict=True)]
         QGuiApplication.clipboard().setText("\n".join("\t".join(line) for line in lines))

@@ -53,9 +53,6 @@ class ElidedLabel(Text):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         box = self.contentsRect()
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, box.width() + 1)
         with QPainter(self) as painter:
-            painter.drawText(
-                box,
-                self.alignment(),
-                self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, box.width() + 1),
-            )
+            painter.drawText(box, self.alignment(), shown)

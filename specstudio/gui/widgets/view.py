@@ -1,6 +1,6 @@
 """What a panel and each of its parts can do: read the project, run jobs, give messages and export."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -63,14 +63,11 @@ class View(QWidget):
     def cancel(self, name: str) -> None:
         self.workspace.jobs.cancel((self.context, name))
 
-    def ask_output(
-        self, title: str, stem: str, formats: dialogs.Formats, inputs: Iterable[Path] = ()
-    ) -> Path | None:
+    def ask_output(self, title: str, stem: str, formats: dialogs.Formats) -> Path | None:
         from specstudio.project.sources import input_paths
 
-        path = dialogs.ask_save_path(self, title, stem, formats)
-        if path is not None:
-            check_output(path, [*inputs, *input_paths(self.project)] if path.exists() else ())
+        if path := dialogs.ask_save_path(self, title, stem, formats):
+            check_output(path, input_paths(self.project) if path.exists() else ())
         return path
 
     def export(
@@ -82,12 +79,11 @@ class View(QWidget):
 
     def write(self, path: Path, write: Callable[[Path], str | None]) -> None:
         """Write in a job, and say so, adding any remark that `write` returns."""
-        self.run(
-            f"export {path}",
-            f"Writing {path.name}",
-            lambda _: write(path),
-            lambda remark: self.messages.info("saved", f"Saved {path}. {remark or ''}".strip()),
-        )
+
+        def done(remark: str | None) -> None:
+            self.messages.info("saved", f"Saved {path}. {remark or ''}".strip())
+
+        self.run(f"export {path}", f"Writing {path.name}", lambda _: write(path), done)
 
 
 def view_of(widget: QWidget) -> View:
