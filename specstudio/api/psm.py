@@ -191,13 +191,13 @@ def validate_model(
             project, tested, models.unseen(tested, rows) if unseen else rows, progress.part(0.05, 1)
         )
     note(remark, skipped=bool(library.skipped))
-    if trained_on := tested.was_trained_on(library.rows.take(found.rows)).sum():
+    if trained_on := tested.was_trained_on(library.rows.take(found.ids)).sum():
         note(f"The model was built from the stars of {trained_on:,} of these spectra, so they flatter it.")
     summary = {
         "mean_abs_error": found.mean_abs_error,
         "median_abs_error": found.median_abs_error,
         "estimated_mean_abs_error": tested.error.mean_abs,
-        "n_spectra": len(found.rows),
+        "n_spectra": len(found.ids),
     }
     if path is not None:
         columns = {"label": np.array(tested.labels), "rms": found.label_rms, "unit": np.array(tested.units)}

@@ -21,6 +21,7 @@ from specstudio.io.tables import read_table
 from tests.benchmarks.harness import duration, peak_memory
 from tests.benchmarks.heartbeat import Heartbeat
 from tests.benchmarks.psm_library import spectra_in, with_noise
+from tests.gui.driver import zoom_to
 
 
 def survey(count):
@@ -121,7 +122,7 @@ def test_large_error_map(app, tmp_path, report):
     plot, frames = panel.errors.map, np.geomspace(1, 0.002, 60)
     start = time.perf_counter()
     for share in frames:
-        plot.zoom_to((15500 - 330 * share, 15500 + 1430 * share), (5000 - 5000 * share, 5000 + 5000 * share))
+        zoom_to(plot, (15500 - 330 * share, 15500 + 1430 * share), (5000 - 5000 * share, 5000 + 5000 * share))
         for linked in (plot, panel.errors.spectrum, panel.errors.error):
             linked.canvas.viewport().repaint()
     rate = len(frames) / (time.perf_counter() - start)

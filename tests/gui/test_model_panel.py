@@ -12,6 +12,7 @@ from specstudio.project.codec import fingerprint
 from specstudio.project.loading import remove_spectra
 from specstudio.project.psm.models import get_model, model_names
 from tests.engine.psm.toy import WAVE, draw_labels, flux_of, library
+from tests.gui.driver import zoom_to
 from tests.recipes import run_copied
 
 
@@ -57,7 +58,7 @@ def test_build_test_compare_and_reopen(app, panel):
 def test_clicking_the_map_shows_that_spectrum_and_that_pixel(app, panel):
     errors, stars = panel.errors, draw_labels(60)
     app.choose(errors.sort, "log g")
-    errors.map.zoom_to((WAVE[15], WAVE[25]), (0, 10))
+    zoom_to(errors.map, (WAVE[15], WAVE[25]), (0, 10))
     app.click_plot(errors.map, WAVE[20], 5)
     row = np.argsort(stars[:, 1])[5]
     assert app.window.workspace.selection.ids.tolist() == [catalogue(app.project)["id"][row]]

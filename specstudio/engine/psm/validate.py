@@ -21,33 +21,29 @@ _NO_FLUX = "These spectra have no flux at the model's wavelengths."
 
 
 @dataclass(frozen=True, eq=False)
-class Validation:
-    """Arrays have a row for each of `rows`, the input's spectra that have flux and all the labels."""
+class ErrorSet:
+    """Spectra that a model had not seen. `ids` are rows of the input, until a project puts its own there."""
 
-    rows: Ints
+    ids: Ints
     labels: Floats
     flux: Floats
     residuals: Floats
     """Prediction minus flux."""
-    recovered: Floats
-    """The labels from a fit of each spectrum, NaN where it could not be fitted."""
     mean_abs_error: float
     median_abs_error: float
+    recovered: Floats | None = None
+    """In a test, the labels from a fit of each spectrum, NaN where it could not be fitted."""
 
     @property
     def label_rms(self) -> Floats:
-        return label_rms(self.recovered, self.labels)
-
-
-def label_rms(recovered: Floats, labels: Floats) -> Floats:
-    errors = np.ma.masked_invalid(recovered - labels)
-    return np.sqrt((errors**2).mean(axis=0).filled(np.nan))
+        assert self.recovered is not None
+        return np.sqrt((np.ma.masked_invalid(self.recovered - self.labels) ** 2).mean(axis=0).filled(np.nan))
 
 
 @one_blas_thread()
 def validate_model(
     model: SpectralModel, stack: SpectrumStack, labels: DataTable, progress: Progress = SILENT
-) -> Validation:
+) -> ErrorSet:
     """`stack` must be on the model's grid."""
     values = model.label_values(labels)
     rows = np.flatnonzero(np.isfinite(values).all(axis=1))
@@ -73,7 +69,7 @@ def validate_model(
     mean_abs, median_abs = absolute_errors(residuals)
     if np.isnan(mean_abs):
         raise InputError(_NO_FLUX)
-    return Validation(rows, values, flux, residuals, recovered, mean_abs, median_abs)
+    return ErrorSet(rows, values, flux, residuals, mean_abs, median_abs, recovered)
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,26 +44,16 @@ def parse_limits(fix: Named, bound: Named, parameters: Mapping[str, str]) -> tup
             return found
         raise InputError(f"This fit has no parameter '{name}'. It has: {', '.join(parameters)}.")
 
-    bounds = _by_name(bound, "logg=1:3").items()
-    values = _by_name(fix, "teff=4800").items()
-    return (
-        *(
+    limits = []
+    for name, ends in _by_name(bound, "logg=1:3").items():
+        limits.append(
             Limit(known(name), *parse_bounds(ends, f"the bounds on {name}", parameters[known(name)]))
-            for name, ends in bounds
-        ),
-        *(
-            Limit(
-                known(name),
-                *[
-                    parse_number(
-                        "nothing" if str(value) in ("", "None") else value, name, parameters[known(name)]
-                    )
-                ]
-                * 2,
-            )
-            for name, value in values
-        ),
-    )
+        )
+    for name, text in _by_name(fix, "teff=4800").items():
+        if (value := parse_number(text, name, parameters[known(name)])) is None:
+            raise InputError(f"{name} must be a number, and none is given.")
+        limits.append(Limit(known(name), value, value))
+    return tuple(limits)
 
 
 def typed_options(settings: FitSettings, parameters: Sequence[str]) -> dict[str, list[str]]:

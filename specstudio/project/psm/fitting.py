@@ -131,12 +131,7 @@ FIT_BATCH = Shelf("psm_fit_batch", FitBatch)
 
 
 def fit_setup(project: Project) -> FitSetup:
-    return project.get(FIT_SETUP) or FitSetup()
-
-
-def set_fit_setup(project: Project, setup: FitSetup) -> None:
-    with project.edit("Change how spectra are fitted") as edit:
-        edit.put(FIT_SETUP, setup)
+    return project.setup(FIT_SETUP)
 
 
 def models_of(project: Project, setup: FitSetup) -> list[str]:

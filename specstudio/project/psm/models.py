@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from specstudio.engine.arrays import Floats, Ints
+from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.build import Build, BuildSettings, build_model
@@ -19,7 +19,7 @@ from specstudio.engine.psm.fit_settings import (
 )
 from specstudio.engine.psm.labels import split_names
 from specstudio.engine.psm.model import SpectralModel
-from specstudio.engine.psm.validate import Validation, validate_model
+from specstudio.engine.psm.validate import ErrorSet, validate_model
 from specstudio.engine.spectra.library import Library
 from specstudio.engine.table import DataTable, is_missing
 from specstudio.io.models import model_from, model_record, read_model, write_model
@@ -68,19 +68,6 @@ class ModelEntry:
         )
         bounds[VELOCITY], bounds[BROADENING] = nuisance_bounds(model, FitSettings())
         return cls(model.labels, model.units, tuple(model.centre.tolist()), bounds, digest)
-
-
-@dataclass(frozen=True, eq=False)
-class ErrorSet:
-    """Spectra that a model had not seen, and its prediction minus their flux. Only a test recovers labels."""
-
-    ids: Ints
-    labels: Floats
-    flux: Floats
-    residuals: Floats
-    mean_abs_error: float
-    median_abs_error: float
-    recovered: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -142,13 +129,13 @@ def build_from(
 
 def validate_on(
     project: Project, model: SpectralModel, rows: DataTable, progress: Progress = SILENT
-) -> tuple[Validation, Library, str]:
+) -> tuple[ErrorSet, Library, str]:
     """Likewise, validate."""
     rows = with_names(rows, model.labels)
     model.label_values(rows)
     library, shifted = gather(project, rows, model, progress.part(0, 0.1))
     found = validate_model(model, library.stack, library.rows, progress.part(0.1, 1))
-    return found, library, _remark(library, found.rows, shifted)
+    return found, library, _remark(library, found.ids, shifted)
 
 
 def _remark(library: Library, used: Ints, *more: str) -> str:
@@ -224,22 +211,11 @@ def run_test(project: Project, name: str, selection: Selection, progress: Progre
     model = get_model(project, name)
     rows = unseen(model, select(project, selection))
     found, library, remark = validate_on(project, model, rows, progress.part(0, 0.95))
-    errors = ErrorSet(
-        library.rows["id"][found.rows],
-        found.labels,
-        found.flux,
-        found.residuals,
-        found.mean_abs_error,
-        found.median_abs_error,
-        found.recovered,
-    )
+    errors = replace(found, ids=library.rows["id"][found.ids])
+    origin = TestOrigin(selection, rows["id"], model.labels, inputs=inputs_of(rows, model.labels))
     with project.edit(f"Test {name}") as edit:
         edit.put(TESTS, errors, name)
-        edit.put(
-            TEST_ORIGINS,
-            TestOrigin(selection, rows["id"], model.labels, inputs=inputs_of(rows, model.labels)),
-            name,
-        )
+        edit.put(TEST_ORIGINS, origin, name)
         edit.log(f"Test {name}", selection)
         progress.report(1)
         if project.get(MODELS, name) is not model:

@@ -79,6 +79,10 @@ class FitPanel(Panel):
             plot.box_drawn.connect(self._add_mask)
             plot.clicked.connect(self._remove_mask)
 
+    @property
+    def _setup(self) -> FitSetup:
+        return fitting.fit_setup(self.project)
+
     def _make_sidebar(self) -> QWidget:
         self.model = Choice(tip="With several, each star can get the one that fits it best.")
         self.model.chosen.connect(lambda: self._change(model=self.model.value()))
@@ -121,7 +125,7 @@ class FitPanel(Panel):
         )
 
     def refresh(self) -> None:
-        project, names, setup = self.project, model_names(self.project), fitting.fit_setup(self.project)
+        project, names, setup = self.project, model_names(self.project), self._setup
         self.show_page(
             self.no_model if not names else self._working if len(catalogue(project)) else self.no_spectra
         )
@@ -179,15 +183,15 @@ class FitPanel(Panel):
 
     def _change(self, **changes: Any) -> FitSetup:
         self._selection = self.spectra.value()
-        setup = replace(fitting.fit_setup(self.project), selection=self._selection, **changes)
-        fitting.set_fit_setup(self.project, setup)
+        setup = replace(self._setup, selection=self._selection, **changes)
+        self.project.put("Change how spectra are fitted", FIT_SETUP, setup)
         return setup
 
     def _change_settings(self, **changes: Any) -> None:
-        self._change(settings=replace(fitting.fit_setup(self.project).settings, **changes))
+        self._change(settings=replace(self._setup.settings, **changes))
 
     def _set_limit(self, limit: Limit) -> None:
-        others = tuple(it for it in fitting.fit_setup(self.project).settings.limits if it.name != limit.name)
+        others = tuple(it for it in self._setup.settings.limits if it.name != limit.name)
         self._change_settings(limits=others if limit == Limit(limit.name) else (*others, limit))
 
     def _toggle_masking(self) -> None:
@@ -197,12 +201,12 @@ class FitPanel(Panel):
         self._show_star()
 
     def _add_mask(self, box: QRectF) -> None:
-        masks = fitting.fit_setup(self.project).settings.masks
+        masks = self._setup.settings.masks
         self._change_settings(masks=(*masks, (round(box.left(), 3), round(box.right(), 3))))
 
     def _remove_mask(self, wavelength: float, _: float) -> None:
         if self.draw_masks.isChecked():
-            masks = fitting.fit_setup(self.project).settings.masks
+            masks = self._setup.settings.masks
             self._change_settings(masks=tuple(mask for mask in masks if not mask[0] <= wavelength <= mask[1]))
 
     def _load_windows(self) -> None:
@@ -243,13 +247,13 @@ class FitPanel(Panel):
 
     def _inputs(self) -> object:
         star = [self._star[name].tolist() for name in ("id", "reading")] if len(self._star) else None
-        return star, fitting.batch_inputs(self.project, fitting.fit_setup(self.project))
+        return star, fitting.batch_inputs(self.project, self._setup)
 
     def _fit_star(self, *, watched: bool) -> None:
         if watched:
             self._change(settings=self.form.value())
             self._show_star()
-        project, star, setup = self.project, self._star, fitting.fit_setup(self.project)
+        project, star, setup = self.project, self._star, self._setup
         self.cancel("fit")
         self._fitted, key = self._inputs(), fitting.batch_inputs(project, setup)
         self.star.parameters.set_parameters(fitting.parameters_of(project, setup), setup.settings)
@@ -311,6 +315,4 @@ class FitPanel(Panel):
     def _star_recipe(self) -> Recipe:
         if not len(self._star):
             raise InputError("Choose a spectrum first.")
-        return fitting.fit_recipe(
-            self.project, fitting.fit_setup(self.project), Selection(where=f"id == {self._star['id'][0]}")
-        )
+        return fitting.fit_recipe(self.project, self._setup, Selection(where=f"id == {self._star['id'][0]}"))

@@ -93,15 +93,15 @@ class ParameterTable(QTableWidget):
                 ),
                 VALUE: (f"{limit.low:g}" if limit.is_fixed else value, unit),
                 ERROR: (error, unit),
-                LOW: (
-                    "" if limit.low is None or limit.is_fixed else f"{limit.low:g}",
-                    f"Default: {parameter.low:.4g}",
-                ),
-                HIGH: (
-                    "" if limit.high is None or limit.is_fixed else f"{limit.high:g}",
-                    f"Default: {parameter.high:.4g}",
-                ),
             }
+            for place, given, default in (
+                (LOW, limit.low, parameter.low),
+                (HIGH, limit.high, parameter.high),
+            ):
+                texts[place] = (
+                    "" if given is None or limit.is_fixed else f"{given:g}",
+                    f"Default: {default:.4g}",
+                )
             for place, (text, tip) in texts.items():
                 self.cell(name, place).setText(text)
                 self.cell(name, place).setToolTip(tooltip(tip))

@@ -93,7 +93,7 @@ class ModelPanel(Panel):
         self.show_page(
             self._working if names or self._planning or len(catalogue(self.project)) else self.empty
         )
-        setup = self.project.get(BUILD_SETUP) or BuildSetup()
+        setup = self.project.setup(BUILD_SETUP)
         if setup != self._setup:
             self._setup = setup
             self.controls.training.set_value(setup.training)
@@ -101,11 +101,9 @@ class ModelPanel(Panel):
             self.controls.set_settings(setup.settings)
         self.controls.refresh()
         self.plan.present(names)
-        if not self.other.count():
-            self.other.set_options(
-                {"nothing": None} | {name: name for name in names}, *names[1:2] if len(names) == 2 else ()
-            )
         self.model.set_options(names)
+        if not self.other.count() and len(names) == 2:
+            self._offer_others(names[1])
         for control in (self.model, self.other, self.source, self.save, self.remove, self.recipe, self.test):
             control.setEnabled(bool(names))
         self._inspect()
@@ -114,11 +112,13 @@ class ModelPanel(Panel):
         if others := take_models(self, paths, self._choose):
             super().accept_files(others)
 
+    def _offer_others(self, *preferred: str) -> None:
+        others = [name for name in models.model_names(self.project) if name != self.model.value()]
+        self.other.set_options({"nothing": None} | {name: name for name in others}, *preferred)
+
     def _inspect(self) -> None:
         project, name = self.project, self.model.value()
-        self.other.set_options(
-            {"nothing": None} | {it: it for it in models.model_names(project) if it != name}
-        )
+        self._offer_others()
         self.source.set_options(
             {str(source): source for source in error_sources(project, name)} or {"no errors": None}
         )
@@ -162,9 +162,7 @@ class ModelPanel(Panel):
         previous = self.model.value()
         self.model.set_options(models.model_names(self.project))
         self.model.set_value(name)
-        self.other.set_options(
-            {"nothing": None} | {it: it for it in models.model_names(self.project) if it != name}
-        )
+        self._offer_others()
         self.other.set_value(previous)
         self.refresh()
 

@@ -9,7 +9,6 @@ from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title
 from specstudio.engine.psm.information import label_limits, strongest_pixels
-from specstudio.engine.psm.validate import label_rms
 from specstudio.engine.ranges import Intervals, inside
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.table import DataTable
@@ -94,10 +93,8 @@ class RecoveryTab(Tab[Comparison]):
             "windows": Curve(places, windowed, name="in windows", colour=Colour.GREY, dashed=True),
         }
         for shown, colour in self.state.coloured():
-            if shown.test is not None and shown.test.recovered is not None:
-                by_name = dict(
-                    zip(shown.model.labels, label_rms(shown.test.recovered, shown.test.labels), strict=True)
-                )
+            if shown.test is not None:
+                by_name = dict(zip(shown.model.labels, shown.test.label_rms, strict=True))
                 columns[f"rms, {shown.name}"] = rms = np.array(
                     [by_name.get(name, np.nan) for name in model.labels]
                 )
