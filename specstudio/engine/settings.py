@@ -1,12 +1,12 @@
 """Settings declared once, from which the forms, the command options and the scripts are all made."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from enum import Enum
 from functools import cache
 from numbers import Real
 from types import NoneType
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from specstudio.engine.angles import sexagesimal_degrees
 from specstudio.engine.errors import InputError
@@ -55,9 +55,6 @@ class Settings:
                 object.__setattr__(self, setting.name, _number(setting.kind, value, about))
             elif setting.kind is str and value is None:
                 object.__setattr__(self, setting.name, setting.default)
-
-
-S = TypeVar("S", bound=Settings)
 
 
 def in_unit(value: Any, unit: str, what: str) -> Any:
@@ -121,17 +118,3 @@ def parse_setting(setting: Setting, text: str) -> Any:
     except ValueError:
         wanted = "a whole number" if setting.kind is int else "a number, with a point for decimals"
         raise InputError(f"{setting.about.label} must be {wanted}, not '{text}'.") from None
-
-
-def take_settings(
-    settings_class: type[S], options: dict[str, Any], base: S | None = None, prefix: str = ""
-) -> S:
-    """Settings made from those options that are its fields, which are taken out of `options`."""
-    names = [field.name for field in fields(settings_class) if prefix + field.name in options]
-    return replace(base or settings_class(), **{name: options.pop(prefix + name) for name in names})
-
-
-def refuse_unknown(options: dict[str, Any]) -> None:
-    """Call once every settings class has taken its share."""
-    if options:
-        raise InputError(f"There is no setting called {', '.join(map(repr, options))}.")

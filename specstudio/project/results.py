@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 from specstudio.engine.errors import InputError
@@ -38,6 +38,7 @@ class StoredResult(ABC):
     title: ClassVar[str] = "the result"
     """Such as "the search"."""
     inputs: Inputs = field(default_factory=dict, kw_only=True)
+    """A job takes them before it starts, since the user may edit while it runs."""
 
     @abstractmethod
     def present_inputs(self, project: Project) -> Inputs:
@@ -46,10 +47,6 @@ class StoredResult(ABC):
     def made_from(self, project: Project) -> Iterable["StoredResult"]:
         """The results that it rests on."""
         return ()
-
-    def stamped(self, project: Project) -> Self:
-        """Current as of now. A job takes its inputs before it starts, as the user may edit meanwhile."""
-        return replace(self, inputs=self.present_inputs(project))
 
     def staleness(self, project: Project) -> Staleness | None:
         for earlier in self.made_from(project):

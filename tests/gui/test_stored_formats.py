@@ -16,6 +16,8 @@ from tests.stored_projects import STORED, old_project
 )
 def test_a_project_opens_with_its_results_as_current_as_they_were(app, tmp_path, name, stale):
     app.drop(old_project(tmp_path, name))
+    app.panel("Fit")
+    app.tab("All stars")
     assert [panel for panel in PANELS if app.panel(panel).messages.text("stale")] == stale
     assert not app.window.messages.text("error")
 

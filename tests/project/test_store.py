@@ -186,8 +186,8 @@ class Summary(StoredResult):
 def test_a_result_is_stale_after_a_change_to_its_own_inputs_only(path):
     with Project.open(path) as project:
         put(project, "b", Note("other"))
-        result = Summary("a").stamped(project)
-        later = Summary("b", result).stamped(project)
+        result = Summary("a", inputs=Summary("a").present_inputs(project))
+        later = Summary("b", result, inputs=Summary("b").present_inputs(project))
         put(project, "c", Note("unrelated"))
         assert later.for_export(project) is later
         put(project, "a", Note("changed"))
