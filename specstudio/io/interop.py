@@ -42,7 +42,7 @@ def from_astropy(table: Any) -> DataTable:
         is_small_angle = own == "deg" and name not in ("ra", "dec")
         if own and unit != own and not is_distance and not is_small_angle:
             columns[name], units[name] = unit.to(own, columns[name]), own
-    return DataTable(columns, units)
+    return DataTable(columns, units, tidy.remarks)
 
 
 def to_astropy(table: DataTable, meta: Mapping[str, Any] | None = None) -> Any:

@@ -47,20 +47,23 @@ _SYMBOLS = {word: symbol for symbol, words in _WORDS.items() for word in words.s
 _IN_CONTEXT = {
     "deg": {"h": "hourangle", "d": "deg"},
     "km/s": {"ms": "m/s"},
-    "K": {"degK": "K", "deg": "K"},
+    "K": {"deg": "K", "deg K": "K", "C": "deg_C"},
 }
 """By the unit that is wanted: the hours of an angle are no time, and the "ms" of a velocity is m/s."""
-_LOGARITHM = re.compile(r"\[(.+)\]|(?:dex|log|log10) ?\((.+)\)|log (.+)")
+_LOGARITHM = re.compile(r"\[(.+)\]|(?:dex|log|log10) ?[(\[](.+)[)\]]|log(?:10)? (.+)")
 _NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) ?(°|[a-z]*)")
+_BRACKETED = re.compile(r"\[([^\[\]]+)\]|\(([^()]+)\)")
 
 _MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
 _CREDIBLE_MJD = (-60_000, 90_000)
 """1694 to 2105: from before the first timings of variable stars."""
 _FULL_JD = JD_OF_MJD_ZERO + _CREDIBLE_MJD[0]
-_REDUCED_OFFSET = 2_400_000
+_USUAL_OFFSETS = (2_400_000, 2_440_000, 2_450_000)
 _SURELY_REDUCED = 25_000
 """A larger bare JD lacks just 2,400,000, for with 2,440,000 it would lie after 2036."""
 _MISSION_OFFSETS = {"btjd": 2_457_000, "bkjd": 2_454_833, "rjd": 2_400_000}
+_SAME_MOMENT, _SAME_NIGHT = 0.05, 1.5
+"""Days: an exposure and the light time to the Sun; a date that may be the local evening's."""
 _MODIFIED = re.compile(r"mjd|m[hb]jd|modified.julian")
 _JULIAN = re.compile(r"jd|julian")
 _FULL_OFFSET = re.compile(
@@ -70,6 +73,9 @@ _FULL_OFFSET = re.compile(
 _OTHER_OFFSET = re.compile(
     r"(?:jd(?:[ _]?(?:utc|tdb|tt))?|julian da(?:te|y)s?|time|t_?0|epoch)[ (\[]*"
     r"(?:[-+]|minus|_?(?=\d{5})) *(\d(?:[\d.,e]*\d)?)"
+)
+_CLOCK = re.compile(
+    r"(\d{1,2})(?:[:h ] ?(\d\d(?:\.\d*)?)(?:[:m ] ?(\d\d(?:[.,]\d*)?))?[ms]?)? ?(?:([ap])\.?m\.?)?"
 )
 _FRACTIONAL_DAY = re.compile(r"(\d{4}[-/ ]\w+\.?[-/ ]\d{1,2})(\.\d+)")
 
@@ -81,7 +87,7 @@ def _respelled(unit: str, to: str = "") -> str:
     text = re.sub(r'[${}\\"]', "", text).strip()
     text = re.sub(r"(?i)[ .*]*s(?:ec)?(?:\^|\*\*)?\(?-1\)?$", "/s", text)
     text = re.sub(r"°?[^\W\d_]+|°", lambda word: _SYMBOLS.get(word[0].lower(), word[0]), text)
-    text = re.sub(r" */ *", "/", text)
+    text = re.sub(r" */ *", "/", text).replace("/s/s", "/s2")
     return _IN_CONTEXT.get(to, {}).get(text, text)
 
 
@@ -123,6 +129,31 @@ def convert(values: Any, unit: str, to: str, what: str) -> Any:
     return parse_unit(unit, to).to(to, values, units.temperature())
 
 
+@lru_cache(maxsize=4096)
+def unit_in_words(text: str, to: str) -> str:
+    """The unit like `to` that a comment names: "[m/s] BERV", "RA (hours)", "in km/s". Empty if none.
+
+    Square brackets at its start hold a unit by the FITS standard, so that one is returned even if it is
+    not understood, for `convert` to refuse.
+    """
+    if standard := re.match(r"\s*\[([^\[\]]+)\]", text):
+        return standard[1].strip()
+    bracketed = [square or round_ for square, round_ in _BRACKETED.findall(text)]
+    # A letter or two among words is seldom a unit: "a", "s".
+    words = re.findall(
+        r"\b[kc]?m[ .]?(?:/ ?|per )?s(?:ec(?:ond)?)?(?:\W{0,3}-1|(?<=[/ ]s)|(?<=c)|(?<=d))", text.lower()
+    )
+    words += [word for word in re.findall(r"[^\W\d_]{2,}", text.lower()) if word in _SYMBOLS]
+    known = [unit for unit in (*bracketed, *words) if _is_made_of_symbols(unit)]
+    return next((unit.strip() for unit in known if is_unit_of(unit, to)), "")
+
+
+def _is_made_of_symbols(text: str) -> bool:
+    """A quick test, which spares most comments the import of astropy."""
+    words = re.findall(r"[^\W\d_]+", text.lower())
+    return bool(words) and all(word in _SYMBOLS for word in words)
+
+
 def angle_in_degrees(text: str, unit: str, what: str, is_ra: bool = False) -> float | None:
     """A sexagesimal angle, or a number in `unit` (degrees if there is none). None for other text."""
     if (degrees := sexagesimal_degrees(text, in_hours=is_ra)) is not None:
@@ -131,23 +162,38 @@ def angle_in_degrees(text: str, unit: str, what: str, is_ra: bool = False) -> fl
     return float(convert(float(number[1]), number[2] or unit, "deg", what)) if number else None
 
 
-def julian_as_mjd(values: Any, label: str, what: str) -> Any:
+def julian_label(text: str) -> str:
+    """What a heading or an explanation says of Julian dates, in short: "JD-2450000", "MJD", "JD" or ""."""
+    text = _plain(text)
+    kind = "MJD" if _MODIFIED.search(text) else "JD" if _JULIAN.search(text) else ""
+    if full := _FULL_OFFSET.search(text):
+        return f"JD-{full[0]}"
+    other = _OTHER_OFFSET.search(text)
+    return f"{kind}-{other[1]}" if kind and other else kind
+
+
+def _plain(text: str) -> str:
+    return re.sub("[−–—]", "-", unicodedata.normalize("NFKC", text).lower())
+
+
+def julian_as_mjd(values: Any, label: str, what: str, near: Any = None) -> Any:
     """Julian dates of any kind as MJD. Heliocentric and barycentric ones stay so.
 
-    `label` is all that is said of them: name, unit and comment.
+    `label` is all that is said of them: name, unit and comment. `near` is the MJD by other evidence, such
+    as a calendar date, and settles what has been taken off a short Julian date.
     """
     values = np.asarray(values, float)
     short = np.where(values < _FULL_JD, values, np.nan)
-    offset = _offset(short, label, what) if np.isfinite(short).any() else 0
+    offset = _offset(short, label, what, near) if np.isfinite(short).any() else 0
     mjd = np.where(values < _FULL_JD, values + (offset - JD_OF_MJD_ZERO), values - JD_OF_MJD_ZERO)
     if (wrong := (mjd < _CREDIBLE_MJD[0]) | (mjd > _CREDIBLE_MJD[1])).any():
         raise InputError(f"{what} holds {values[wrong][0]:.10g}, which is no date as '{label.strip()}'.")
     return mjd if mjd.ndim else float(mjd)
 
 
-def _offset(short: Any, label: str, what: str) -> float:
+def _offset(short: Any, label: str, what: str, near: Any) -> float:
     """What makes full Julian dates of short ones."""
-    text = re.sub("[−–—]", "-", unicodedata.normalize("NFKC", label).lower())
+    text = _plain(label)
     is_modified = bool(_MODIFIED.search(text))
     if full := _FULL_OFFSET.search(text):
         digits = re.sub(r"\D", "", full[0])
@@ -162,16 +208,23 @@ def _offset(short: Any, label: str, what: str) -> float:
                 f"{what} has the offset {other[1]}, which is not understood. "
                 "Write it in full, as in 'HJD-2450000'."
             )
-        return float(other[1].replace(",", "")) + (JD_OF_MJD_ZERO if is_modified else _REDUCED_OFFSET)
+        return float(other[1].replace(",", "")) + (JD_OF_MJD_ZERO if is_modified else _USUAL_OFFSETS[0])
     if is_modified:
         return JD_OF_MJD_ZERO
+    if near is not None and np.isfinite(gaps := near + JD_OF_MJD_ZERO - short).any():
+        gap = np.nanmedian(gaps)
+        if abs(gap - JD_OF_MJD_ZERO) < _SAME_MOMENT and np.nansum(near % 1):
+            return JD_OF_MJD_ZERO
+        if fitting := [offset for offset in _USUAL_OFFSETS if abs(gap - offset) < _SAME_NIGHT]:
+            return fitting[0]
     if mission := next((name for name in _MISSION_OFFSETS if name in text), None):
         return _MISSION_OFFSETS[mission]
-    if _JULIAN.search(text) and np.nanmax(short) > _SURELY_REDUCED:
-        return _REDUCED_OFFSET
+    if _JULIAN.search(text) and np.nanmax(short) > _SURELY_REDUCED and np.nanmin(short) >= 10_000:
+        return _USUAL_OFFSETS[0]
     raise InputError(
-        f"{what} holds times such as {np.nanmax(short):.10g}, which have no clear zero point. "
-        "Name it mjd, or give the offset in its name, as in 'HJD-2450000'."
+        f"{what} holds times such as {np.nanmin(short):.10g}, which have no clear zero point. "
+        "Name it mjd, or give the offset in its name, as in 'HJD-2450000'. "
+        "If they are a spreadsheet's day numbers, format them as dates there."
     )
 
 
@@ -208,3 +261,33 @@ def _spelled_date(text: str, day_first: bool) -> datetime | None:
         return None
     is_last_century = one.year > datetime.now(UTC).year + 1 and str(one.year) not in text
     return one.replace(year=one.year - 100) if is_last_century else one
+
+
+def clock_hours(text: str) -> float | None:
+    """A time of day: "19:52:30", "19h52m" or "7:52 PM". None for other text, and for a bare number."""
+    match = _CLOCK.fullmatch(re.sub(r" ?(?:utc?|z)$", "", " ".join(text.lower().split())))
+    if match is None or not (match[2] or match[4]):
+        return None
+    hours = int(match[1]) % 12 + 12 * (match[4] == "p") if match[4] else int(match[1])
+    return hours + float(match[2] or 0) / 60 + float((match[3] or "0").replace(",", ".")) / 3600
+
+
+def in_utc(mjd: float, scale: str, what: str) -> float:
+    """An MJD on the time scale that a TIMESYS card names, in UTC."""
+    name = scale.strip().lower()
+    if name in ("", "utc", "ut", "ut1", "gmt"):  # UT1 is within a second of UTC.
+        return mjd
+    from astropy.time import Time
+
+    name = {"tdt": "tt", "et": "tt", "iat": "tai"}.get(name, name)
+    if name not in set(Time.SCALES) - {"local"}:
+        raise InputError(f"{what} is on the time scale '{scale}', which is not understood.")
+    return float(time_as_mjd(Time(mjd, format="mjd", scale=name)))
+
+
+def time_as_mjd(time: Any) -> Any:
+    """An astropy `Time` in UTC, by the leap seconds that astropy came with and never from the network."""
+    from astropy.utils import iers
+
+    with iers.conf.set_temp("auto_download", False), iers.conf.set_temp("auto_max_age", None):
+        return time.utc.mjd

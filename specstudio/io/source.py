@@ -11,6 +11,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Cancelled
 from specstudio.io.limits import MAX_TEXT_BYTES, MAX_UNPACKED_BYTES, check_limit
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _START_BYTES = 2880
 """One FITS block, which is enough to tell any format."""
 _CHUNK_BYTES = 1 << 22
@@ -64,10 +65,14 @@ class InputFile:
 
     def text(self) -> str:
         check_limit(self.size, MAX_TEXT_BYTES, "bytes of text")
-        try:
-            return self.whole().decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise InputError("It is neither FITS nor UTF-8 text. If it is text, save it as UTF-8.") from error
+        from charset_normalizer import from_bytes
+
+        # Its scores are made for prose. Any that decodes a table will do, and cp1252 decodes nearly anything.
+        found = from_bytes(self.whole(), cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+        text = min(found, key=lambda match: match.encoding == "cp1252", default=None)
+        if text is None:
+            raise InputError("It is neither FITS nor text in UTF-8, UTF-16 or Windows-1252.")
+        return str(text)
 
 
 def _gunzip(path: Path, packed_size: int, stated_size: int) -> bytes:

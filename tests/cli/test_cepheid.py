@@ -80,8 +80,8 @@ def test_a_bad_suffix_is_refused_before_the_spectra_are_read(cli, tmp_path):
 def test_rows_that_are_passed_over_are_named(cli, shared):
     series = shared / "cepheids/series/delta_Cep.csv"
     result = cli("cepheid", "irsb", series, "--period", 5.36627863, "--ebv", 0.075)
-    count = np.count_nonzero(Table.read(series)["quantity"] == "diam")
-    assert (result.exit_code, f"{count} of diam" in result.stderr) == (0, True)
+    count = np.count_nonzero(Table.read(series)["quantity"] == "B-V")
+    assert (result.exit_code, f"{count} of B-V" in result.stderr) == (0, True)
 
 
 def test_velocities_can_be_written_again_beside_the_spectra(cli, tmp_path):

@@ -27,6 +27,9 @@ def saved(folder, text, name="star.csv"):
         ),
         ("a.csv", "Date,Vmag,e_Vmag\n2000-01-01T12:00,4.5,0.1\n", "V"),
         ("a.csv", "HJD-2450000,Vrad (m/s),error\n1545.0,4500,100\n", "rv"),
+        ("a.csv", "HJD,RV,e_RV\n-2450000,km/s,m/s\n1545.0,4.5,100\n", "rv"),
+        ("a.csv", "mjd,quantity,value,error,unit\n51544.5,rv,4500,100,m/s\n", "rv"),
+        ("a.csv", "Year,Month,Day,Mid-exposure UT,rv,err\n2000,1,1,12:00,4.5,0.1\n", "rv"),
         ("a.csv", "mjd,v (km/s),v_err\n51544.5,4.5,0.1\n", "rv"),
         ("T_Vel_K.dat", "2451545.0 4.5 0.1\n", "K"),
     ],
@@ -80,3 +83,56 @@ def test_a_long_table_in_metres_a_second_with_rows_that_cannot_be_used(tmp_path)
     series, remark = series_and_remark(read_table(path), path)
     assert series["value"].tolist() == [-15]
     assert "1 of RVel, 1 without a date" in remark
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("mjd,v,V,e_v,e_V\n50000,8,7,0.2,0.1\n", [("V", 7, 0.1)]),
+        ("mjd,v (km/s),V,e_v,e_V\n50000,8,7,0.2,0.1\n", [("V", 7, 0.1), ("rv", 8, 0.2)]),
+        ("mjd,vmag,Vmag,e_Vmag\n50000,8,7,0.1\n", [("V", 7, 0.1)]),
+        ("mjd,Mv,V,e_V\n50000,-3,7,0.1\n", [("V", 7, 0.1)]),
+        ("mjd,Mv,RV,e_RV\n50000,-3,7,0.1\n", [("rv", 7, 0.1)]),
+        ("mjd,VR,V,e_V\n50000,0.6,7,0.1\n", [("V", 7, 0.1)]),
+        ("mjd,Vr,e_Vr\n50000,-17,0.1\n", [("rv", -17, 0.1)]),
+        ("mjd,rv_m_s,rv_err_km_s\n50000,500,0.1\n", [("rv", 0.5, 0.1)]),
+        ("mjd,band,mag,err (mmag)\n50000,v,8,200\n50000,V,7,100\n50000,VR,0.6,1\n", [("V", 7, 0.1)]),
+        ("mjd,type,value (m/s),err\n50000,rv,500,100\n50000,V,7,0.1\n", [("V", 7, 0.1), ("rv", 0.5, 0.1)]),
+        (
+            "mjd,quantity,value,error\n50000,teff,5800,50\n50000,theta_LD,1.5,0.1\n",
+            [("diam", 1.5, 0.1), ("teff", 5800, 50)],
+        ),
+    ],
+)
+def test_each_quantity_is_told_from_its_namesakes(tmp_path, text, expected):
+    series = read_series(saved(tmp_path, text))
+    assert sorted(zip(series["quantity"], series["value"], series["error"], strict=True)) == expected
+
+
+def test_the_photometric_system_is_kept(tmp_path):
+    text = "mjd,band,mag,system\n50000,K,2,SAAO\n50001,K,2,\n50002,Ks,2,\n"
+    assert read_series(saved(tmp_path, text))["system"].tolist() == ["SAAO", "", "2MASS Ks"]
+    assert read_series(saved(tmp_path, "mjd,K (2MASS)\n50000,2\n"))["system"].tolist() == ["2MASS Ks"]
+
+
+def test_observed_temperatures_are_a_series_by_date_or_by_phase(tmp_path):
+    for text in ("mjd,phase,teff_K,error_K\n,0.5,5800,50\n,,5900,50\n", "phase,Teff,e_Teff\n0.5,5800,50\n"):
+        path = saved(tmp_path, text)
+        assert table_kind(read_table(path)) is TableKind.SERIES
+        series = read_series(path)
+        assert [series[name].item() for name in ("phase", "value", "error")] == [0.5, 5800, 50]
+
+
+@pytest.mark.parametrize(
+    ("epoch", "value"), [("T0 (HJD-2.44e6)", 8305.5), ("T0-2440000", 8305.5), ("Epoch", 48305)]
+)
+def test_a_list_of_stars_with_offsets_logarithms_and_a_true_minus(tmp_path, epoch, value):
+    text = f"Star,log P (h),{epoch},E(B−V),e_E(B-V) (mmag)\nX Cyg,2,{value},0.25,20\n"
+    expected = {"star": "X Cyg", "logp": np.log10(100 / 24), "epoch": 48305, "ebv": 0.25, "e_ebv": 0.02}
+    assert as_stars(read_table(saved(tmp_path, text))).row(0) == pytest.approx(expected)
+
+
+def test_an_epoch_that_is_no_mjd_is_not_taken_for_one(tmp_path):
+    assert np.isnan(as_stars(read_table(saved(tmp_path, "star,P,Epoch\nX Cyg,16,2000\n")))["epoch"]).all()
+    with pytest.raises(InputError, match="no clear zero point"):
+        as_stars(read_table(saved(tmp_path, "star,P,T0\nX Cyg,16,8305.2\n")))

@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
 from specstudio.engine.arrays import Column
 from specstudio.engine.errors import InputError
 from specstudio.io.limits import MAX_UNPACKED_BYTES, check_limit
-from specstudio.io.tables.names import NUMERIC_LABELS, canonical_name
+from specstudio.io.tables.names import NUMERIC_LABELS, canonical_name, is_usual_name
 from specstudio.io.tables.raw import with_missing
 
 _MISSING = re.compile(
@@ -23,6 +24,7 @@ _GROUPED = {
     for mark, other in (",.", ".,")
 }
 _FORMULA_GUARD = re.compile(r"'(?='*[=+\-@#\t\r])")
+_LIMIT_SIGN = re.compile(r"[<>≤≥]=? *")
 _DASHES = str.maketrans("−–", "--")
 IDENTIFIERS = ("name", "star")
 
@@ -55,6 +57,22 @@ def decimal_marks(cells: Sequence[str]) -> set[str]:
         if cell.count(last) == 1 and not _GROUPED[last].fullmatch(cell):
             marks.add(last)
     return marks
+
+
+def is_limit(cell: str) -> bool:
+    sign = _LIMIT_SIGN.match(cell)
+    return sign is not None and is_number(cell[sign.end() :])
+
+
+def parse_with_limits(heading: str, cells: Sequence[str], table_marks: set[str]) -> tuple[Column, Any]:
+    """A column, and which of its cells are limits such as "<6.0". Among numbers those are missing."""
+    if _LIMIT_SIGN.search("\n".join(cells)):
+        limits = list(map(is_limit, cells))
+        rest = ["" if limit else cell for cell, limit in zip(cells, limits, strict=True)]
+        values = parse_column(heading, rest, table_marks)
+        if values.dtype.kind == "f" and (any(rest) or is_usual_name(heading)):
+            return values, np.array(limits)
+    return parse_column(heading, cells, table_marks), False
 
 
 def parse_column(heading: str, cells: Sequence[str], table_marks: set[str]) -> Column:

@@ -9,6 +9,7 @@ import numpy as np
 from specstudio.engine.arrays import Bools
 from specstudio.engine.errors import InputError
 from specstudio.io.fits import FitsFile, Hdu
+from specstudio.io.quantities import time_as_mjd
 from specstudio.io.tables.raw import NOTES_NAME, RawTable, parse_notes, quiet_astropy
 
 MRT_NOTE = f"Note ({NOTES_NAME}):"
@@ -18,13 +19,18 @@ _MRT_COLUMN = re.compile(r"\s*(\d+)\s*-\s*(\d+)\s+(\d*)([AIFE][\d.]+\s+\S+\s+\S+
 
 
 def read_astropy(source: Any, notes: dict[str, Any] | None = None) -> RawTable:
-    """An astropy table, with or without quantities. A `Time` becomes an MJD."""
+    """An astropy table, with or without quantities. A `Time` becomes an MJD, and a `SkyCoord` degrees."""
     table = RawTable([], [], [], notes or {})
     for name, column in source.columns.items():
+        if hasattr(column, "icrs"):
+            for axis in ("ra", "dec"):
+                table.add(axis, getattr(column.icrs, axis).deg, "deg")
+            continue
         is_time = hasattr(column, "mjd")
-        values = column.utc.mjd if is_time else column
+        values = time_as_mjd(column) if is_time else column
         unit = "MJD" if is_time else str(getattr(column, "unit", None) or "")
         table.add(name, np.asarray(values), unit, getattr(values, "mask", False))
+        table.descriptions[name] = column.info.description or ""
     return table
 
 
@@ -57,7 +63,11 @@ def read_fits(file: FitsFile, hdu: Hdu | None = None) -> RawTable:
     source = read_format(hdu.as_astropy, "fits", astropy_native="JDREF" in header or "MJDREF" in header)
     for name in nulls.keys() & source.colnames:
         source[name].mask = nulls[name]
-    return read_astropy(source, notes)
+    table = read_astropy(source, notes)
+    for number in range(1, int(header.number("TFIELDS") or 0) + 1):
+        if comment := header.text(f"TCOMM{number}") or header.comment(f"TTYPE{number}"):
+            table.descriptions[header.text(f"TTYPE{number}")] = comment
+    return table
 
 
 def _nulls(hdu: Any) -> dict[str, Bools]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from specstudio.engine.errors import InputError
-from specstudio.io.tables.cells import is_missing_cell, is_number
+from specstudio.io.tables.cells import is_limit, is_missing_cell, is_number
 from specstudio.io.tables.names import is_usual_name
 
 SPACES, WIDE_SPACES = " ", "  "
@@ -20,9 +20,12 @@ _COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|[%!] |//|```|\"?sep=.?[\",;\
 _NOTHING = re.compile(r"[\s,;|\"]*|[\s|+:]*[-=]{3}[-=\s|+:]*")
 _SPACED_CELL = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
 _UNIT_AFTER_NAME = re.compile(r"\([^()]*\)|\[(?!\w+/(?:H|Fe|M)\])[^\[\]]*\]", re.IGNORECASE)
+_OFFSET = re.compile(r"[-−+] ?24\d{5}(?:\.[05])?")
+"""Of a Julian date, in a row of units."""
 _UNIT = re.compile(
     r"[(\[](?!\w+/(?:H|Fe|M)\]).*[)\]]|K|dex|cgs|mag|deg|d|days?|s|k?m ?/ ?s2?|km s\S*|cm\S*|mas|k?pc"
     r"|Å|AA?|[Aa]ngstroms?|nm|[uµ]m|microns?|ADU|counts|h|min|yr|mmag|arc(?:sec|min)|erg.*|%|[Uu]nits?"
+    r"|k?m[ .]?s(?:ec)?\W*1\W?|k?m/sec|hours?|hr|degrees?|rad|kK|[Kk]elvin|\"?[hd]+:m+:s+\"?"
 )
 
 
@@ -196,10 +199,10 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 
 def _is_word(cell: str) -> bool:
-    return not is_missing_cell(cell) and not is_number(cell)
+    return not (is_missing_cell(cell) or is_number(cell) or is_limit(cell))
 
 
 def _is_units(row: list[str]) -> bool:
-    stated = [cell for cell in row if not is_missing_cell(cell)]
+    stated = [cell for cell in row if not (is_missing_cell(cell) or _OFFSET.fullmatch(cell))]
     units = sum(bool(_UNIT.fullmatch(cell)) for cell in stated)
     return not any(map(is_number, stated)) and (2 * units > len(stated) or not stated)

@@ -3,6 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from specstudio.engine.table import DataTable
+
+IN_DOUBT = "_unit_unknown"
+"""Ends the name of a column whose unit is in doubt, so that nothing takes it for the usual one."""
+ERROR_WORDS = ("e", "err", "error", "sig", "sigma", "unc", "uncertainty")
+
 _SPELLINGS = {
     "teff": "teff teffk teffective effectivetemperature",
     "logg": "logg loggravity surfacegravity",
@@ -26,8 +32,12 @@ _OTHER_HEADING = re.compile(
 )
 _ERROR = re.compile(r"(?:e|err|error|sig|sigma)_(.+)|(.+?)_?(?:err|error|unc|uncertainty)")
 _ABUNDANCE = re.compile(r"(?!m_|fe_)[a-z]{1,2}_h")
-_BRACKETED_UNIT = re.compile(r"(.*[^\s_])\s*(?:\(([^()]+)\)|\[([^\[\]]+)\])\s*")
-_NOT_A_UNIT = re.compile(r"(?i:g|p|teff|[a-z]{1,5}/(?:h|fe|m))|[UBVRIJHK]-[UBVRIJHK]")
+_BRACKETED_UNIT = re.compile(r"(.*?[^\s_/])[\s/]*(?:\(((?:[^()]|\([^()]*\))+)\)|\[([^\[\]]+)\])\s*")
+_NOT_A_UNIT = re.compile(r"(?i)g|p|teff|[a-z]{1,5}/(?:h|fe|m)|[UBVRIJHK] ?[-−–] ?[UBVRIJHK]")
+_UNIT_SUFFIX = re.compile(
+    r"(.+?)_(k?m_?s(?:ec)?(?:_?1)?|k?mps|m?mag|mas|arcsec|deg(?:rees)?|rad|h|hrs?|hours|min|d|days|yr|years|k)"
+)
+_BAND = re.compile(r"(?:e_?|err_?|sig_?)?[a-z](?:_?mag)?(?:_err)?")
 
 
 def split_unit(heading: str) -> tuple[str, str]:
@@ -38,6 +48,14 @@ def split_unit(heading: str) -> tuple[str, str]:
         if not _NOT_A_UNIT.fullmatch(unit):
             return match[1], unit
     return heading, ""
+
+
+def split_suffix(name: str) -> tuple[str, str]:
+    """ "rv_m_s" as "rv" and "m/s", where a name ends in a unit."""
+    match = _UNIT_SUFFIX.fullmatch(name)
+    if match is None:
+        return name, ""
+    return match[1], re.sub(r"^(k?m)_?s(?:ec)?(?:_?1)?$", r"\1/s", match[2])
 
 
 def canonical_name(text: str) -> str:
@@ -62,13 +80,40 @@ def find_column(names: Iterable[str], wanted: str) -> str | None:
     return next((name for name in names if canonical_name(name) == canonical_name(wanted)), None)
 
 
+def first_column(table: DataTable, names: tuple[str, ...]) -> str | None:
+    """The first of these that the table has, as it is or with a unit at its end: "value_m_s"."""
+    stems = {split_suffix(name)[0]: name for name in table.columns} | {name: name for name in table.columns}
+    return next((stems[name] for name in names if name in stems), None)
+
+
+def error_column(table: DataTable, name: str, alone: bool) -> str | None:
+    """A bare "error" column belongs to the value only if that is the table's one measurement."""
+    stem = split_suffix(name.removesuffix(IN_DOUBT))[0]
+    stems = [name, stem, stem.removesuffix("mag").strip("_"), *["vrad"] * (stem == "rv")]
+    names = [
+        joint.join(pair)
+        for word in ERROR_WORDS
+        for stem in filter(None, stems)
+        for pair in ((word, stem), (stem, word))
+        for joint in ("_", "")
+    ]
+    names += [f"{word}{stem}" for word in "sd" for stem in stems if len(stem) > 1]
+    return first_column(table.without(name), (*names, *((*ERROR_WORDS, "col3") if alone else ())))
+
+
 def column_names(headings: Sequence[str]) -> list[str]:
-    """Distinct canonical names. Among other abundances such as mg_h, iron stays fe_h."""
+    """Distinct canonical names. Among other abundances such as mg_h, iron stays fe_h.
+
+    Of bands that differ only in case, Johnson's capital keeps the plain name: V is v, and v is v_2.
+    """
     plain = [_plain(heading) or f"col{index + 1}" for index, heading in enumerate(headings)]
     abundances = any(_ABUNDANCE.fullmatch(name) for name in plain)
     spelled = set(plain)
-    names: dict[str, None] = {}
-    for own in plain:
+    names: dict[str, int] = {}
+    is_small = [bool(_BAND.fullmatch(split_unit(heading)[0])) for heading in headings]
+    has_capital = {own for own, small in zip(plain, is_small, strict=True) if not small}
+    for index in sorted(range(len(plain)), key=lambda n: is_small[n] and plain[n] in has_capital):
+        own = plain[index]
         name = canonical_name(own)
         if name in spelled or name in names or (abundances and own in ("fe_h", "e_fe_h")):
             name = own
@@ -76,8 +121,8 @@ def column_names(headings: Sequence[str]) -> list[str]:
         while name in names or (copy > 1 and name in spelled):
             copy += 1
             name = f"{stem}_{copy}"
-        names[name] = None
-    return list(names)
+        names[name] = index
+    return sorted(names, key=names.__getitem__)
 
 
 def column_spellings(headings: Sequence[str]) -> dict[str, str]:

@@ -1,21 +1,23 @@
 """Reading a table in whichever format it is."""
 
+import re
 from pathlib import Path
 from typing import Any
 
-from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
 from specstudio.io.fits import FitsFile
 from specstudio.io.source import InputFile, reading
 from specstudio.io.tables import declared
 from specstudio.io.tables.names import column_spellings
 from specstudio.io.tables.raw import RawTable
+from specstudio.io.tables.spreadsheet import read_spreadsheet
 from specstudio.io.tables.text import read_text, text_lines
 
+_RDB_TYPES = re.compile(r"\d*[NS](?:\t\d*[NS])+")
+"""The row under an RDB file's headings, where it is not just dashes."""
 _LEFT_TO_ASTROPY = {
     ".html": "ascii.html",
     ".ipac": "ascii.ipac",
-    ".rdb": "ascii.rdb",
     ".tex": "ascii.latex",
     ".parquet": "parquet",
     ".hdf5": "hdf5",
@@ -45,7 +47,7 @@ def read_raw(source: InputFile) -> RawTable:
     if source.is_fits:
         return declared.read_fits(FitsFile(source))
     if source.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError("It is a spreadsheet or an archive. Save the table as CSV.")
+        return read_spreadsheet(source.whole())
     if b"<VOTABLE" in source.start:
         return declared.read_votable(source.whole())
     if kind := _LEFT_TO_ASTROPY.get(source.path.suffix.lower()):
@@ -57,4 +59,4 @@ def read_raw(source: InputFile) -> RawTable:
         return declared.read_mrt(lines)
     if source.path.suffix.lower() == ".tbl" and lines[0].startswith(("\\", "|")):
         return declared.read_astropy(declared.read_format(lines, "ascii.ipac"))
-    return read_text(lines)
+    return read_text(["" if _RDB_TYPES.fullmatch(line) else line for line in lines[:500]] + lines[500:])

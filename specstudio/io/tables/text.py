@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from specstudio.engine.errors import InputError
+from specstudio.engine.table import is_text
 from specstudio.io.limits import MAX_COLUMNS, MAX_UNPACKED_BYTES, check_limit
-from specstudio.io.tables.cells import IDENTIFIERS, decimal_marks, is_number, parse_column, text_column
+from specstudio.io.tables.cells import IDENTIFIERS, decimal_marks, is_number, parse_with_limits, text_column
 from specstudio.io.tables.layout import SPACES, WIDE_SPACES, Layout, content_lines, find_layout, split_rows
 from specstudio.io.tables.names import canonical_name
 from specstudio.io.tables.raw import NOTES_NAME, RawTable, parse_notes
 
 _CHUNK_CELLS = 50_000
 _LONG_TABLE = 300
+_NO_BREAK_SPACE = "\u00a0"
+"""It comes with names that are copied from a web page."""
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|mean|average):?", re.IGNORECASE)
 _FLOAT = re.compile(r"[-+]?\d*\.\d*(?:[eE][-+]?\d+)?")
 
@@ -34,14 +37,18 @@ def read_text(lines: list[str]) -> RawTable:
     notes = parse_notes(_joined_notes(list(columns[names.index(NOTES_NAME)]))) if NOTES_NAME in names else {}
     text_names = set(map(canonical_name, notes.get("text", ())))
     marks = decimal_marks([cell for cells in layout.sample[:50] for cell in cells])
-    table = RawTable([], [], [], notes)
+    table = RawTable([], [], [], notes, is_typed=True)
     for index, (heading, cells) in enumerate(zip(text_column(headings).tolist(), columns, strict=True)):
         if isinstance(cells, np.ndarray):
             values = cells
         elif names[index] == NOTES_NAME or not (heading or any(cells)):
             continue
+        elif names[index] in text_names:
+            values = text_column(cells)
         else:
-            values = text_column(cells) if names[index] in text_names else parse_column(heading, cells, marks)
+            values, table.limits[heading] = parse_with_limits(heading, cells, marks)
+            if is_text(values) and _NO_BREAK_SPACE in "".join(cells):
+                values = np.strings.replace(values, _NO_BREAK_SPACE, " ")
         table.headings.append(heading)
         table.columns.append(values)
         table.units.append(layout.units[index] if index < len(layout.units) else "")

@@ -149,7 +149,7 @@ def test_old_coordinates_are_precessed(opened):
     ("content", "reason"),
     [
         (b"", "empty"),
-        (b"\x89PNG\xff\xfe", "neither FITS nor UTF-8"),
+        (b"\x89PNG\xff\x81", "neither FITS nor text"),
         (fits_bytes(FLUX, {}), "no wavelength scale"),
         (fits_bytes(FLUX, {"CRVAL1": 1.0, "CDELT1": 1.0}), "no wavelength scale"),
         (fits_bytes(FLUX, AXIS | {"CTYPE1": "FREQ", "CUNIT1": "MHz"}), "in 'MHz'"),

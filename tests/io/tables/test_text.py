@@ -1,8 +1,11 @@
+from datetime import datetime, time
+
 import numpy as np
 import pytest
+from openpyxl import Workbook
 
 from specstudio.engine.errors import InputError
-from specstudio.io.tables import canonical_name, find_column, read_table
+from specstudio.io.tables import canonical_name, find_column, read_table, times_as_mjd
 
 CLEAN = "name,teff,logg,feh\nHD 1,5777,4.44,-0.25\nHD 22,4286,,0.5\nl Car,4900,1.3,0.1\n"
 COMMAS = "name;teff;logg;feh\nHD 1;5777;4,44;-0,25\nHD 22;4286;;0,5\nl Car;4900;1,3;0,1\n"
@@ -39,6 +42,10 @@ SAME_TABLE = {
     "placeholder": CLEAN.replace(",,", ",-9999.99,"),
     "spreadsheet error": CLEAN.replace(",,", ",#N/A,"),
     "typographic": CLEAN.replace("-0", "−0").replace("5777", "5\u00a0777").replace("4.44", "0.444D1"),
+    "RDB with dashes": CLEAN.replace("feh\n", "feh\n----,----,----,---\n").replace(",", "\t"),
+    "RDB with types": CLEAN.replace("feh\n", "feh\n8S,N,N,N\n").replace(",", "\t"),
+    "no-break spaces": CLEAN.replace(" ", "\u00a0"),
+    "a limit": CLEAN.replace(",,", ",<6.0,"),
     "thousands": CLEAN.replace("5777", '"5,777"').replace("4286", '"4,286"').replace("4900", '"4,900"'),
 }
 
@@ -152,3 +159,28 @@ def test_a_long_table_reads_as_a_short_one_does(read, last):
     assert len(long) == len(short) + 597
     for name, values in short.columns.items():
         np.testing.assert_array_equal(long[name][597:], values)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Boötis", "µ Cep", "é", "“ß” – ±1°", "Å"])
+def test_the_usual_encodings(tmp_path, encoding, name):
+    (tmp_path / "t.csv").write_text("name;E(B–V)\n" + "HD 1;0,5\n" * 700 + f"{name};1,5\n", encoding)
+    assert read_table(tmp_path / "t.csv").row(700) == {"name": name, "e_b_v": 1.5}
+
+
+def test_a_workbook_is_read_from_its_largest_sheet(tmp_path):
+    book = Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("Stars")
+    rows = [["My stars, 2019"], [], [None, "ID", "Date", "UT", "Teff"], [None, None, None, None, "K"]]
+    rows += [
+        [None, "0272", datetime(2019, 10, 23), time(18), 5777.5],
+        [None, "13", datetime(2019, 10, 24), time(6), "#N/A"],
+    ]
+    for row in rows:
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx")
+    assert (table["id"].tolist(), times_as_mjd(table).tolist()) == (["0272", "13"], [58779.75, 58780.25])
+    np.testing.assert_array_equal(table["teff"], [5777.5, np.nan])
+    assert table.remarks == ("Only the largest sheet, 'Stars', is read, and not Sheet.",)

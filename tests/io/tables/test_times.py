@@ -35,6 +35,12 @@ def times(tmp_path):
         ("date", "2019 Oct 23.75"),
         ("date", "20191023.75"),
         ("date;UT", "2019-10-23;18:00"),
+        ("date;UT", "2019-10-23;18.0"),
+        ("date;Hour", "2019-10-23;18:00"),
+        ("date;LST", "2019-10-23.75;03:10"),
+        ("date;UT;exp time", "2019-10-23;6 PM;300"),
+        ("date;UT start;UT mid", "2019-10-23;17:00;18:00"),
+        ("date;UT start;UT end", "2019-10-23;11:00;01:00"),
     ],
 )
 def test_every_spelling_of_one_moment(times, heading, cell):
@@ -56,9 +62,22 @@ def test_other_rows_settle_the_order_of_day_and_month(times):
         ("date", "2019-10-23 18:00 CEST", "not a date"),
         ("time", "58779.75", "no clear zero point"),
         ("HJD", "8780.25", "no clear zero point"),
+        ("HJD", "10365.45", "no clear zero point"),
+        ("date;time", "2019-10-23;18.5", "may hold exposure times"),
+        ("date;UT", "2019-10-23;0.75", "may hold fractions of a day"),
+        ("date;UT (hh.mm)", "2019-10-23;18.30", "may hold hours and minutes"),
+        ("date;UT", "2019-10-23;1830", "1830, which is no time of day"),
+        ("date;Time (CEST)", "2019-10-23;18:30", "CEST"),
+        ("date;local time", "2019-10-23;18:30", "local time"),
+        ("date (local)", "2019-10-23 18:30", "local"),
+        ("date;Zeit", "2019-10-23;18:30", "may hold the time of day"),
         ("phase", "0.5", "No column is called"),
     ],
 )
 def test_ambiguous_times_are_refused(times, heading, cell, reason):
     with pytest.raises(InputError, match=reason):
         times(heading, cell)
+
+
+def test_a_row_without_its_time_of_day_has_no_time(times):
+    np.testing.assert_array_equal(times("date;UT", "2019-10-23;18:00", "2019-10-24;--"), [58779.75, np.nan])
