@@ -166,7 +166,7 @@ def _heading_row(rows: list[list[str]]) -> tuple[int, int | None]:
 
     heading = max(candidates, key=likeness, default=None)
     is_title = heading is not None and len(rows[heading]) != width and len(numeric) == width
-    if is_title and heading is not None and not any(map(is_usual_name, rows[heading])):
+    if is_title and heading is not None and not is_usual_name(rows[heading][0]):
         heading = None
     return index, heading
 
