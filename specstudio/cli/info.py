@@ -9,7 +9,8 @@ from specstudio.cli.options import json_option, settings_options, spectra_argume
 from specstudio.cli.printing import echo_json
 from specstudio.engine.errors import InputError, note
 from specstudio.io.source import UnreadableFile
-from specstudio.io.spectra import ReadOptions, SpectrumFile, find_spectrum_files, open_spectra
+from specstudio.io.spectra import ReadOptions, SpectrumFile, open_spectra, search_paths
+from specstudio.io.spectra.columns import listed
 from specstudio.io.spectra.description import describe_file
 
 _FIELDS = (
@@ -36,7 +37,10 @@ def command(spectra: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
     SPECTRA is any mix of files, folders and stacks. The options correct how they are read, here as in
     every command that reads spectra. Pixels and wavelengths (Angstrom) are as stored, over all orders.
     """
-    options, paths = ReadOptions(**settings), find_spectrum_files(spectra)
+    options, (paths, skipped) = ReadOptions(**settings), search_paths(spectra)
+    if skipped:
+        names = listed([path.name for path in skipped])
+        note(f"{len(skipped):,} other files in the folders do not look like spectra: {names}.")
     if not paths:
         raise InputError("No files that look like spectra were found there.")
     rows: list[dict[str, Any]] = []
@@ -64,6 +68,8 @@ def _rows(file: SpectrumFile) -> list[dict[str, Any]]:
             "file": str(file.path),
             **{name: None if value == "" else value for name, value in zip(columns, values, strict=True)},
             "assumptions": file.assumptions,
+            "unused": file.unused,
+            "doubts": list(map(str, file.doubts)),
         }
         for values in zip(*columns.values(), strict=True)
     ]
@@ -71,6 +77,7 @@ def _rows(file: SpectrumFile) -> list[dict[str, Any]]:
 
 def _text(file: SpectrumFile) -> str:
     facts = [*describe_file(file).items(), *(("Assumed", note) for note in file.assumptions)]
+    facts += [("In doubt", f"{doubt.meaning} Give --{doubt.replace('_', '-')}.") for doubt in file.doubts]
     lines = [str(file.path), *(f"  {label:<12} {text}" for label, text in facts)]
     # A header must not be able to send control codes to the terminal.
     return "".join("".join(sign for sign in line if sign.isprintable()) + "\n" for line in lines)

@@ -1,12 +1,9 @@
-"""Random access to a FITS file's cards and image rows.
+"""Random access to the images and table columns of a FITS file. Unusual columns are left to astropy."""
 
-astropy parses every card of a header, and a HARPS file has thousands. Here a card is parsed when
-it is asked for, which opens such a file several times faster. Unusual table columns are
-left to astropy.
-"""
-
+import io
 import math
 import re
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -15,79 +12,18 @@ import numpy as np
 
 from specstudio.engine.arrays import Column
 from specstudio.engine.errors import InputError
+from specstudio.io.header import CARD, Header
 from specstudio.io.limits import MAX_HEADER_BYTES, MAX_PIXELS, MAX_UNPACKED_BYTES, check_limit
 from specstudio.io.source import InputFile
 
-_CARD, _BLOCK = 80, 2880
+_BLOCK = 2880
 _MAX_HDUS = 2000
 _CHUNK_PIXELS = 1 << 16
 """Few enough to be converted while they are in the processor's cache."""
 _DTYPES = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
-_COLUMN_DTYPES = {"A": "S", "B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
+_COLUMN_DTYPES = {"A": "S", "L": "u1", "B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
 _COLUMN_BYTES = dict(zip("XLABIJEKDCPMQ", (1 / 8, 1, 1, 1, 2, 4, 4, 8, 8, 8, 8, 16, 16), strict=True))
 _COLUMN_FORM = re.compile(r"(\d*)([XLABIJEKDCPMQ])")
-_QUOTED = re.compile(r"\s*'((?:[^']|'')*)'")
-
-
-class Header:
-    """Cards by keyword. A keyword with a space is the end of a HIERARCH one, whatever its observatory."""
-
-    def __init__(self, raw: bytes) -> None:
-        self.raw = raw
-        keywords = np.frombuffer(raw, "S8")[:: _CARD // 8]
-        plain = np.flatnonzero(keywords != b"HIERARCH")[::-1]
-        self._starts = dict(zip(keywords[plain].tolist(), (plain * _CARD).tolist(), strict=True))
-        self._has_hierarch = len(plain) < len(keywords)
-        self._searched: dict[str, str | None] = {}
-
-    def __contains__(self, keyword: str) -> bool:
-        return self._field(keyword) is not None
-
-    def string(self, keyword: str) -> str:
-        """A value as it is written, without its quotes or comment, or "" if there is none."""
-        field = self._field(keyword) or ""
-        quoted = _QUOTED.match(field)
-        return quoted[1].replace("''", "'") if quoted else field.partition("/")[0].strip()
-
-    def text(self, *keywords: str) -> str:
-        """The first value that is not blank."""
-        return next(filter(None, (self.string(keyword).strip() for keyword in keywords)), "")
-
-    def number(self, *keywords: str) -> float | None:
-        """The first value that is a finite number, quoted or not."""
-        for keyword in keywords:
-            try:
-                value = float((self.string(keyword) or "nan").upper().replace("D", "E"))
-            except ValueError:
-                continue
-            if math.isfinite(value):
-                return value
-        return None
-
-    def flag(self, *keywords: str) -> bool | None:
-        return {"T": True, "1": True, "F": False, "0": False}.get(self.text(*keywords)[:1].upper())
-
-    def comment(self, keyword: str) -> str:
-        return _QUOTED.sub("", self._field(keyword) or "", count=1).partition("/")[2].strip()
-
-    def _field(self, keyword: str) -> str | None:
-        if " " in keyword or len(keyword) > 8:
-            if self._has_hierarch and keyword not in self._searched:
-                self._searched[keyword] = self._hierarch_field(keyword)
-            return self._searched.get(keyword)
-        start = self._starts.get(keyword.encode().ljust(8))
-        if start is None or self.raw[start + 8] != ord("="):
-            return None
-        return self.raw[start + 9 : start + _CARD].decode("latin-1")
-
-    def _hierarch_field(self, keyword: str) -> str | None:
-        wanted, found = b" " + keyword.encode(), -1
-        while (found := self.raw.find(wanted, found + 1)) >= 0:
-            start = found - found % _CARD
-            name, _, field = self.raw[start : start + _CARD].partition(b"=")
-            if name.startswith(b"HIERARCH") and name.rstrip().endswith(wanted):
-                return field.decode("latin-1")
-        return None
 
 
 class Hdu:
@@ -96,6 +32,7 @@ class Hdu:
     def __init__(self, source: InputFile, header: Header, data_start: int) -> None:
         self._source, self.header, self._start = source, header, data_start
         self.name = header.text("EXTNAME").upper()
+        self.name = "" if self.name in ("PRIMARY", "COMPRESSED_IMAGE") else self.name
         self.is_table = header.text("XTENSION") in ("BINTABLE", "TABLE")
         n_axes, bitpix = self._count("NAXIS"), header.number("BITPIX")
         if bitpix not in _DTYPES or n_axes > 999:
@@ -109,22 +46,26 @@ class Hdu:
             raise InputError("The file is cut short. Download or copy it again.")
         self.end = data_start + self._bytes + -self._bytes % _BLOCK
 
-    def rows(self, first: int = 0, count: int = 1) -> Column:
+    def rows(self, first: int = 0, count: int = 1, pixels: slice = slice(None)) -> Column:
         """Rows of the image as [row, pixel], scaled and in native byte order. Higher axes count as rows."""
         row_bytes = self.shape[-1] * self._dtype.itemsize
         if (first + count) * row_bytes > self._bytes:
             raise InputError(
                 f"Extension {self.name or 0} has fewer rows than its header or the flux implies."
             )
-        values = np.empty(count * self.shape[-1], np.promote_types(self._dtype, np.float32))
+        # Of a single row, only the pixels that are wanted are read.
+        part = range(self.shape[-1])[pixels if count == 1 else slice(None)]
+        values = np.empty(count * len(part), np.promote_types(self._dtype, np.float32))
         scale, zero, blank = self._scaling
-        for chunk, stored in self._fill(values, first * row_bytes, self._dtype):
+        for chunk, stored in self._fill(
+            values, first * row_bytes + part.start * self._dtype.itemsize, self._dtype
+        ):
             if (scale, zero) != (1, 0):
                 chunk *= scale
                 chunk += zero
             if blank is not None and self._dtype.kind != "f":
                 chunk[stored == blank] = np.nan
-        return values.reshape(count, -1)
+        return values.reshape(count, -1)[:, slice(None) if count == 1 else pixels]
 
     def _fill(self, values: Column, offset: int, dtype: np.dtype[Any]) -> Iterator[tuple[Column, Column]]:
         """Read into an array, yielding each part of it beside the same part as it is stored."""
@@ -148,6 +89,11 @@ class Hdu:
     def column_numbers(self) -> dict[str, int]:
         """A table's upper-case column names, each with the number in its TTYPEn."""
         return {self.header.text(f"TTYPE{n}").upper(): n for n in range(1, self._n_columns + 1)}
+
+    def is_scalar(self, name: str) -> bool:
+        """Whether a column has one value, or one text, in each row."""
+        _, count, code = self._fields.get(self.column_numbers[name], (0, 0, ""))
+        return code == "A" or (count == 1 and code not in "PQ")
 
     def column(self, name: str) -> Column:
         return self.column_at(self.column_numbers[name])
@@ -173,6 +119,7 @@ class Hdu:
             values = np.ndarray(
                 (n_rows, count), dtype, self._table_bytes, offset, (row_bytes, dtype.itemsize)
             )
+        values = values == ord("T") if code == "L" else values
         return values[:, 0] if count == 1 else values
 
     @cached_property
@@ -222,11 +169,32 @@ class Hdu:
 class FitsFile:
     def __init__(self, source: InputFile) -> None:
         self.hdus = list(_hdus(source))
+        if any(hdu.is_table and hdu.header.flag("ZIMAGE") for hdu in self.hdus):
+            source.hold(_without_tiles(source, self.hdus))
+            self.hdus = list(_hdus(source))
+        self.path = source.path
         self.header = self.hdus[0].header
 
     def named(self, *names: str) -> Hdu | None:
         """The extension with the first of these names that the file has."""
         return next((hdu for name in names for hdu in self.hdus if hdu.name == name), None)
+
+
+def _without_tiles(source: InputFile, hdus: list[Hdu]) -> bytes:
+    """The file as it was before fpack compressed its images."""
+    from astropy.io import fits
+
+    sizes = (math.prod(hdu.header.number(f"ZNAXIS{axis}") or 1 for axis in range(1, 7)) for hdu in hdus)
+    check_limit(int(8 * sum(sizes)), MAX_UNPACKED_BYTES, "bytes when unpacked")
+    unpacked = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"), fits.open(io.BytesIO(source.whole())) as file:
+        plain = [
+            fits.ImageHDU(hdu.data, hdu.header) if isinstance(hdu, fits.CompImageHDU) else hdu for hdu in file
+        ]
+        if not hdus[0].shape and "ZSIMPLE" in hdus[1].header:
+            plain[:2] = [fits.PrimaryHDU(plain[1].data, plain[1].header)]
+        fits.HDUList(plain).writeto(unpacked, output_verify="ignore")
+    return unpacked.getvalue()
 
 
 def _hdus(source: InputFile) -> Iterator[Hdu]:
@@ -245,7 +213,7 @@ def _header_bytes(source: InputFile, start: int) -> bytes:
     available = (source.size - start) // _BLOCK * _BLOCK
     for wanted in (8 * _BLOCK, 128 * _BLOCK, MAX_HEADER_BYTES // _BLOCK * _BLOCK):
         raw = source.read(start, min(wanted, available))
-        ends = np.flatnonzero(np.frombuffer(raw, "S8")[:: _CARD // 8] == b"END     ")
+        ends = np.flatnonzero(np.frombuffer(raw, "S8")[:: CARD // 8] == b"END     ")
         if len(ends):
-            return raw[: (int(ends[0]) * _CARD // _BLOCK + 1) * _BLOCK]
+            return raw[: (int(ends[0]) * CARD // _BLOCK + 1) * _BLOCK]
     raise InputError("Its FITS header has no end: the file is cut short or damaged.")

@@ -1,11 +1,13 @@
-"""The bytes of an input file, gzipped or not, and one wording for a file that cannot be read."""
+"""The bytes of an input file, compressed or not, and one wording for a file that cannot be read."""
 
+import bz2
 import gzip
 import io
+import lzma
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Cancelled
@@ -15,6 +17,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _START_BYTES = 2880
 """One FITS block, which is enough to tell any format."""
 _CHUNK_BYTES = 1 << 22
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _BEST_COMPRESSION = 1032
 """The most that deflate can achieve."""
 
@@ -35,11 +38,20 @@ class InputFile:
         if not self.size:
             raise InputError("The file is empty.")
         self.start = self.read(0, min(self.size, _START_BYTES))
-        if self.start.startswith(b"\x1f\x8b"):
-            self._unpacked = _gunzip(
-                path, self.size, int.from_bytes(self.read(max(self.size - 4, 0), 4), "little")
+        if self.start.startswith(b"\x1f\x9d"):
+            raise InputError("It is packed with compress (.Z). Unpack it with gunzip first.")
+        if opener := next(
+            (opener for magic, opener in _OPENERS.items() if self.start.startswith(magic)), None
+        ):
+            # The size in gzip's trailer allows a quick refusal.
+            stated = (
+                int.from_bytes(self.read(max(self.size - 4, 0), 4), "little") if opener is gzip.open else 0
             )
-            self.size, self.start = len(self._unpacked), self._unpacked[:_START_BYTES]
+            self.hold(_unpack(opener(path), stated if stated <= self.size * _BEST_COMPRESSION else 0))
+
+    def hold(self, unpacked: bytes) -> None:
+        """From now on, these are its bytes."""
+        self._unpacked, self.size, self.start = unpacked, len(unpacked), unpacked[:_START_BYTES]
 
     @property
     def is_fits(self) -> bool:
@@ -75,18 +87,15 @@ class InputFile:
         return str(text)
 
 
-def _gunzip(path: Path, packed_size: int, stated_size: int) -> bytes:
-    """The size in gzip's trailer allows a quick refusal. It wraps at 4 GiB, so the bytes are counted too."""
-    too_large = InputError(
-        f"It unpacks to over {MAX_UNPACKED_BYTES:,} bytes, or is cut short. Try gunzip on it."
-    )
-    if MAX_UNPACKED_BYTES < stated_size <= packed_size * _BEST_COMPRESSION:
-        raise too_large
+def _unpack(packed: BinaryIO, stated_size: int) -> bytes:
+    """A stated size wraps at 4 GiB, so the bytes are counted too."""
     unpacked = io.BytesIO()
-    with gzip.open(path) as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            if unpacked.tell() + len(chunk) > MAX_UNPACKED_BYTES:
-                raise too_large
+    with packed:
+        while chunk := packed.read(_CHUNK_BYTES):
+            if max(stated_size, unpacked.tell() + len(chunk)) > MAX_UNPACKED_BYTES:
+                raise InputError(
+                    f"It unpacks to over {MAX_UNPACKED_BYTES:,} bytes, or is cut short. Try unpacking it."
+                )
             unpacked.write(chunk)
     return unpacked.getvalue()
 
@@ -100,6 +109,11 @@ class UnreadableFile(InputError):
 
     def __str__(self) -> str:
         return f"Cannot read {self.name}. {self.reason}"
+
+    @property
+    def doubt(self) -> Any:
+        """The `Doubt` whose answer would let it be read, if there is one."""
+        return getattr(self.__cause__, "doubt", None)
 
 
 @contextmanager

@@ -54,6 +54,10 @@ class VelocityFlag(Flag):
         "medium_unknown",
         "Air and vacuum differ by 83 km/s, and the file does not say which it uses.",
     )
+    MEDIUM_IN_DOUBT = (
+        "medium_in_doubt",
+        "The header says vacuum, but the velocity suggests air. They differ by 83 km/s: give the medium.",
+    )
     FRAME_UNKNOWN = (
         "frame_unknown",
         "The file does not say whether the barycentric correction has been applied.",

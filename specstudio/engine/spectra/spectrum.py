@@ -49,6 +49,8 @@ class SpectrumInfo:
     site: Site | None = None
     berv: float | None = None
     """The barycentric correction that the file states, in km/s. `frame` says whether it is applied."""
+    medium_in_doubt: bool = False
+    """`medium` is only the likelier of the two, so a velocity may be 83 km/s off."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,6 +32,7 @@ def measure_velocity(
     berv, berv_error = correction or (np.nan, 0.0)
     found = {
         VelocityFlag.MEDIUM_UNKNOWN: info.medium is None,
+        VelocityFlag.MEDIUM_IN_DOUBT: info.medium_in_doubt,
         VelocityFlag.FRAME_UNKNOWN: info.frame is None,
         VelocityFlag.NO_BARYCENTRIC_CORRECTION: info.frame is not None and correction is None,
         VelocityFlag.ALREADY_AT_REST: info.frame == Frame.REST,

@@ -1,9 +1,9 @@
 """What a reader hands over: pixels as they are stored, and what is known about them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,18 +13,25 @@ from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium, SpectrumInfo
 from specstudio.engine.table import DataTable
 from specstudio.io.fits import Hdu
+from specstudio.io.header import Header
+from specstudio.io.spectra.options import Doubt, ErrorKind, MaskKind
 from specstudio.io.tables.names import column_spellings
 from specstudio.io.tables.raw import RawTable
 
-Rows = Callable[[int, int], Column]
-"""Reads [spectrum, pixel], given the first spectrum and how many. The caller may change the result."""
+
+class Rows(Protocol):
+    def __call__(self, first: int, count: int, pixels: slice = slice(None), /) -> Column:
+        """Read [spectrum, pixel]. The caller may change the result."""
 
 
-class ErrorKind(Enum):
-    SIGMA = auto()
-    VARIANCE = auto()
-    INVERSE_VARIANCE = auto()
-    RELATIVE = auto()
+class Evidence(Enum):
+    """How it is known what the errors and the mask hold. The weaker, the more they are tested."""
+
+    FORMAT = auto()
+    NAME = auto()
+    THIRD_COLUMN = auto()
+    """It follows the wavelength and the flux, and there is nothing else."""
+    NONE = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +43,7 @@ class Segment:
     error: Rows | None = None
     error_kind: ErrorKind = ErrorKind.SIGMA
     mask: Rows | None = None
-    """Not zero at bad pixels."""
+    mask_kind: MaskKind = MaskKind.ZERO_GOOD
 
     def row(self, index: int, wave: Floats) -> "Segment":
         """One of its rows alone, on wavelengths of its own."""
@@ -46,6 +53,8 @@ class Segment:
 
 @dataclass
 class Contents:
+    """Spectra that share their wavelengths. A file may hold several such."""
+
     format: str
     segments: list[Segment]
     unit: str = ""
@@ -58,21 +67,34 @@ class Contents:
     """How the file writes the labels' names."""
     columns: Sequence[str] = ()
     used: Sequence[int | None] = ()
-    """Which of `columns` hold the wavelength, the flux and the errors."""
+    """Which of `columns` hold the wavelength, the flux, the errors and the mask."""
+    unused: list[str] = field(default_factory=list)
+    evidence: Evidence = Evidence.FORMAT
+    header: Header | None = None
     assumptions: dict[str, str] = field(default_factory=dict)
     """By topic, so that a correction by the user can withdraw one."""
+    doubts: dict[str, tuple[Doubt, str]] = field(default_factory=dict)
+    """By the fact that is in doubt."""
+    given: set[str] = field(default_factory=set)
+    """The facts that are the user's word, which nothing overrules."""
     shifted: bool = False
     """Whether the wavelengths were Doppler-shifted after the pipeline, by who knows what."""
+    standard_of_rest: str = ""
+    """A SPECSYS that is none of our frames."""
+    vacuum_by_default: bool = False
+    """Whether the medium comes from a standard's plain word for wavelength, which is often put on air."""
 
     def take_labels(self, table: RawTable) -> None:
         self.labels, self.spellings = table.tidy(), column_spellings(table.headings)
+        self.assumptions |= {remark: remark for remark in self.labels.remarks}
 
     def state(self, **facts: Any) -> None:
         """Record facts that are certain. None leaves a fact as it was."""
-        facts = {name: value for name, value in facts.items() if value is not None}
-        self.info = replace(self.info, **facts)
+        if facts := {name: value for name, value in facts.items() if value is not None}:
+            self.info = replace(self.info, **facts)
         for name in facts:
             self.assumptions.pop(name, None)
+            self.doubts.pop(name, None)
 
     def assume(self, reason: str, **facts: Any) -> None:
         """Fill in those of these facts that are still unknown, and tell the user why."""
@@ -80,6 +102,13 @@ class Contents:
             if value is not None and getattr(self.info, fact) is None:
                 self.state(**{fact: value})
                 self.assumptions[fact] = f"{fact.capitalize()} taken as {value}: {reason}."
+
+    def withhold(self, fact: str, message: str, doubt: Doubt | None = None) -> None:
+        """Leave a fact unknown, and say why. With `doubt`, the user is asked."""
+        self.info = replace(self.info, **dict[str, Any]({fact: None}))
+        self.assumptions[fact] = message
+        if doubt:
+            self.doubts[fact] = doubt, message
 
     def follow_convention(
         self,
@@ -94,18 +123,29 @@ class Contents:
             resolution = nominal if isinstance(nominal, Resolution) else Resolution(float(nominal))
             self.assume(f"nominal for {whose}", resolution=resolution)
 
+    def drop_role(self, place: int) -> None:
+        """The column at this place in `used` has turned out to be of no use."""
+        if self.columns and (index := [*self.used, None, None, None, None][place]) is not None:
+            self.unused.append(self.columns[index])
+            self.used = [None if other == index else other for other in self.used]
+
+    def copy(self, **changes: Any) -> "Contents":
+        own = {name: getattr(self, name).copy() for name in ("unused", "assumptions", "doubts", "given")}
+        return replace(self, **(own | changes))
+
 
 def one_row(hdu: Hdu, row: int) -> Rows:
     return _only(hdu.rows, row)
 
 
 def _only(rows: Rows, index: int) -> Rows:
-    return lambda _first, _count: rows(index, 1)
+    return lambda _first, _count, pixels=slice(None): rows(index, 1, pixels)
 
 
 def held(values: Column) -> Rows:
     """Rows of an array that is in memory."""
     rows = np.atleast_2d(values)
     if rows.dtype.kind not in "biuf":
-        raise InputError("A column that should hold the flux or its errors holds text.")
-    return lambda first, count: rows[first : first + count].astype(np.promote_types(rows.dtype, "f4"))
+        raise InputError("A column that should hold numbers holds text.")
+    kind = np.promote_types(rows.dtype, "f4")
+    return lambda first, count, pixels=slice(None): rows[first : first + count, pixels].astype(kind)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from specstudio.io.spectra.columns import listed
 from specstudio.io.spectra.file import SpectrumFile
 
 UNKNOWN = "unknown"
@@ -11,11 +12,13 @@ def describe_file(file: SpectrumFile) -> dict[str, str]:
     """Text by label. Facts that differ from spectrum to spectrum are left out for a stack."""
     info, (low, high) = file.info(), file.wave_range
     parts = f" in {file.n_segments} orders or arms" if file.n_segments > 1 else ""
+    parts += f", over {file.n_grids} grids" if file.n_grids > 1 else ""
     facts = {
         "Format": file.format if info.instrument in file.format else f"{file.format}, {info.instrument}",
         "Spectra": f"{len(file):,}" if len(file) > 1 else "",
         "Object": info.object or UNKNOWN if len(file) == 1 else "",
         "Columns": ", ".join(file.used_columns.values()),
+        "Not used": listed(file.unused),
         "Wavelengths": f"{low:.2f} to {high:.2f} Å"
         + (f" (from {file.unit})" if file.unit != "angstrom" else ""),
         "Pixels": f"{file.n_pixels:,}{parts}",

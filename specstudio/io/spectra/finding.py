@@ -1,30 +1,54 @@
 """Which files a mix of files and folders stands for."""
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from specstudio.io.spectra.readers.plugins import installed_readers
 
-_FITS = (".fits", ".fit", ".fts")
+_FITS = (".fits", ".fit", ".fts", ".nor")
 _TEXT = (".txt", ".dat", ".csv", ".tsv", ".asc", ".ascii", ".spec", ".s", ".vot", ".ecsv")
 SPECTRUM_SUFFIXES = (*_FITS, *_TEXT, ".npz")
+_PACKED = re.compile(r"\.(?:gz|fz|bz2|xz|z)$", re.IGNORECASE)
+_NEVER_OPENED = (".specstudio",)
+"""Closing any handle on the open project would drop its lock."""
+_SNIFFED_BYTES = 1024
+
+
+def spectrum_name(path: Path) -> str:
+    name = _PACKED.sub("", path.name)
+    return Path(name).stem if name.lower().endswith((*SPECTRUM_SUFFIXES, ".xml")) else name
 
 
 def find_spectrum_files(paths: Iterable[Path | str]) -> list[Path]:
-    """Named files as they are, and the likely spectra in and below named folders. Each file comes once."""
+    return search_paths(paths)[0]
+
+
+def search_paths(paths: Iterable[Path | str]) -> tuple[list[Path], list[Path]]:
+    """Named files and the likely spectra in and below named folders, each once; and the folders' other files.
+
+    Hidden files are in neither.
+    """
     found: dict[Path, Path] = {}
+    skipped: dict[Path, Path] = {}
     for path in map(Path, paths):
-        for file in _in_folder(path) if path.is_dir() else [path]:
-            found.setdefault(file.resolve(), file)
-    return list(found.values())
+        if not path.is_dir():
+            found.setdefault(path.resolve(), path)
+            continue
+        suffixes = sum((own for _, own in installed_readers()[0].values()), SPECTRUM_SUFFIXES)
+        for file in sorted(path.rglob("*")):
+            if not any(part.startswith(".") for part in file.relative_to(path).parts) and not file.is_dir():
+                (found if _is_likely(file, suffixes) else skipped).setdefault(file.resolve(), file)
+    return list(found.values()), [file for place, file in skipped.items() if place not in found]
 
 
-def _in_folder(folder: Path) -> list[Path]:
-    suffixes = sum((own for _, own in installed_readers()[0].values()), SPECTRUM_SUFFIXES)
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.name.lower().removesuffix(".gz").endswith(suffixes)
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    )
+def _is_likely(file: Path, suffixes: tuple[str, ...]) -> bool:
+    """By its name or, since pipelines invent suffixes, by starting as FITS or a VOTable does."""
+    if _PACKED.sub("", file.name).lower().endswith(suffixes) or file.suffix.lower() == ".fz":
+        return True
+    if file.is_file() and file.resolve().suffix.lower() not in _NEVER_OPENED:
+        with suppress(OSError), file.open("rb") as opened:
+            start = opened.read(_SNIFFED_BYTES)
+            return start.startswith(b"SIMPLE  =") or b"<VOTABLE" in start
+    return False

@@ -52,14 +52,14 @@ def _cards(info: SpectrumInfo) -> dict[str, Any]:
         "AIRORVAC": info.medium and {Medium.AIR: "air", Medium.VACUUM: "vac"}[info.medium],
         "SPECSYS": info.frame and SPECSYS[info.frame],
         "SPEC_RES": info.resolution and info.resolution.power,
-        "FWHM": info.resolution and info.resolution.fwhm,
+        "FWHM": info.resolution and info.resolution.fwhm and (info.resolution.fwhm, "[Angstrom]"),
         "CONTNORM": info.normalised,
         "MJD-AVG": info.mjd,
-        "RA": info.ra,
+        "RA": None if info.ra is None else (info.ra, "[deg]"),
         "DEC": info.dec,
         "OBSGEO-L": info.site and info.site.longitude,
         "OBSGEO-B": info.site and info.site.latitude,
         "OBSGEO-H": info.site and info.site.height,
-        "BERV": info.berv,
+        "BERV": info.berv and (info.berv, "[km/s]"),
     }
     return {keyword: value for keyword, value in cards.items() if value is not None}

@@ -31,7 +31,7 @@ class Sample:
 
 def with_cards(hdu, cards):
     for keyword, value in cards.items():
-        hdu.header[f"HIERARCH {keyword}" if " " in keyword else keyword] = value
+        hdu.header[f"HIERARCH {keyword}" if " " in keyword and "HIERARCH" not in keyword else keyword] = value
     return hdu
 
 
@@ -396,7 +396,7 @@ def _plain():
         ),
         "ESPaDOnS text": Sample(
             lines([WAVE / 10, FLUX, ERROR], "***Reduced spectrum of 'del Cep'\n 200 2\n"),
-            facts("text"),
+            facts("Libre-ESpRIT", "air", "heliocentric", 65000, object="del Cep"),
             error=ERROR,
         ),
         "a continuum is no error": Sample(lines([WAVE, FLUX, FLUX * 0 + 100]), facts("text")),
@@ -428,4 +428,205 @@ def _plain():
     }
 
 
-SAMPLES = _eso() | _images() | _surveys() | _plain()
+def _spectrographs():
+    """Two orders each, in the layout that the instrument's documentation or public reading code gives."""
+    wave, flux, error = (values.reshape(2, -1) for values in (WAVE, FLUX, ERROR))
+
+    def images(cards, **arrays):
+        return fits_bytes(
+            None, cards, *(image(values, name.replace("__", " ")) for name, values in arrays.items())
+        )
+
+    def sample(content, *known, error=ERROR, **others):
+        return Sample(content, facts(*known, **others), error=error)
+
+    e2ds = {"INSTRUME": "HARPS", "ESO DRS BERV": 3.0, "ESO DRS CAL TH DEG LL": 1}
+    e2ds |= {f"ESO DRS CAL TH COEFF LL{n}": term for n, term in enumerate((5000, 0.5, 5050, 0.5))}
+    kpf = {
+        f"{chip}_{fibre}_{name}{number}": values[None, order] * scale
+        for order, chip in enumerate(("GREEN", "RED"))
+        for fibre, number in (("SCI", 1), ("SCI", 2), ("SKY", ""))
+        for name, values, scale in (
+            ("FLUX", flux, 0.1 if fibre == "SKY" else 1),
+            ("VAR", error**2, 2),
+            ("WAVE", wave, 1),
+        )
+    }
+    chips = [
+        table(
+            {
+                f"0{n}_01_{name}": x[part]
+                for n, part in enumerate(parts)
+                for name, x in (("SPEC", FLUX), ("ERR", ERROR), ("WL", WAVE * 0.4))
+            }
+        )
+        for parts in ((slice(50), slice(100, 150)), (slice(50, 100), slice(150, N)))
+    ]
+    pypeit = [
+        table(
+            {
+                f"{way}_{name}": x[order]
+                for way in ("BOX", "OPT")
+                for name, x in (
+                    ("WAVE", wave),
+                    ("COUNTS", flux * (way == "OPT")),
+                    ("COUNTS_IVAR", error**-2),
+                    ("MASK", flux > 0),
+                )
+            },
+            None,
+            {"NAME": f"OBJ0500-DET01-ORDER00{order}", "VEL_TYPE": "heliocentric", "FWHM": 5.0},
+        )
+        for order in (0, 1)
+    ]
+    ceres = {
+        "HIERARCH PIPELINE": "CERES",
+        "HIERARCH RA": 12.0,
+        "HIERARCH DEC": 5.0,
+        "TARGET NAME": "l Car",
+        "TEXP (S)": 864,
+    }
+    ceres |= {"SHUTTER START DATE": "2017-09-04", "SHUTTER START UT": "06:00:00", "HIERARCH MJD": MIDDLE}
+    upena = {"INSTRUME": "ESPaDOnS"} | {
+        f"COL{n + 1}": name for n, name in enumerate(("Wavelength", "Intensity", "ErrorBar") * 2)
+    }
+    visits = {"CRVAL": 3.7, "CDELT": 1e-4, "NPIXELS": N}
+    return {
+        "HARPS e2ds": sample(fits_bytes(flux, e2ds), "HARPS e2ds", "air", "topocentric", 115000, error=None),
+        "ESPRESSO S2D": sample(
+            images(
+                {"INSTRUME": "ESPRESSO"},
+                SCIDATA=flux,
+                ERRDATA=error,
+                QUALDATA=0 * flux,
+                WAVEDATA_VAC_BARY=wave,
+                WAVEDATA_AIR_BARY=wave - 1.4,
+            ),
+            "ESPRESSO echelle orders",
+            "vacuum",
+            "barycentric",
+            140000,
+        ),
+        "NEID": sample(
+            images(
+                {"INSTRUME": "NEID"},
+                SCIFLUX=flux,
+                SKYFLUX=flux / 9,
+                SCIVAR=error**2,
+                SKYVAR=error,
+                SCIWAVE=wave,
+                SKYWAVE=wave + 60,
+            ),
+            "NEID echelle orders",
+            "vacuum",
+            "topocentric",
+            110000,
+        ),
+        "KPF": sample(
+            images({"INSTRUME": "KPF"}, **kpf), "KPF echelle orders", "vacuum", "topocentric", 98000
+        ),
+        "HPF": sample(
+            images(
+                {"INSTRUME": "HPF"},
+                Sci__Flux=flux,
+                Cal__Flux=flux / 9,
+                Sci__Error=error,
+                Sci__Wavl=wave,
+                Cal__Wavl=wave,
+            ),
+            "HPF echelle orders",
+            "vacuum",
+            "topocentric",
+            55000,
+        ),
+        "CARMENES": sample(
+            images(
+                {"INSTRUME": "CARMENES", "SUBSYS": "vis"}, SPEC=flux, CONT=0 * flux + 1, SIG=error, WAVE=wave
+            ),
+            "CARMENES echelle orders",
+            "vacuum",
+            "topocentric",
+            94600,
+        ),
+        "HIRES": sample(
+            fits_bytes(
+                flux,
+                {"INSTRUME": "HIRES: High Resolution", "DECKNAME": "C2"},
+                image(error / flux),
+                image(wave),
+            ),
+            "HIRES echelle orders",
+            "",
+            "",
+            48000,
+        ),
+        "CHIRON": sample(
+            fits_bytes(np.stack([wave, flux], axis=-1), {"FPA": "CHIRON", "DECKER": "slicer"}),
+            "CHIRON cube",
+            "",
+            "topocentric",
+            80000,
+            error=None,
+        ),
+        "CERES": sample(
+            fits_bytes(np.array([wave, flux * 3, error**-2 / 9, flux, error**-2, flux / 100]), ceres),
+            "CERES cube",
+            "vacuum",
+            "barycentric",
+            object="l Car",
+            mjd=MIDDLE,
+            ra=12,
+        ),
+        "ESPaDOnS FITS": sample(
+            fits_bytes(np.array([WAVE / 10, FLUX, ERROR, WAVE / 10, 9 * FLUX, 9 * ERROR]), upena),
+            "ESPaDOnS image of columns",
+            "air",
+            "heliocentric",
+            68000,
+        ),
+        "Libre-ESpRIT polarimetry": sample(
+            lines([WAVE / 10, FLUX, *[0 * FLUX] * 3, ERROR], "***Reduced spectrum of 'made star'\n 200 5\n"),
+            "Libre-ESpRIT",
+            "air",
+            "heliocentric",
+            65000,
+        ),
+        "PEPSI": sample(
+            fits_bytes(
+                None,
+                {"INSTRUME": "PEPSI", "FIBER": "200"},
+                table({"Arg": WAVE, "Fun": FLUX, "Var": ERROR**2}),
+            ),
+            "FITS table",
+            "air",
+            "topocentric",
+            130000,
+        ),
+        "PypeIt": sample(
+            fits_bytes(None, {"PYPELINE": "Echelle"}, *pypeit), "FITS table", "vacuum", "heliocentric"
+        ),
+        "GALAH DR4, fitted": sample(
+            fits_bytes(None, {}, table({"wave": WAVE, "sob": FLUX, "uob": ERROR, "smod": FLUX / 2})),
+            "FITS table",
+        ),
+        "CRIRES+": Sample(
+            fits_bytes(None, {"INSTRUME": "CRIRES", "ESO PRO CATG": "OBS_NODDING_EXTRACTA"}, *chips),
+            facts("FITS table", "vacuum", "topocentric"),
+            WAVE * 4,
+            error=ERROR,
+        ),
+        "SDSS-V mwmVisit": Sample(
+            fits_bytes(
+                None,
+                {"SDSS_ID": 7},
+                table({"flux": [FLUX] * 2, "ivar": [ERROR**-2] * 2}, "BOSS/APO", visits),
+                table({"flux": np.ones(0)}, "APOGEE/APO"),
+            ),
+            facts("SDSS-V mwm", "vacuum", "rest", 2000, object="SDSS_ID 7"),
+            LOG_WAVE,
+            error=ERROR,
+        ),
+    }
+
+
+SAMPLES = _eso() | _spectrographs() | _images() | _surveys() | _plain()

@@ -152,7 +152,7 @@ def test_old_coordinates_are_precessed(opened):
         (b"\x89PNG\xff\x81", "neither FITS nor text"),
         (fits_bytes(FLUX, {}), "no wavelength scale"),
         (fits_bytes(FLUX, {"CRVAL1": 1.0, "CDELT1": 1.0}), "no wavelength scale"),
-        (fits_bytes(FLUX, AXIS | {"CTYPE1": "FREQ", "CUNIT1": "MHz"}), "in 'MHz'"),
+        (fits_bytes(FLUX, AXIS | {"CTYPE1": "FREQ", "CUNIT1": "MHz"}), "would run from 5.8"),
         (fits_bytes(np.ones((9, 9)), AXIS | {"CTYPE1": "RA---TAN"}), "RA---TAN"),
         (fits_bytes(FLUX, AXIS)[:3500], "cut short"),
         (fits_bytes(None, {}), "no data"),

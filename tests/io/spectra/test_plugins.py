@@ -50,7 +50,7 @@ def night(tmp_path):
 
 
 def test_the_manuals_example_reads_its_own_files_and_leaves_others(install, night):
-    assert find_spectrum_files([night]) == []
+    assert find_spectrum_files([night]) == [night / "b.coude"]
     install(EXAMPLE)
     own, other = map(open_spectra, find_spectrum_files([night]))
     assert (own.format, other.format) == ("coude", "BeSS")

@@ -18,6 +18,7 @@ from specstudio.io.spectra.readers import (
     image,
     lamost,
     multispec,
+    mwm,
     npz,
     phase3,
     sdss,
@@ -27,7 +28,7 @@ from specstudio.io.spectra.readers import (
 from specstudio.io.spectra.readers.plugins import read_with_plugin
 from specstudio.io.tables.read import read_raw
 
-_FITS_READERS = (apogee, desi, lamost, sdss, phase3, multispec, table, image)
+_FITS_READERS = (apogee, desi, lamost, sdss, mwm, phase3, multispec, table, image)
 
 
 def column_choices(path: Path) -> tuple[str, ...]:
@@ -44,19 +45,22 @@ def column_choices(path: Path) -> tuple[str, ...]:
     return ()
 
 
-def read_contents(source: InputFile, options: ReadOptions) -> Contents:
-    """Plug-ins are asked first, or the general readers would claim their files."""
+def read_contents(source: InputFile, options: ReadOptions) -> list[Contents]:
+    """One for each grid. Plug-ins are asked first, or the general readers would claim their files."""
     contents, faults = read_with_plugin(source.path)
-    contents = contents or _read_built_in(source, options)
-    contents.assumptions |= {fault: fault for fault in faults}
-    return contents
+    found = contents or _read_built_in(source, options)
+    parts = found if isinstance(found, list) else [found]
+    parts[0].assumptions |= {fault: fault for fault in faults}
+    return parts
 
 
-def _read_built_in(source: InputFile, options: ReadOptions) -> Contents:
+def _read_built_in(source: InputFile, options: ReadOptions) -> Contents | list[Contents]:
     if not source.is_fits:
         return (npz if npz.identify(source) else text).read(source, options)
     file = FitsFile(source)
-    if reader := next((reader for reader in _FITS_READERS if reader.identify(file)), None):
+    # Only the general readers can take their wavelengths from elsewhere.
+    readers = _FITS_READERS[-2:] if options.wave_file else _FITS_READERS
+    if reader := next((reader for reader in readers if reader.identify(file)), None):
         return reader.read(file, options)
     if any(hdu.is_table for hdu in file.hdus):
         return table.read(file, options)

@@ -8,7 +8,7 @@ from specstudio.io.fits import FitsFile, Hdu
 from specstudio.io.spectra.axis import has_axis, read_axis
 from specstudio.io.spectra.contents import Contents, Rows, Segment, one_row
 from specstudio.io.spectra.observation import describe
-from specstudio.io.spectra.options import ReadOptions
+from specstudio.io.spectra.options import AngleUnit, ReadOptions
 
 _GRID_PIXELS, _GRID_START = 8575, 4.179
 """The survey's one grid, which starts at this log10 of the wavelength."""
@@ -44,7 +44,7 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
         ]
         contents, frame = Contents("APOGEE apVisit", chips, "Angstrom"), Frame.TOPOCENTRIC
     else:
-        grid = read_axis(flux.header if has_axis(flux.header) else file.header, _GRID_PIXELS, {})
+        grid, _ = read_axis(flux.header if has_axis(flux.header) else file.header, _GRID_PIXELS, {})
         # The third extension is the mask in apStar, and the best fit in aspcapStar.
         is_star = any(hdu.shape and (hdu.header.number("BITPIX") or 0) > 0 for hdu in file.hdus[3:4])
         # With several visits, the mask's second row has the faults that they all share.
@@ -52,22 +52,25 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
         segment = Segment(grid, one_row(flux, 0), _errors(error, 0), mask=bad)
         contents = Contents("APOGEE apStar" if is_star else "APOGEE aspcapStar", [segment], "Angstrom")
         contents.state(normalised=not is_star)
+        contents.unused = (
+            [f"{flux.shape[0] - 2} single visits"] if len(flux.shape) > 1 and flux.shape[0] > 2 else []
+        )
         frame = Frame.REST
-    describe(contents, file.header)
+    describe(contents, file.header, options, AngleUnit.DEGREES)
     contents.state(instrument="APOGEE", site=_SITES.get(file.header.text("TELESCOP")[:3]))
     contents.follow_convention(contents.format, Medium.VACUUM, frame, 22_500)
     return contents
 
 
 def _bad(mask: Hdu, row: int) -> Rows:
-    return lambda _first, _count: mask.rows(row).astype(np.int64) & _BAD_BITS
+    return lambda _first, _count, pixels=slice(None): mask.rows(row, 1, pixels).astype(np.int64) & _BAD_BITS
 
 
 def _errors(hdu: Hdu, row: int) -> Rows:
-    def read_errors(_first: int, _count: int) -> Column:
+    def read_errors(_first: int, _count: int, pixels: slice = slice(None)) -> Column:
         errors = hdu.rows(row)
         if (positive := errors[errors > 0]).size:
             errors[errors > _GAP_ERROR * np.median(positive)] = np.nan
-        return errors
+        return errors[:, pixels]
 
     return read_errors

@@ -9,8 +9,8 @@ from specstudio.engine.spectra.spectrum import Frame, Medium, Site
 from specstudio.engine.table import DataTable
 from specstudio.io.fits import FitsFile, Hdu
 from specstudio.io.limits import MAX_PIXELS, check_limit
-from specstudio.io.spectra.contents import Contents, ErrorKind, Segment
-from specstudio.io.spectra.options import ReadOptions
+from specstudio.io.spectra.contents import Contents, Segment
+from specstudio.io.spectra.options import ErrorKind, ReadOptions
 
 _KITT_PEAK = Site(-111.5999, 31.9640, 2120)
 _FWHM = 1.8

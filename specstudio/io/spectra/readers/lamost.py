@@ -7,11 +7,12 @@ import numpy as np
 from specstudio.engine.spectra.spectrum import Frame, Medium
 from specstudio.io.fits import FitsFile, Hdu
 from specstudio.io.limits import MAX_PIXELS, check_limit
+from specstudio.io.quantities import date_as_mjd
 from specstudio.io.spectra.axis import read_axis
-from specstudio.io.spectra.contents import Contents, ErrorKind, Segment, one_row
-from specstudio.io.spectra.observation import describe, moment_as_mjd
-from specstudio.io.spectra.options import ReadOptions
-from specstudio.io.spectra.readers.table import read_columns, spectrum_table
+from specstudio.io.spectra.contents import Contents, Evidence, Segment, one_row
+from specstudio.io.spectra.observation import describe
+from specstudio.io.spectra.options import AngleUnit, ErrorKind, ReadOptions
+from specstudio.io.spectra.readers.table import other_extensions, read_columns, spectrum_tables
 
 _FLUX, _INVERSE_VARIANCE, _AND_MASK = 0, 1, 3
 """Rows of the image."""
@@ -19,25 +20,23 @@ _FLUX, _INVERSE_VARIANCE, _AND_MASK = 0, 1, 3
 
 def identify(file: FitsFile) -> bool:
     is_lamost = file.header.text("TELESCOP").upper() == "LAMOST" and not file.named("LABELS")
-    return is_lamost and (file.hdus[0].shape[:-1] == (5,) or spectrum_table(file) is not None)
+    return is_lamost and (file.hdus[0].shape[:-1] == (5,) or bool(spectrum_tables(file)))
 
 
 def read(file: FitsFile, options: ReadOptions) -> Contents:
     arms = _arms(file)
-    if arms:
-        parts = [read_columns(arm, options) for arm in arms]
+    if tables := arms or spectrum_tables(file)[:1]:
+        parts = [read_columns(table, options) for table in tables]
         contents = replace(parts[0], segments=[segment for part in parts for segment in part.segments])
-    elif table := spectrum_table(file):
-        contents = read_columns(table, options)
+        contents.unused += other_extensions(file, tables)
     else:
         contents = _image(file.hdus[0])
+    contents.evidence = Evidence.FORMAT
     contents.format = "LAMOST medium-resolution" if arms else "LAMOST low-resolution"
     contents.unit = contents.unit or "Angstrom"
-    describe(contents, file.header)
+    describe(contents, file.header, options, AngleUnit.DEGREES)
     # DATE-OBS is the middle of the exposure, not its start.
-    contents.info = replace(
-        contents.info, instrument="LAMOST", mjd=moment_as_mjd(file.header.text("DATE-OBS"))
-    )
+    contents.info = replace(contents.info, instrument="LAMOST", mjd=date_as_mjd(file.header.text("DATE-OBS")))
     contents.assumptions.pop("mjd", None)
     if arms and (file.header.number("NEXP_B") or 1) > 1:
         contents.assumptions["mjd"] = "The time is that of the first of the combined exposures."
@@ -63,6 +62,6 @@ def _image(image: Hdu) -> Contents:
     if start and step:
         wave = 10 ** (start + step * np.arange(image.shape[1]))
     else:
-        wave = read_axis(image.header, image.shape[1], {})
+        wave, _ = read_axis(image.header, image.shape[1], {})
     flux, weights, mask = (one_row(image, row) for row in (_FLUX, _INVERSE_VARIANCE, _AND_MASK))
     return Contents("", [Segment(wave, flux, weights, ErrorKind.INVERSE_VARIANCE, mask)])

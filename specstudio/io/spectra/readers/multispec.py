@@ -9,14 +9,17 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
-from specstudio.io.fits import FitsFile, Header
+from specstudio.io.fits import FitsFile
+from specstudio.io.header import Header
 from specstudio.io.limits import MAX_PIXELS, check_limit
-from specstudio.io.spectra.axis import axis_unit, has_axis, read_axis
+from specstudio.io.spectra.arrays import find_wavelengths, image_array
+from specstudio.io.spectra.axis import has_axis, read_axis, stated_unit
 from specstudio.io.spectra.columns import chosen, numbered
 from specstudio.io.spectra.contents import Contents, Segment, one_row
-from specstudio.io.spectra.instruments import apply_conventions
+from specstudio.io.spectra.grouping import regroup
 from specstudio.io.spectra.observation import describe
 from specstudio.io.spectra.options import ReadOptions
+from specstudio.io.spectra.readers.table import other_extensions
 
 _CARD_TEXT = 68
 """Characters in a WAT card. Its trailing spaces count, but writers drop them."""
@@ -25,33 +28,38 @@ _CHEBYSHEV, _LEGENDRE, _CUBIC_SPLINE, _LINEAR_SPLINE, _PIXEL_ARRAY, _SAMPLED = r
 
 
 def identify(file: FitsFile) -> bool:
-    has_bands = len(file.hdus[0].shape) == 2 and "BANDID2" in file.header and has_axis(file.header)
-    return has_bands or (bool(file.hdus[0].shape) and _is_multispec(file.header))
+    """An array of wavelengths is a later solution than that of the cards, which pipelines leave behind."""
+    shape = file.hdus[0].shape
+    has_bands = len(shape) == 2 and "BANDID2" in file.header and has_axis(file.header)
+    if not (has_bands or (shape and is_multispec(file.header))):
+        return False
+    return find_wavelengths([image_array(hdu) for hdu in file.hdus if hdu.shape == shape]) is None
 
 
-def _is_multispec(header: Header) -> bool:
+def is_multispec(header: Header) -> bool:
     return "multispec" in header.text("WAT2_001", "WAT0_001").lower()
 
 
-def read(file: FitsFile, options: ReadOptions) -> Contents:
+def read(file: FitsFile, options: ReadOptions) -> list[Contents]:
     image, header = file.hdus[0], file.header
-    n_pixels, n_orders = [*image.axes, 1][:2] if _is_multispec(header) else (image.shape[1], 1)
+    n_pixels, n_orders = [*image.axes, 1][:2] if is_multispec(header) else (image.shape[1], 1)
     check_limit(n_pixels * n_orders, MAX_PIXELS, "pixels in a spectrum")
     names, band, error = _band_roles(header, math.prod(image.axes) // n_pixels // n_orders, options)
-    contents = Contents("IRAF multispec" if _is_multispec(header) else "IRAF linear", [], axis_unit(header))
+    contents = Contents("IRAF multispec" if is_multispec(header) else "IRAF linear", [], stated_unit(header))
     if len(names) > 1:
         contents.columns, contents.used = names, (None, band, error)
+        contents.unused = [name for index, name in enumerate(names) if index not in contents.used]
     for order, wave in enumerate(_solutions(header, n_pixels, n_orders, contents)):
         errors = None if error is None else one_row(image, error * n_orders + order)
         contents.segments.append(Segment(wave, one_row(image, band * n_orders + order), errors))
-    describe(contents, header)
-    apply_conventions(contents, header)
-    return contents
+    contents.unused += other_extensions(file, [image])
+    describe(contents, header, options)
+    return regroup([(contents, "")])
 
 
 def _solutions(header: Header, n_pixels: int, n_orders: int, contents: Contents) -> Iterator[Floats]:
-    if not _is_multispec(header):
-        yield read_axis(header, n_pixels, contents.assumptions)
+    if not is_multispec(header):
+        yield read_axis(header, n_pixels, contents.assumptions)[0]
         return
     cards = takewhile(header.__contains__, (f"WAT2_{n:03d}" if n < 1000 else f"WAT2{n}" for n in count(1)))
     attributes = "".join(header.string(card).ljust(_CARD_TEXT) for card in cards)

@@ -9,8 +9,8 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.io.limits import MAX_UNPACKED_BYTES, check_limit
 from specstudio.io.source import InputFile
-from specstudio.io.spectra.columns import find_roles, listed, mask_note, medium_of_column, unit_in_heading
-from specstudio.io.spectra.contents import Contents, Segment, held
+from specstudio.io.spectra.columns import error_kind_of, facts_in_name, find_roles, listed, unit_of_column
+from specstudio.io.spectra.contents import Contents, Evidence, Segment, held
 from specstudio.io.spectra.observation import named_frame, named_medium
 from specstudio.io.spectra.options import ReadOptions
 from specstudio.io.tables.raw import RawTable
@@ -40,20 +40,30 @@ def read(source: InputFile, options: ReadOptions) -> Contents:
         )
     error, mask = (None if n is None else held(arrays[names[n]]) for n in (roles.error, roles.mask))
     facts = {name.lower(): values.item() for name, values in arrays.items() if values.ndim == 0}
-    unit = str(facts.get("unit", "")) or unit_in_heading(names[roles.wave])
-    segment = Segment(wave.astype(float), held(flux), error, roles.error_kind, mask)
+    unit = unit_of_column(names[roles.wave], str(facts.get("unit", "")))
+    segment = Segment(
+        wave.astype(float),
+        held(flux),
+        error,
+        error_kind_of("" if roles.error is None else names[roles.error]),
+        mask,
+    )
     contents = Contents(
         "NumPy archive", [segment], unit, len(flux) if flux.ndim == 2 else 1, columns=names, used=roles.used
     )
-    contents.assumptions |= mask_note(names, roles)
+    contents.evidence = Evidence.NAME
+    contents.state(**facts_in_name(names, roles.wave))
     power, fwhm = facts.get("resolving_power"), facts.get("fwhm")
     contents.state(
-        medium=named_medium(str(facts.get("medium"))) or medium_of_column(names, roles.wave),
+        medium=named_medium(str(facts.get("medium"))),
         frame=named_frame(str(facts.get("frame"))),
         resolution=Resolution(power, fwhm) if power or fwhm else None,
         normalised=bool(facts["normalised"]) if "normalised" in facts else None,
     )
     used = {names[n] for n in (roles.wave, roles.flux, roles.error, roles.mask) if n is not None}
+    contents.unused = [
+        name for name, values in arrays.items() if name not in used and values.shape[-1:] == wave.shape
+    ]
     labels = _labels({name: values for name, values in arrays.items() if name not in used}, contents.count)
     if labels.columns:
         contents.take_labels(labels)

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from specstudio.engine.spectra.spectrum import Medium
-from specstudio.io.fits import FitsFile, Hdu, Header
-from specstudio.io.spectra.columns import find_roles
-from specstudio.io.spectra.contents import Contents
-from specstudio.io.spectra.instruments import apply_conventions, find_instrument
+from specstudio.io.fits import FitsFile, Hdu
+from specstudio.io.header import Header
+from specstudio.io.spectra.contents import Contents, Evidence
+from specstudio.io.spectra.instruments import find_instrument
 from specstudio.io.spectra.observation import describe
 from specstudio.io.spectra.options import ReadOptions
-from specstudio.io.spectra.readers.table import read_columns
+from specstudio.io.spectra.readers.table import other_extensions, read_columns
 
 
 def identify(file: FitsFile) -> bool:
@@ -25,27 +25,25 @@ def read(file: FitsFile, options: ReadOptions) -> Contents:
     if flux is not None and error is not None and not options.flux_column and not options.error_column:
         options = replace(options, error_column=list(hdu.column_numbers)[error])
     contents = read_columns(hdu, options, flux)
-    contents.format = "ESO Phase 3"
-    from_name = contents.info.medium
-    # The extension comes last, because its TMID is the time that the standard defines.
-    for header in (file.header, hdu.header):
-        describe(contents, header)
-    contents.state(medium=from_name)
-    number = (find_roles(list(hdu.column_numbers), options).wave or 0) + 1
+    contents.format, contents.evidence = "ESO Phase 3", Evidence.FORMAT
+    contents.unused += other_extensions(file, [hdu])
+    number = (contents.used[0] or 0) + 1
     ucd = hdu.header.text(f"TUCD{number}").lower()
     comments = (
         " ".join([hdu.header.comment(f"TUCD{number}"), hdu.header.text(f"TCOMM{number}")]).lower().split()
     )
-    if "obs.atmos" in ucd or ("air" in comments and "vacuum" not in comments):
+    in_air = "obs.atmos" in ucd or ("air" in comments and "vacuum" not in comments)
+    is_default = ucd.startswith("em.wl") and not in_air and contents.info.medium is None
+    if in_air:
         contents.state(medium=Medium.AIR)
-    elif ucd.startswith("em.wl") and contents.info.medium is None:
-        if _is_pipeline_product_in_air(file.header) and "vacuum" not in comments:
-            contents.assume("ESO's pipeline writes air, though the UCD omits obs.atmos", medium=Medium.AIR)
-        else:
-            contents.state(medium=Medium.VACUUM)
+    elif is_default and "vacuum" not in comments and _is_pipeline_product_in_air(file.header):
+        contents.assume("ESO's pipeline writes air, though the UCD omits obs.atmos", medium=Medium.AIR)
+    elif is_default:
+        contents.state(medium=Medium.VACUUM)
+        contents.vacuum_by_default = "vacuum" not in comments
     if ucd.startswith(("em.freq", "em.ener")):
         contents.unit = contents.unit or ucd
-    apply_conventions(contents, file.header)
+    describe(contents, hdu.header.over(file.header), options)
     return contents
 
 

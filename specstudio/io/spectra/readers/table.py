@@ -1,71 +1,87 @@
-"""A spectrum in the columns of a FITS table: a row for each pixel, or an array in each cell."""
+"""Spectra in the columns of FITS tables: a row for each pixel, or an array in each cell."""
 
-import numpy as np
+import re
+from collections.abc import Collection
+from dataclasses import replace
 
-from specstudio.engine.arrays import Column
-from specstudio.engine.errors import InputError
 from specstudio.io.fits import FitsFile, Hdu
-from specstudio.io.spectra.columns import find_roles, listed, medium_of_column, unit_in_heading
-from specstudio.io.spectra.contents import Contents, Segment, held
-from specstudio.io.spectra.instruments import apply_conventions
+from specstudio.io.spectra.arrays import Array, assemble, column_arrays
+from specstudio.io.spectra.axis import has_axis
+from specstudio.io.spectra.columns import find_roles
+from specstudio.io.spectra.contents import Contents
+from specstudio.io.spectra.grouping import regroup
 from specstudio.io.spectra.observation import describe
 from specstudio.io.spectra.options import ReadOptions
 from specstudio.io.spectra.readers.text import recognise_gaia
+from specstudio.io.spectra.readers.wave_file import WAVE_FILE, read_wave_file
+from specstudio.io.tables.raw import NOTES_NAME, RawTable
 
 
 def identify(file: FitsFile) -> bool:
-    return not file.hdus[0].shape and spectrum_table(file) is not None
+    """A primary image comes first, unless it has no wavelengths, as a finding chart has none."""
+    is_spectrum = file.hdus[0].shape and (has_axis(file.header) or any(hdu.shape for hdu in file.hdus[1:]))
+    return not is_spectrum and bool(spectrum_tables(file))
 
 
-def spectrum_table(file: FitsFile) -> Hdu | None:
-    for hdu in file.hdus:
-        roles = find_roles(list(hdu.column_numbers), ReadOptions())
-        if roles.wave is not None and roles.flux is not None and all(hdu.axes):
-            return hdu
-    return None
+def spectrum_tables(file: FitsFile, options: ReadOptions = ReadOptions()) -> list[Hdu]:
+    """Those with a wavelength and a flux, by the usual names or by those that the user has given."""
+
+    def holds_spectrum(hdu: Hdu) -> bool:
+        roles, names = find_roles(list(hdu.column_numbers), ReadOptions()), hdu.column_numbers
+        has_wave = roles.wave is not None or options.wave_file or (options.wave_column or "").upper() in names
+        return bool(has_wave) and (roles.flux is not None or (options.flux_column or "").upper() in names)
+
+    return [
+        hdu
+        for hdu in file.hdus
+        if hdu.is_table and all(hdu.axes) and hdu.name != "LABELS" and holds_spectrum(hdu)
+    ]
 
 
-def read(file: FitsFile, options: ReadOptions) -> Contents:
-    hdu = spectrum_table(file) or next(hdu for hdu in file.hdus if hdu.is_table)
-    contents = read_columns(hdu, options)
-    for header in (file.header, hdu.header):
-        describe(contents, header)
-    if file.header.text("ORIGIN") == "iSpec" or hdu.header.text("ORIGIN") == "iSpec":
-        contents.format = "iSpec FITS"
-    apply_conventions(contents, file.header)
-    recognise_gaia(contents)
-    return contents
+def other_extensions(file: FitsFile, used: Collection[Hdu]) -> list[str]:
+    """The names of those with data that are not among `used`."""
+    return [
+        hdu.name or f"extension {index}"
+        for index, hdu in enumerate(file.hdus)
+        if (hdu.shape or (hdu.is_table and all(hdu.axes)))
+        and hdu not in used
+        and hdu.name != NOTES_NAME.upper()
+    ]
 
 
-def read_columns(hdu: Hdu, options: ReadOptions, usual_flux: int | None = None) -> Contents:
-    """The pixels alone. Rows of arrays are a stack if they share their wavelengths, and orders if not."""
-    if hdu.header.flag("ZIMAGE"):
-        raise InputError("It is a tile-compressed image. Unpack it with funpack first.")
-    names = list(hdu.column_numbers)
-    roles = find_roles(names, options, usual_flux)
-    if roles.wave is None or roles.flux is None:
-        raise InputError(f"It is a table without a wavelength and a flux column. It has: {listed(names)}.")
+def read(file: FitsFile, options: ReadOptions) -> list[Contents]:
+    tables = spectrum_tables(file, options) or [next(hdu for hdu in file.hdus if hdu.is_table)]
+    extra = [read_wave_file(file.path, options.wave_file)] if options.wave_file else []
+    parts = []
+    for hdu in tables:
+        contents = read_columns(
+            hdu, replace(options, wave_column=WAVE_FILE) if extra else options, extra=extra
+        )
+        _add_labels(contents, hdu)
+        header = hdu.header.over(file.header)
+        describe(contents, header, options)
+        contents.format = "iSpec FITS" if header.text("ORIGIN") == "iSpec" else "FITS table"
+        recognise_gaia(contents)
+        # PypeIt names each target's extension, with the order where there are several.
+        parts.append((contents, re.sub(r"ORDER\d+", "", hdu.header.text("NAME"))))
+    parts[0][0].unused += other_extensions(file, tables)
+    return regroup(parts)
 
-    def arrays(position: int) -> Column:
-        values = hdu.column(names[position])
-        return np.atleast_2d(np.stack(list(values)) if values.dtype == object else values)
 
-    wave_name = names[roles.wave]
-    if (wave := arrays(roles.wave)).dtype.kind not in "iuf" or wave.ndim > 2:
-        raise InputError(f"Its column {wave_name} does not hold wavelengths.")
-    unit = hdu.header.text(f"TUNIT{hdu.column_numbers[wave_name]}") or unit_in_heading(wave_name)
-    wave = np.asarray(wave, float)
-    if wave_name.startswith("LOG"):
-        wave, unit = 10**wave, "Angstrom"
-    flux, error, mask = (None if n is None else arrays(n) for n in (roles.flux, roles.error, roles.mask))
-    assert flux is not None
-    if flux.shape != wave.shape:
-        raise InputError(f"Its columns {wave_name} and {names[roles.flux]} differ in length.")
-    mask = mask if mask is not None and mask.shape == flux.shape and mask.dtype.kind in "biuf" else None
-    is_stack = bool(np.all(wave[1:] == wave[:1]))
-    contents = Contents("FITS table", [], unit, len(wave) if is_stack else 1, columns=names, used=roles.used)
-    errors, bad = (None if values is None else held(values) for values in (error, mask))
-    whole = Segment(wave[0], held(flux), errors, roles.error_kind, bad)
-    contents.segments = [whole] if is_stack else [whole.row(*order) for order in enumerate(wave)]
-    contents.state(medium=medium_of_column(names, roles.wave))
-    return contents
+def read_columns(
+    hdu: Hdu, options: ReadOptions, usual_flux: int | None = None, extra: Collection[Array] = ()
+) -> Contents:
+    """The pixels alone."""
+    return assemble([*column_arrays(hdu), *extra], options, usual_flux)
+
+
+def _add_labels(contents: Contents, hdu: Hdu) -> None:
+    """Where each row is a spectrum, the columns with one value for it."""
+    if hdu.axes[1] == 1 or hdu.axes[1] not in (contents.count, len(contents.segments)):
+        return
+    table = RawTable([], [], [])
+    for name in [name for name in contents.unused if hdu.is_scalar(name)]:
+        table.add(name, hdu.column(name), hdu.header.text(f"TUNIT{hdu.column_numbers[name]}"))
+    if table.columns:
+        contents.take_labels(table)
+        contents.unused = [name for name in contents.unused if name not in table.headings]

@@ -1,4 +1,7 @@
-"""Columns of text, ECSV or VOTable: plain spectra, iSpec's, and Gaia RVS."""
+"""Columns of text, ECSV or VOTable: plain spectra, iSpec's, Libre-ESpRIT's, and Gaia RVS."""
+
+import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -7,58 +10,84 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.spectrum import Frame, Medium
 from specstudio.engine.table import DataTable, as_text, is_text
 from specstudio.io.source import InputFile
+from specstudio.io.spectra.arrays import Array, runs_one_way
 from specstudio.io.spectra.columns import (
     Roles,
+    error_kind_of,
+    facts_in_name,
     find_roles,
     listed,
-    mask_note,
-    medium_of_column,
     numbered,
-    unit_in_heading,
+    unit_of_column,
 )
-from specstudio.io.spectra.contents import Contents, Segment, held
+from specstudio.io.spectra.contents import Contents, Evidence, Segment, held
 from specstudio.io.spectra.options import ReadOptions
+from specstudio.io.spectra.readers.wave_file import read_wave_file
 from specstudio.io.tables.cells import is_missing_cell, is_number
 from specstudio.io.tables.names import canonical_name, is_usual_name
 from specstudio.io.tables.raw import RawTable
 from specstudio.io.tables.read import read_raw
+from specstudio.io.tables.text import read_text, text_lines
 
 _GAIA_GRID = (2401, 846.0, 870.0)
 """Pixels, and the first and last wavelength in nm."""
 _MOST_UNKNOWN_COLUMNS = 5
 """A table with more columns, and no heading of a spectrum, is a catalogue."""
-_ONE_WAY = 0.7
-"""The share of steps in one direction that marks wavelengths, which may repeat or jump back."""
 _IDENTIFIERS = ("source_id", "name", "star", "object")
+_LIBRE_ESPRIT = re.compile(rb"\*\*\*Reduced spectrum of '([^'\n]*)")
+_ESPRIT_COLUMNS = {
+    3: "wave_nm flux error",
+    6: "wave_nm flux stokes null_1 null_2 error",
+    7: "wave_nm flux star_and_sky sky error star_and_sky_error sky_error",
+}
 
 
 def read(source: InputFile, options: ReadOptions) -> Contents:
-    return from_columns(read_raw(source), options)
+    # Libre-ESpRIT follows its title with a line of counts, which is no row.
+    title = _LIBRE_ESPRIT.match(source.start)
+    table = read_text(text_lines(source.text())[2:]) if title else read_raw(source)
+    if options.wave_file:
+        wave = read_wave_file(source.path, options.wave_file)
+        if wave.shape != (1, n_rows := len(table.columns[0])):
+            raise InputError(
+                f"Its wavelength file has {wave.shape[0] * wave.shape[1]:,} values, for {n_rows:,} rows."
+            )
+        table.add("wave_file", wave.rows(0, 1)[0], wave.unit)
+        flux = "1" if len(table.columns) == 2 else options.flux_column
+        options = replace(
+            options, wave_column="wave_file", flux_column=flux or (None if any(table.headings[:-1]) else "2")
+        )
+    if not title or len(table.columns) not in _ESPRIT_COLUMNS:
+        return from_columns(table, options)
+    table.headings = _ESPRIT_COLUMNS[len(table.columns)].split()
+    contents = from_columns(table, options)
+    contents.format = "Libre-ESpRIT"
+    contents.state(object=title[1].decode("latin-1").strip())
+    contents.follow_convention("ESPaDOnS and NARVAL", Medium.AIR, Frame.HELIOCENTRIC, 65_000)
+    return contents
 
 
 def from_columns(table: RawTable, options: ReadOptions) -> Contents:
     headings, names = table.headings, [canonical_name(heading) for heading in table.headings]
     if not table.columns or len(table.columns[0]) < 2:
         raise InputError("It holds no spectrum: there are fewer than two rows of numbers.")
-    roles, note = _roles(table, options)
+    roles, note, evidence = _roles(table, options)
     assert roles.wave is not None and roles.flux is not None
     tidy = table.tidy()
     columns = list(tidy.columns.values())
-    wave, flux, error = (
-        None if n is None else _numbers(table, columns, n) for n in (roles.wave, roles.flux, roles.error)
-    )
+    wave, flux, error = (None if n is None else _numbers(table, columns, n) for n in roles.used[:3])
     assert wave is not None and flux is not None
-    unit = tidy.units.get(list(tidy.columns)[roles.wave]) or unit_in_heading(headings[roles.wave])
+    unit = unit_of_column(headings[roles.wave], tidy.units.get(list(tidy.columns)[roles.wave], ""))
     contents = Contents(
         "text",
         [],
         unit,
         columns=numbered(headings),
         used=roles.used,
+        unused=[name for index, name in enumerate(numbered(headings)) if index not in roles.used],
+        evidence=evidence,
         assumptions={"columns": note} if note else {},
     )
-    if names[roles.wave].startswith("log"):
-        wave, contents.unit = 10**wave, "Angstrom"
     if names[:3] == ["waveobs", "flux", "err"]:
         contents.format, contents.unit = "iSpec text", unit or "nm"
     contents.labels = _one_row_each(tidy, wave)
@@ -69,10 +98,15 @@ def from_columns(table: RawTable, options: ReadOptions) -> Contents:
     )
     assert flux_rows is not None
     contents.segments = [
-        Segment(wave[: len(wave) // contents.count], flux_rows, errors, roles.error_kind, bad)
+        Segment(
+            wave[: len(wave) // contents.count],
+            flux_rows,
+            errors,
+            error_kind_of("" if roles.error is None else headings[roles.error]),
+            bad,
+        )
     ]
-    contents.assumptions |= mask_note(headings, roles)
-    contents.state(medium=medium_of_column(headings, roles.wave))
+    contents.state(**facts_in_name(headings, roles.wave))
     recognise_gaia(contents)
     return contents
 
@@ -84,7 +118,7 @@ def recognise_gaia(contents: Contents) -> None:
         return
     if "flux_error" not in map(canonical_name, contents.columns):
         return
-    contents.format, contents.unit = "Gaia RVS", "nm"
+    contents.format, contents.unit, contents.evidence = "Gaia RVS", "nm", Evidence.FORMAT
     contents.state(instrument="Gaia RVS", normalised=True)
     if contents.labels is not None and "source_id" in contents.labels:
         objects = np.strings.add("Gaia DR3 ", as_text(contents.labels["source_id"]))
@@ -92,11 +126,11 @@ def recognise_gaia(contents: Contents) -> None:
     contents.follow_convention("Gaia's mean RVS spectra", Medium.VACUUM, Frame.REST, 11_500)
 
 
-def _roles(table: RawTable, options: ReadOptions) -> tuple[Roles, str]:
+def _roles(table: RawTable, options: ReadOptions) -> tuple[Roles, str, Evidence]:
     """By name where the columns have known names, and otherwise by position."""
     roles = find_roles(table.headings, options)
     if roles.wave is not None and roles.flux is not None:
-        return roles, ""
+        return roles, "", Evidence.NAME
     wave = roles.wave or 0
     others = [n for n in range(len(table.columns)) if n not in (wave, roles.error)]
     flux = roles.flux if roles.flux is not None else next((n for n in others if n > wave), None)
@@ -109,34 +143,25 @@ def _roles(table: RawTable, options: ReadOptions) -> tuple[Roles, str]:
         or any(is_usual_name(table.headings[n or 0]) for n in guessed)
     ):
         raise _no_spectrum(table)
-    if roles.wave is None and not (is_text(table.columns[wave]) or _runs_one_way(table.columns[wave])):
+    if roles.wave is None and not (
+        is_text(table.columns[wave]) or runs_one_way(Array("", table.columns[wave].copy))
+    ):
         raise _no_spectrum(table)
-    error = roles.error
-    note = f"Columns taken by position: wavelength is {wave + 1} and flux is {flux + 1}"
-    if not options.error_column and not any(table.headings) and len(table.columns) == 3:
-        [third] = {0, 1, 2} - {wave, flux}
-        error = third if _could_be_errors(table.columns[third], table.columns[flux]) else None
-        note += f", and {third + 1} is " + ("not used" if error is None else "the one-sigma error")
-    return Roles(wave, flux, error, roles.error_kind, roles.mask), f"{note}."
+    note = f"Columns taken by position: wavelength is {wave + 1} and flux is {flux + 1}."
+    third = min({0, 1, 2} - {wave, flux})
+    if (
+        options.error_column
+        or any(table.headings)
+        or len(table.columns) != 3
+        or is_text(table.columns[third])
+    ):
+        return Roles(wave, flux, roles.error, roles.mask), note, Evidence.NAME
+    return Roles(wave, flux, third, roles.mask), note, Evidence.THIRD_COLUMN
 
 
 def _no_spectrum(table: RawTable) -> InputError:
     return InputError(
         f"It has no columns that look like wavelength and flux. It has: {listed(table.headings)}."
-    )
-
-
-def _runs_one_way(values: Column) -> bool:
-    steps = np.diff(values.astype(float))
-    return bool(max(np.mean(steps > 0), np.mean(steps < 0)) > _ONE_WAY)
-
-
-def _could_be_errors(values: Column, flux: Column) -> bool:
-    """A continuum, a model or an inverse variance would be about as large as the flux, or larger."""
-    if is_text(values) or is_text(flux) or not (known := np.isfinite(values + flux)).any():
-        return False
-    return bool(
-        np.mean(values[known] < 0) < 0.05 and np.median(values[known]) < 0.5 * np.median(np.abs(flux[known]))
     )
 
 

@@ -1,0 +1,173 @@
+"""The time of mid-exposure, from whichever cards a header has."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from specstudio.engine.errors import InputError
+from specstudio.io import quantities
+from specstudio.io.header import Header
+from specstudio.io.spectra.contents import Contents
+from specstudio.io.spectra.options import Doubt, ReadOptions
+
+_START, _MIDDLE, _END = 0.0, 0.5, 1.0
+"""How much of the exposure had passed."""
+_CARDS = {
+    "TMID, MJD-AVG, MJD-MID, MJDMID, JD-MID, MIDJD, DATE-AVG, DATE-MID, DATE_MID, UT-MID, UTMIDDLE": _MIDDLE,
+    "CARACAL JD, MJD-OBS, MJD_OBS, MJD-BEG, UTMJD, OBS DATE START, DATE-OBS, DATE_OBS, DATE-BEG": _START,
+    "UT-START, TIME-OBS, TIME_OBS, UTSTART, UT-TIME, UTOPEN, UTSHUT, SHUTTER START UT, UT": _START,
+    "JD-OBS, JD_OBS, OBSJD, JD-START, EXPSTART, MJD, JD, DATE_BEG, UTC, UTC-OBS, TM-START": _START,
+    "MJD-END, DATE-END": _END,
+}
+"""In order of trust, each with the moment that it marks unless its comment says otherwise."""
+_SOLAR_CARDS = ("HJD", "JD-HEL", "BJD", "BJD_TDB", "HJD-MID", "DRS BJD", "QC BJD", "HMJD", "MBJD")
+"""At the Sun or the barycentre, and so up to 8.3 minutes from UTC. That is 3 m/s in a velocity."""
+_MOMENTS = {keyword: moment for keywords, moment in _CARDS.items() for keyword in keywords.split(", ")}
+_CLOCKS = re.compile(r"UT(?!MJD).*|TIME.OBS|TM-START|.* UT")
+_DAYS = ("UT-DATE", "UTDATE", "SHUTTER START DATE", "DATE-OBS", "DATE_OBS")
+_EXPOSURES = [
+    "EXPTIME",
+    "EXPOSURE",
+    "EXPOSED",
+    "EXP_TIME",
+    "EXP-TIME",
+    "XPOSURE",
+    "TEXP",
+    "TEXP (S)",
+    "ITIME",
+    "INTTIME",
+    "ELAPSED",
+    "CCD UIT",
+    "CCD DKTM",
+]
+_SAID_MOMENT = re.compile(
+    r"(?P<middle>\bmid|\bmedian\b|\bmean (?:time|of)|\bcent(?:er|re) of)|(?P<start>\bstart|\bbegin)"
+    r"|(?P<end>\bend of (?:the )?(?:obs|exp|int))"
+)
+_CREDIBLE_MJD = (15_000, 90_000)
+"""1900 to 2105. Zeros and the like are placeholders."""
+_DAY = 86_400.0
+
+
+class _Time(NamedTuple):
+    keyword: str
+    mjd: float
+    moment: float
+    is_round: bool
+    """Midnight or a whole Julian date, which often only names the night."""
+
+
+def card_quantity(header: Header, keyword: str, to: str) -> float | None:
+    """A card's number in the unit `to`, converted from the one that its comment names, if it does."""
+    if (value := header.number(keyword)) is None:
+        return None
+    unit = quantities.unit_in_words(header.comment(keyword), to)
+    return float(quantities.convert(value, unit, to, f"Card {keyword}"))
+
+
+def describe_time(contents: Contents, header: Header, options: ReadOptions) -> None:
+    """A time or an exposure that is not understood leaves the time unknown, and the cause is named."""
+    refusals: list[str] = []
+    try:
+        times = list(_times(header, _MOMENTS, options, refusals))
+        precise = [time for time in times if not time.is_round]
+        if all(time.moment == _END for time in precise) or not _settle(contents, header, precise):
+            solar = next(_times(header, dict.fromkeys(_SOLAR_CARDS, _MIDDLE), options, refusals), None)
+            if solar and _settle(contents, header, [solar]):
+                contents.assumptions["mjd"] = (
+                    f"The time is that of {solar.keyword}, up to 8 minutes from UTC."
+                )
+            elif refusals:
+                contents.withhold("mjd", f"Time left unknown. {refusals[0]}", Doubt.JD_OFFSET)
+            else:
+                _settle(contents, header, [time for time in times if _has_time_of_day(header, time.keyword)])
+    except InputError as error:
+        contents.withhold("mjd", f"Time left unknown. {error}")
+
+
+def _has_time_of_day(header: Header, keyword: str) -> bool:
+    return keyword != "MJD" and bool(re.search(r"\d\.|[T ]\d\d:", header.text(keyword)))
+
+
+def _settle(contents: Contents, header: Header, times: list[_Time]) -> bool:
+    """False if these times say nothing."""
+    start, middle, end = (next((t for t in times if t.moment == m), None) for m in (_START, _MIDDLE, _END))
+    if (known := middle or start or end) is None:
+        return False
+    frames = header.number("NCOMBINE", "PRO DATANCOM") or 1
+    keyword = next((keyword for keyword in _EXPOSURES if header.number(keyword) is not None), None)
+    # Only MJD-END is kept up when exposures are combined.
+    spanned = (
+        start and end and end.mjd > start.mjd and (end.keyword == "MJD-END" or (frames, keyword) == (1, None))
+    )
+    if middle:
+        contents.state(mjd=_in_utc(header, middle))
+    elif start and end and spanned:
+        contents.state(mjd=(_in_utc(header, start) + _in_utc(header, end)) / 2)
+    elif frames > 1:
+        contents.withhold("mjd", f"Time left unknown: it combines {frames:g} exposures, and dates only one.")
+    elif keyword is None:
+        contents.assume(
+            f"this is {known.keyword}, since no exposure time is given", mjd=round(_in_utc(header, known), 6)
+        )
+    else:
+        exposure = card_quantity(header, keyword, "s") or 0.0
+        contents.state(mjd=_in_utc(header, known) + (_MIDDLE - known.moment) * exposure / _DAY)
+    return True
+
+
+def _in_utc(header: Header, time: _Time) -> float:
+    says_ut = re.search(r"\bUTC?", f"{time.keyword} {header.comment(time.keyword)}")
+    return (
+        time.mjd if says_ut else quantities.in_utc(time.mjd, header.text("TIMESYS"), f"Card {time.keyword}")
+    )
+
+
+def _times(
+    header: Header, moments: dict[str, float], options: ReadOptions, refusals: list[str]
+) -> Iterator[_Time]:
+    day = next(filter(None, (_date(header.text(keyword)) for keyword in _DAYS)), None)
+    for keyword, moment in moments.items():
+        if not (text := header.text(keyword)) or "local" in (comment := header.comment(keyword).lower()):
+            continue
+        value, mjd = header.number(keyword), None
+        is_clock = bool(_CLOCKS.fullmatch(keyword))
+        if (hours := _hours(header, keyword) if is_clock or value is None else None) is not None:
+            mjd = None if day is None else day // 1 + hours / 24
+        elif value is None:
+            mjd = _date(text)
+        elif value > 0 and not is_clock:
+            try:
+                label = f"{keyword if 'JD' in keyword else 'MJD'} {comment}"
+                mjd = quantities.julian_as_mjd(value, label, f"Card {keyword}", day)
+            except InputError as error:
+                refusals.append(str(error))
+                mjd = options.jd_offset and value + options.jd_offset - quantities.JD_OF_MJD_ZERO
+        if mjd and _CREDIBLE_MJD[0] < mjd < _CREDIBLE_MJD[1]:
+            said = _SAID_MOMENT.search(comment)
+            moment = (
+                {"middle": _MIDDLE, "start": _START, "end": _END}[said.lastgroup or ""] if said else moment
+            )
+            yield _Time(
+                keyword, mjd, moment, mjd % 1 == 0 or (not is_clock and value is not None and value % 1 == 0)
+            )
+
+
+def _hours(header: Header, keyword: str) -> float | None:
+    """A time of day. A bare number is hours, unless it is too large for that and so seconds."""
+    if (value := header.number(keyword)) is None:
+        return quantities.clock_hours(header.text(keyword))
+    in_seconds = value > 24 or quantities.unit_in_words(header.comment(keyword), "s") in (
+        "s",
+        "sec",
+        "seconds",
+    )
+    return None if not 0 <= value < _DAY else value / 3600 if in_seconds else value
+
+
+def _date(text: str) -> float | None:
+    """Before 1999, the standard's form was dd/mm/yy. With a long year, either may come first."""
+    text = re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", text)
+    day_first = quantities.date_as_mjd(text, day_first=True) if text[:1].isdigit() and len(text) > 7 else None
+    is_ambiguous = re.match(r"\d\d?[/-]\d\d?[/-]\d{4}", text) and day_first != quantities.date_as_mjd(text)
+    return None if is_ambiguous else day_first
