@@ -62,7 +62,10 @@ def typed(record: Any, kind: type[T]) -> T:
 stored_fields(DataTable, "columns units")
 stored_fields(Resolution, "power fwhm table")
 stored_fields(Site, "longitude latitude height")
-stored_fields(SpectrumInfo, "name object instrument medium frame resolution normalised mjd ra dec site berv medium_in_doubt")
+stored_fields(
+    SpectrumInfo,
+    "name object instrument medium frame resolution normalised mjd ra dec site berv medium_in_doubt",
+)
 stored_fields(Spectrum, "wave flux error info")
 stored_fields(SpectrumStack, "wave flux error info")
 
