@@ -1,5 +1,6 @@
 """Writing spectra as FITS files that read back with what was known about them."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,14 @@ def write_spectrum(path: Path | str, spectrum: Spectrum) -> None:
     write_stack(path, spectrum)
 
 
-def write_stack(path: Path | str, spectra: Spectrum | SpectrumStack, labels: DataTable | None = None) -> None:
+def write_stack(
+    path: Path | str,
+    spectra: Spectrum | SpectrumStack,
+    labels: DataTable | None = None,
+    *,
+    cards: Mapping[str, str] | None = None,
+) -> None:
+    """`cards` are further ones of text, for the primary header."""
     from astropy.io import fits
 
     if labels is not None and len(labels) != len(spectra.flux):
@@ -29,6 +37,7 @@ def write_stack(path: Path | str, spectra: Spectrum | SpectrumStack, labels: Dat
         fits.ImageHDU(_read_only(np.asarray(spectra.wave, float)), name="WAVELENGTH"),
     ]
     hdus[0].header.update(_cards(spectra.info))
+    hdus[0].header.update({keyword: escape(text) for keyword, text in (cards or {}).items()})
     hdus[1].header["BUNIT"] = "Angstrom"
     if spectra.error is not None:
         hdus.append(fits.ImageHDU(_read_only(spectra.error), name="ERROR"))
