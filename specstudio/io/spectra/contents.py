@@ -44,6 +44,8 @@ class Segment:
     error_kind: ErrorKind = ErrorKind.SIGMA
     mask: Rows | None = None
     mask_kind: MaskKind = MaskKind.ZERO_GOOD
+    widths: Floats | None = None
+    """Of the pixels, in any one unit, where the flux is counted by pixel and not by wavelength."""
 
     def row(self, index: int, wave: Floats) -> "Segment":
         """One of its rows alone, on wavelengths of its own."""

@@ -103,6 +103,8 @@ def read_pixels(
         bad |= ~((error > 0) & (error < np.inf)) | np.isnan(flux)
         error[bad] = np.nan
     flux[bad] = np.nan
+    if segment.widths is not None:
+        return flux / segment.widths[pixels], None if error is None else error / segment.widths[pixels]
     return flux, error
 
 

@@ -94,7 +94,8 @@ def _settle(contents: Contents, header: Header, times: list[_Time]) -> bool:
     start, middle, end = (next((t for t in times if t.moment == m), None) for m in (_START, _MIDDLE, _END))
     if (known := middle or start or end) is None:
         return False
-    frames = header.number("NCOMBINE", "PRO DATANCOM") or 1
+    # ESPRESSO's pipeline, which dates each exposure by QC BJD, counts calibrations in DATANCOM.
+    frames = header.number("NCOMBINE", *(() if "QC BJD" in header else ("PRO DATANCOM",))) or 1
     keyword = next((keyword for keyword in _EXPOSURES if header.number(keyword) is not None), None)
     # Only MJD-END is kept up when exposures are combined.
     spanned = (

@@ -242,6 +242,14 @@ def _images():
             facts("IRAF linear"),
             error=ERROR,
         ),
+        "rows named by ARRAYn": Sample(
+            fits_bytes(
+                np.array([FLUX, ERROR, FLUX / 3]),
+                AXIS | {"ARRAY1": "Normalized flux spectrum", "ARRAY2": "Normalized error"},
+            ),
+            facts("IRAF linear"),
+            error=ERROR,
+        ),
         "multispec, sky first": Sample(
             multispec(
                 [[FLUX[:100] / 9] * 2, [FLUX[100:], FLUX[99::-1]], [ERROR[:100]] * 2],

@@ -131,6 +131,7 @@ def test_orders_written_one_after_another_are_merged_and_stray_rows_sorted(opene
     [
         ({"MJD-OBS": 58000.0, "MJD-END": 58000.1, "EXPTIME": 60, "NCOMBINE": 2}, 58000.05),
         ({"MJD-OBS": 58000.1, "EXPTIME": 60, "NCOMBINE": 2}, None),
+        ({"MJD-OBS": 58000.25, "EXPTIME": 864, "ESO PRO DATANCOM": 2, "ESO QC BJD": 2458000.76}, 58000.255),
         ({"DATE-OBS": "2017-09-04", "UT": "06:00:00", "EXPTIME": 864}, 58000.255),
         ({"DATE-OBS": "2017-09-04", "MJD": 58000, "EXPTIME": 864}, None),
     ],

@@ -108,6 +108,22 @@ def test_what_is_not_used_is_listed_and_never_taken_for_errors(opened):
     assert opened(SAMPLES["multispec, sky first"].content).unused == ("sky spectrum",)
 
 
+def test_a_table_of_the_sky_or_a_model_is_no_second_spectrum(opened):
+    file = opened(
+        fits_bytes(None, {}, *(table(columns(slice(N)), name) for name in ("SKY", "STAR", "MODEL")))
+    )
+    assert (len(file), file.unused) == (1, ("SKY", "MODEL"))
+
+
+def test_counts_by_pixel_become_flux_by_wavelength(opened):
+    x = np.arange(100)
+    wave, widths = np.array([[5000], [5040]]) + 0.5 * x - 0.001 * x**2, 0.5 - 0.002 * x
+    flux = opened(fits_bytes(None, {}, image([widths] * 2, "SCIDATA"), image(wave, "WAVEDATA_VAC_BARY")))[
+        0
+    ].flux
+    assert flux == pytest.approx(flux[50], rel=0.005)
+
+
 def test_an_array_of_wavelengths_beats_the_solution_in_the_header(opened):
     stale = multispec(FLUX.reshape(2, -1), ["1 1 0 4999.9 0.5 100 0 0 0", "2 2 0 5049.9 0.5 100 0 0 0"])
     for name in ("WAVELENGTH", None):

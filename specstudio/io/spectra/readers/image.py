@@ -95,6 +95,8 @@ def _read_set(file: FitsFile, hdus: list[Hdu], options: ReadOptions) -> tuple[Co
     )
     header, kind = flux.header.over(file.header), ""
     if wave is None and not options.wave_column and "CAL TH DEG LL" in header and len(flux.shape) == 2:
+        if runs_one_way(arrays[0]):
+            raise InputError("It holds a wavelength solution, not a spectrum.")
         arrays, wave, kind = [*arrays, _from_polynomials(header, flux.shape)], len(arrays), "e2ds"
     elif (
         wave is None
@@ -118,9 +120,20 @@ def _read_set(file: FitsFile, hdus: list[Hdu], options: ReadOptions) -> tuple[Co
             )
     if kind in ("cube", "image of columns"):
         contents.unused += [hdu.name or "an unnamed extension" for hdu in hdus if hdu is not flux]
+    if flux.name == "SCIDATA" and len(contents.segments) > 1:
+        _per_wavelength(contents)
     if len(arrays) == 1:
         contents.columns = ()
     return contents, flux
+
+
+def _per_wavelength(contents: Contents) -> None:
+    """S2D files count by pixel, and pixels narrow by a third along an order, which would tilt flux ratios."""
+    waves = np.array([segment.wave for segment in contents.segments])
+    widths = np.abs(np.gradient(np.where(waves > 0, waves, np.nan), axis=1))
+    widths /= np.median(widths[widths > 0])
+    contents.segments = [replace(s, widths=own) for s, own in zip(contents.segments, widths, strict=True)]
+    contents.assumptions["flux"] = "The counts are divided by the widths of their pixels."
 
 
 def _usual_flux(arrays: list[Array], wave: int | None, is_primary: bool) -> int:

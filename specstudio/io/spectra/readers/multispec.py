@@ -13,7 +13,7 @@ from specstudio.io.fits import FitsFile
 from specstudio.io.header import Header
 from specstudio.io.limits import MAX_PIXELS, check_limit
 from specstudio.io.spectra.arrays import find_wavelengths, image_array
-from specstudio.io.spectra.axis import has_axis, read_axis, stated_unit
+from specstudio.io.spectra.axis import has_axis, is_logarithmic, read_axis, stated_unit
 from specstudio.io.spectra.columns import chosen, numbered
 from specstudio.io.spectra.contents import Contents, Segment, one_row
 from specstudio.io.spectra.grouping import regroup
@@ -30,10 +30,15 @@ _CHEBYSHEV, _LEGENDRE, _CUBIC_SPLINE, _LINEAR_SPLINE, _PIXEL_ARRAY, _SAMPLED = r
 def identify(file: FitsFile) -> bool:
     """An array of wavelengths is a later solution than that of the cards, which pipelines leave behind."""
     shape = file.hdus[0].shape
-    has_bands = len(shape) == 2 and "BANDID2" in file.header and has_axis(file.header)
+    has_bands = len(shape) == 2 and bool(_band_name(file.header, 1)) and has_axis(file.header)
     if not (has_bands or (shape and is_multispec(file.header))):
         return False
     return find_wavelengths([image_array(hdu) for hdu in file.hdus if hdu.shape == shape]) is None
+
+
+def _band_name(header: Header, band: int) -> str:
+    """UVES_popler and SDSS name their rows in ARRAYn."""
+    return header.text(f"BANDID{band + 1}", f"ARRAY{band + 1}")
 
 
 def is_multispec(header: Header) -> bool:
@@ -45,7 +50,8 @@ def read(file: FitsFile, options: ReadOptions) -> list[Contents]:
     n_pixels, n_orders = [*image.axes, 1][:2] if is_multispec(header) else (image.shape[1], 1)
     check_limit(n_pixels * n_orders, MAX_PIXELS, "pixels in a spectrum")
     names, band, error = _band_roles(header, math.prod(image.axes) // n_pixels // n_orders, options)
-    contents = Contents("IRAF multispec" if is_multispec(header) else "IRAF linear", [], stated_unit(header))
+    kind = "multispec" if is_multispec(header) else "log-linear" if is_logarithmic(header) else "linear"
+    contents = Contents(f"IRAF {kind}", [], stated_unit(header))
     if len(names) > 1:
         contents.columns, contents.used = names, (None, band, error)
         contents.unused = [name for index, name in enumerate(names) if index not in contents.used]
@@ -77,14 +83,14 @@ def _solutions(header: Header, n_pixels: int, n_orders: int, contents: Contents)
 def _band_roles(header: Header, n_bands: int, options: ReadOptions) -> tuple[list[str], int, int | None]:
     """The bands' names, and which hold the flux and its errors. The first band may be the sky."""
     check_limit(n_bands, 99, "bands")
-    names = numbered([header.text(f"BANDID{band + 1}") for band in range(n_bands)])
+    names = numbered([_band_name(header, band) for band in range(n_bands)])
 
     def first(pattern: str) -> int | None:
         return next((band for band, name in enumerate(names) if re.match(pattern, name.lower())), None)
 
-    usual = first("object|spectrum") or 0
+    usual = first("(?:normali[sz]ed )?(?:object|spectrum|flux)") or 0
     flux = chosen(names, options.flux_column) if options.flux_column else usual
-    error = first("sigma|noise|error") if flux == usual else None
+    error = first("(?:normali[sz]ed )?(?:sigma|noise|error)") if flux == usual else None
     if options.error_column:
         error = None if options.error_column.lower() == "none" else chosen(names, options.error_column)
     return names, flux, error

@@ -7,13 +7,14 @@ from dataclasses import replace
 from specstudio.io.fits import FitsFile, Hdu
 from specstudio.io.spectra.arrays import Array, assemble, column_arrays
 from specstudio.io.spectra.axis import has_axis
-from specstudio.io.spectra.columns import find_roles
+from specstudio.io.spectra.columns import find_roles, may_be_flux
 from specstudio.io.spectra.contents import Contents
 from specstudio.io.spectra.grouping import regroup
 from specstudio.io.spectra.observation import describe
 from specstudio.io.spectra.options import ReadOptions
 from specstudio.io.spectra.readers.text import recognise_gaia
 from specstudio.io.spectra.readers.wave_file import WAVE_FILE, read_wave_file
+from specstudio.io.tables.names import canonical_name
 from specstudio.io.tables.raw import NOTES_NAME, RawTable
 
 
@@ -50,7 +51,12 @@ def other_extensions(file: FitsFile, used: Collection[Hdu]) -> list[str]:
 
 
 def read(file: FitsFile, options: ReadOptions) -> list[Contents]:
-    tables = spectrum_tables(file, options) or [next(hdu for hdu in file.hdus if hdu.is_table)]
+    tables = spectrum_tables(file, options)
+    tables = (
+        [hdu for hdu in tables if may_be_flux(canonical_name(hdu.name))]
+        or tables
+        or [next(hdu for hdu in file.hdus if hdu.is_table)]
+    )
     extra = [read_wave_file(file.path, options.wave_file)] if options.wave_file else []
     parts = []
     for hdu in tables:
