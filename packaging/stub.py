@@ -45,10 +45,11 @@ def declaration(name: str, imports: dict[str, str]) -> str:
         hint += " | Quantity" if setting.kind is float else ""
         node.args.kwonlyargs.append(ast.arg(key, ast.Name(hint)))
         node.args.kw_defaults.append(ast.Constant(shown[key].default))
-    text = f"def {name}({ast.unparse(node.args)}) -> {returns}:"
+    text = f"def {name}({ast.unparse(node.args)})"
     lines = textwrap.wrap(
         text, 110, subsequent_indent=" " * 8, break_long_words=False, break_on_hyphens=False
     )
+    lines[-1] += f" -> {returns}:"
     return "\n".join([*lines, f'    """{inspect.getdoc(function).splitlines()[0]}"""\n'])
 
 

@@ -32,10 +32,13 @@ def read_relations(relations: RelationsLike, *, relation_set: str='teff', numera
 
 def read_spectra(spectra: Spectra, *, labels: TableLike | None=None, progress: Progress=SILENT, wave_column:
         str | None=None, flux_column: str | None=None, error_column: str | None=None, unit:
-        Optional[Literal['angstrom', 'nm', 'micron', 'm']]=None, medium: Optional[Literal['air',
-        'vacuum']]=None, frame: Optional[Literal['topocentric', 'heliocentric', 'barycentric', 'rest']]=None,
-        resolving_power: float | None | Quantity=None, fwhm: float | None | Quantity=None, ra: float | None |
-        Quantity=None, dec: float | None | Quantity=None) -> list[Spectrum]:
+        Optional[Literal['angstrom', 'nm', 'micron', 'm', '1/cm', 'log10', 'ln']]=None, medium:
+        Optional[Literal['air', 'vacuum']]=None, frame: Optional[Literal['topocentric', 'heliocentric',
+        'barycentric', 'rest']]=None, resolving_power: float | None | Quantity=None, fwhm: float | None |
+        Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None, error_kind:
+        Optional[Literal['sigma', 'variance', 'ivar', 'relative', 'snr']]=None, mask_column: str | None=None,
+        mask_kind: Optional[Literal['zero_good', 'one_good']]=None, wave_file: str | None=None, ra_unit:
+        Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None) -> list[Spectrum]:
     """Read spectra of any known format into memory. A bad file among good ones gives a warning."""
 
 def to_specutils(spectrum: Spectrum | SpectrumStack) -> Any:
@@ -52,19 +55,26 @@ def build_model(spectra: Spectra, *, labels: TableLike | None=None, output: Path
         int=2, raised_labels: str | Sequence[str]='', raised_order: int=3, first: int | None=None, max_order:
         int=7, max_terms: int | None=None, folds: int=10, flatten: Literal['auto', 'always', 'never']='auto',
         subset: str | None=None, where: str='', wave_column: str | None=None, flux_column: str | None=None,
-        error_column: str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron', 'm']]=None, medium:
-        Optional[Literal['air', 'vacuum']]=None, frame: Optional[Literal['topocentric', 'heliocentric',
-        'barycentric', 'rest']]=None, resolving_power: float | None | Quantity=None, fwhm: float | None |
-        Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None) -> SpectralModel:
+        error_column: str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron', 'm', '1/cm',
+        'log10', 'ln']]=None, medium: Optional[Literal['air', 'vacuum']]=None, frame:
+        Optional[Literal['topocentric', 'heliocentric', 'barycentric', 'rest']]=None, resolving_power: float |
+        None | Quantity=None, fwhm: float | None | Quantity=None, ra: float | None | Quantity=None, dec: float
+        | None | Quantity=None, error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative',
+        'snr']]=None, mask_column: str | None=None, mask_kind: Optional[Literal['zero_good',
+        'one_good']]=None, wave_file: str | None=None, ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None,
+        jd_offset: float | None | Quantity=None) -> SpectralModel:
     """Build a polynomial spectral model from labelled spectra (Rix et al. 2016)."""
 
 def validate_model(model: ModelLike, spectra: Spectra, *, labels: TableLike | None=None, model_name: str |
         None=None, unseen: bool=False, output: PathLike | None=None, progress: Progress=SILENT, subset: str |
         None=None, where: str='', wave_column: str | None=None, flux_column: str | None=None, error_column:
-        str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron', 'm']]=None, medium:
-        Optional[Literal['air', 'vacuum']]=None, frame: Optional[Literal['topocentric', 'heliocentric',
-        'barycentric', 'rest']]=None, resolving_power: float | None | Quantity=None, fwhm: float | None |
-        Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None) -> dict[str, Any]:
+        str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron', 'm', '1/cm', 'log10', 'ln']]=None,
+        medium: Optional[Literal['air', 'vacuum']]=None, frame: Optional[Literal['topocentric',
+        'heliocentric', 'barycentric', 'rest']]=None, resolving_power: float | None | Quantity=None, fwhm:
+        float | None | Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None,
+        error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative', 'snr']]=None, mask_column: str |
+        None=None, mask_kind: Optional[Literal['zero_good', 'one_good']]=None, wave_file: str | None=None,
+        ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None) -> dict[str, Any]:
     """Measure a model's flux error on labelled spectra, and how well it recovers their labels."""
 
 def fit_spectra(model: ModelLike | Sequence[ModelLike], spectra: Spectra, *, labels: TableLike | None=None,
@@ -75,10 +85,13 @@ def fit_spectra(model: ModelLike | Sequence[ModelLike], spectra: Spectra, *, lab
         'weight', 'propagate', 'ignore']='auto', poor_fit: float | Quantity=5.0, max_iterations: int=100,
         workers: int | None=None, scheduler: str | None=None, subset: str | None=None, where: str='',
         wave_column: str | None=None, flux_column: str | None=None, error_column: str | None=None, unit:
-        Optional[Literal['angstrom', 'nm', 'micron', 'm']]=None, medium: Optional[Literal['air',
-        'vacuum']]=None, frame: Optional[Literal['topocentric', 'heliocentric', 'barycentric', 'rest']]=None,
-        resolving_power: float | None | Quantity=None, fwhm: float | None | Quantity=None, ra: float | None |
-        Quantity=None, dec: float | None | Quantity=None) -> QTable:
+        Optional[Literal['angstrom', 'nm', 'micron', 'm', '1/cm', 'log10', 'ln']]=None, medium:
+        Optional[Literal['air', 'vacuum']]=None, frame: Optional[Literal['topocentric', 'heliocentric',
+        'barycentric', 'rest']]=None, resolving_power: float | None | Quantity=None, fwhm: float | None |
+        Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None, error_kind:
+        Optional[Literal['sigma', 'variance', 'ivar', 'relative', 'snr']]=None, mask_column: str | None=None,
+        mask_kind: Optional[Literal['zero_good', 'one_good']]=None, wave_file: str | None=None, ra_unit:
+        Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None) -> QTable:
     """Fit the labels of spectra."""
 
 def measure_velocities(spectra: Spectra, *, labels: TableLike | None=None, templates: PathLike | None=None,
@@ -86,10 +99,13 @@ def measure_velocities(spectra: Spectra, *, labels: TableLike | None=None, templ
         Quantity=600.0, mask_tellurics: bool=True, mask_balmer: bool=True, workers: int | None=None,
         scheduler: str | None=None, subset: str | None=None, where: str='', wave_column: str | None=None,
         flux_column: str | None=None, error_column: str | None=None, unit: Optional[Literal['angstrom', 'nm',
-        'micron', 'm']]=None, medium: Optional[Literal['air', 'vacuum']]=None, frame:
+        'micron', 'm', '1/cm', 'log10', 'ln']]=None, medium: Optional[Literal['air', 'vacuum']]=None, frame:
         Optional[Literal['topocentric', 'heliocentric', 'barycentric', 'rest']]=None, resolving_power: float |
         None | Quantity=None, fwhm: float | None | Quantity=None, ra: float | None | Quantity=None, dec: float
-        | None | Quantity=None) -> QTable:
+        | None | Quantity=None, error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative',
+        'snr']]=None, mask_column: str | None=None, mask_kind: Optional[Literal['zero_good',
+        'one_good']]=None, wave_file: str | None=None, ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None,
+        jd_offset: float | None | Quantity=None) -> QTable:
     """Measure barycentric velocities by cross-correlation."""
 
 def solve_irsb(series: Tables, *, star: str | None=None, output: PathLike | None=None, period: float | None |
@@ -118,10 +134,13 @@ def search_relations(spectra: Spectra, *, labels: TableLike | None=None, output:
         Quantity=0.1, train_fraction: float | Quantity=0.7, max_clipped: int=5, clip_sigma: float |
         Quantity=3.0, seed: int=0, keep: Literal['accepted', 'unrejected', 'all']='unrejected', keep_ranges:
         str='', folds: bool=True, wave_column: str | None=None, flux_column: str | None=None, error_column:
-        str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron', 'm']]=None, medium:
-        Optional[Literal['air', 'vacuum']]=None, frame: Optional[Literal['topocentric', 'heliocentric',
-        'barycentric', 'rest']]=None, resolving_power: float | None | Quantity=None, fwhm: float | None |
-        Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None,
+        str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron', 'm', '1/cm', 'log10', 'ln']]=None,
+        medium: Optional[Literal['air', 'vacuum']]=None, frame: Optional[Literal['topocentric',
+        'heliocentric', 'barycentric', 'rest']]=None, resolving_power: float | None | Quantity=None, fwhm:
+        float | None | Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None,
+        error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative', 'snr']]=None, mask_column: str |
+        None=None, mask_kind: Optional[Literal['zero_good', 'one_good']]=None, wave_file: str | None=None,
+        ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None,
         train_resolving_power: float | Quantity=5000.0, train_fwhm: float | None | Quantity=None,
         train_remove_cosmic_rays: bool=True, train_mask_tellurics: bool=False, train_wave_min: float |
         Quantity=3800.0, train_wave_max: float | Quantity=8704.9, train_log_step: float | None |
@@ -134,12 +153,16 @@ def apply_relations(relations: RelationsLike, spectra: Spectra, *, labels: Table
         'best']]=None, best_n: int=20, rv: float | None | Quantity=None, teff: float | None | Quantity=None,
         mask_tellurics: bool=True, remove_cosmic_rays: bool=True, wave_column: str | None=None, flux_column:
         str | None=None, error_column: str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron',
-        'm']]=None, medium: Optional[Literal['air', 'vacuum']]=None, frame: Optional[Literal['topocentric',
-        'heliocentric', 'barycentric', 'rest']]=None, resolving_power: float | None | Quantity=None, fwhm:
-        float | None | Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None,
-        workers: int | None=None, scheduler: str | None=None, numerator: str | None=None, denominator: str |
-        None=None, width: str | None=None, coefficients: str | None=None, precision: str | None=None,
-        accuracy: str | None=None, valid_range: str | None=None, set_resolution: float | None | Quantity=None,
-        set_fwhm: float | None | Quantity=None, set_medium: Optional[Literal['air', 'vacuum']]=None,
-        set_target: str='teff', subset: str | None=None, where: str='') -> QTable:
+        'm', '1/cm', 'log10', 'ln']]=None, medium: Optional[Literal['air', 'vacuum']]=None, frame:
+        Optional[Literal['topocentric', 'heliocentric', 'barycentric', 'rest']]=None, resolving_power: float |
+        None | Quantity=None, fwhm: float | None | Quantity=None, ra: float | None | Quantity=None, dec: float
+        | None | Quantity=None, error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative',
+        'snr']]=None, mask_column: str | None=None, mask_kind: Optional[Literal['zero_good',
+        'one_good']]=None, wave_file: str | None=None, ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None,
+        jd_offset: float | None | Quantity=None, workers: int | None=None, scheduler: str | None=None,
+        numerator: str | None=None, denominator: str | None=None, width: str | None=None, coefficients: str |
+        None=None, precision: str | None=None, accuracy: str | None=None, valid_range: str | None=None,
+        set_resolution: float | None | Quantity=None, set_fwhm: float | None | Quantity=None, set_medium:
+        Optional[Literal['air', 'vacuum']]=None, set_target: str='teff', subset: str | None=None, where:
+        str='') -> QTable:
     """Measure Teff, or whichever label the relations predict, in raw spectra."""
