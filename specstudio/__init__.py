@@ -19,6 +19,8 @@ _PUBLIC = {
     "read_spectra": "api.spectra",
     "to_specutils": "api.spectra",
     "plan_models": "api.psm",
+    "synthesize_spectra": "api.synthesis",
+    "import_grid": "api.synthesis",
     "build_model": "api.psm",
     "validate_model": "api.psm",
     "fit_spectra": "api.psm",

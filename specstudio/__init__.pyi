@@ -8,8 +8,9 @@ from astropy.units import Quantity
 
 if TYPE_CHECKING:  # So that mypy follows these last: the modules import the version from here.
     from specstudio.api.cepheids import Tables
-    from specstudio.api.psm import Iterable, ModelLike, Named, PathLike, PlanSettings, Wavelengths
+    from specstudio.api.psm import Iterable, ModelLike, Named, PathLike, PlanSettings
     from specstudio.api.spectra import Progress, SILENT, Spectra, TableLike
+    from specstudio.api.synthesis import Wavelengths
     from specstudio.api.thermometer import RelationsLike
     from specstudio.engine.errors import InputError as InputError
     from specstudio.engine.psm.model import SpectralModel as SpectralModel
@@ -49,6 +50,20 @@ def plan_models(labels: TableLike | None=None, *, count: int=PlanSettings.count,
         progress: Progress=SILENT, strategy: Literal['conditioned', 'random']='conditioned', label_names: str
         | Sequence[str]='', seed: int=0) -> QTable:
     """Choose the label points at which to run a synthesis code."""
+
+def synthesize_spectra(points: TableLike, *, ranges: Wavelengths, output: PathLike, label_names: str='',
+        progress: Progress=SILENT, resolving_power: float | None | Quantity=None, fwhm: float | None |
+        Quantity=None, line_list: str | None=None, atmospheres: str | None=None, vturb: float | Quantity=1.5,
+        command: str | None=None, code_medium: Optional[Literal['air', 'vacuum']]=None, code_version: str='',
+        time_limit: float | Quantity=900.0, target_error: float | None | Quantity=None, most_points: int=200,
+        check_points: int=12, workers: int | None=None, scheduler: str | None=None) -> QTable:
+    """Compute a spectrum for each point, and write them as a stack with its labels. A rerun resumes."""
+
+def import_grid(paths: PathLike | Sequence[PathLike], *, output: PathLike, ranges: Wavelengths=(), where:
+        str='', progress: Progress=SILENT, name_pattern: str | None=None, label_names: str | Sequence[str]='',
+        medium: Optional[Literal['air', 'vacuum']]=None, own_resolution: float | None | Quantity=None,
+        resolving_power: float | None | Quantity=None, fwhm: float | None | Quantity=None) -> QTable:
+    """Write a grid that was computed elsewhere as a stack, from which a model can be built."""
 
 def build_model(spectra: Spectra, *, labels: TableLike | None=None, output: PathLike | None=None, progress:
         Progress=SILENT, method: Literal['auto', 'paper']='auto', label_names: str | Sequence[str]='', order:

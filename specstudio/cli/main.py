@@ -17,6 +17,8 @@ _COMMANDS = {
     "info": "Say what is understood of files of spectra.",
     "psm": "Plan, build, validate and fit polynomial spectral models.",
     "psm plan": "Choose the label points at which to compute models.",
+    "psm synthesize": "Compute spectra at label points.",
+    "psm grid": "Bring in a grid of spectra that was computed elsewhere.",
     "psm build": "Build a model from labelled spectra.",
     "psm validate": "Measure a model's error on test spectra.",
     "psm fit": "Fit the labels of spectra.",

@@ -16,5 +16,9 @@ CREDITS = {
     "Infrared surface brightness method": IRSB,
     "Bolometric corrections": BOLOMETRIC_CORRECTIONS,
     "Velocity templates and demo spectra": SYNTHETIC_SPECTRA,
+    "Built-in synthesis": (
+        "PySME (Piskunov & Valenti 2017; Wehrhahn, Piskunov & Ryabchikova 2023), ATLAS9 atmospheres "
+        "(Kurucz 1993) and the Gaia-ESO line list (Heiter et al. 2021)"
+    ),
     "Relation set for FGK stars": INDO_US,
 }

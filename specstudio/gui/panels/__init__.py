@@ -7,6 +7,7 @@ PANELS = {
     "Phase": "Is each Cepheid spectrum at the right phase, and what Teff does that give it?",
     "Relations": "Which flux ratios do I accept?",
     "Thermometer": "What is Teff for these new spectra, and how well is it known?",
+    "Synthesis": "Which spectra must be computed for a model, and what are this star's abundances?",
 }
 
 

@@ -131,10 +131,6 @@ class Plot(QWidget):
         self.figure.set_content(replace(self.figure.content, layers=layers), keep_view=True)
         self._ring_selection()
 
-    def zoom_to(self, x_range: Range, y_range: Range) -> None:
-        self.mouse.setRange(xRange=x_range, yRange=y_range, padding=0)
-        self._note_user_move()
-
     def reset_view(self) -> None:
         for plot in (*self._linked, self):
             plot._user_moved = False

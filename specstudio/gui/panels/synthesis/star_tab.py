@@ -1,0 +1,197 @@
+"""From one observed spectrum to its abundances."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
+
+from specstudio.engine.psm.results import FitCurves
+from specstudio.engine.table import DataTable
+from specstudio.gui.panels.fit.parameters import with_error
+from specstudio.gui.panels.synthesis.controls import RUN, RunControls
+from specstudio.gui.panels.synthesis.run_view import RunView
+from specstudio.gui.plots import Axis, Curve, Marker, Plot, Points
+from specstudio.gui.tab import Tab
+from specstudio.gui.theme import Colour
+from specstudio.gui.widgets.choice import Choice
+from specstudio.gui.widgets.empty import EmptyState
+from specstudio.gui.widgets.form import SettingsForm
+from specstudio.gui.widgets.layout import boxed, button, column, row, settings_column, split
+from specstudio.gui.widgets.table_view import TableView
+from specstudio.gui.widgets.text import ElidedLabel, Text, heading
+from specstudio.io.tables import TABLE_FORMATS
+from specstudio.project.synthesis.abundances import Abundances, export_abundances
+from specstudio.project.synthesis.in_project import CODE_SETUP, SynthesisSetup
+from specstudio.project.synthesis.star import Proposal, StarSettings, propose
+
+_MOST_LISTED = 200
+_SYMBOL = Qt.ItemDataRole.UserRole
+_HEADINGS = {"label": "Label", "value": "Value", "error": "±", "unit": "Unit"}
+_HEADINGS |= {"x_h": "[X/H]", "e_x_h": "±", "log_eps": "log ε"}
+
+
+@dataclass(frozen=True, eq=False)
+class StarState:
+    spectra: DataTable
+    result: Abundances | None
+    curves: FitCurves | None
+
+
+class StarTab(Tab[StarState]):
+    changed = Signal()
+    run_wanted = Signal()
+    spectra_wanted = Signal()
+
+    def build(self) -> None:
+        self.proposal: Proposal | None = None
+        self.star, self.form = (
+            Choice(tip="Or select a spectrum in any table or plot."),
+            SettingsForm(StarSettings()),
+        )
+        self.description, self.elements = Text(), QListWidget()
+        self.controls, self.view = (
+            RunControls(self.context, "Compute and fit", self.run_wanted.emit),
+            RunView(),
+        )
+        self.proposed = boxed(column(self.description, heading("Elements"), self.elements))
+        self.make = button(
+            "Make a model for this star", self.propose, "Choose wavelengths, labels and elements."
+        )
+        side = settings_column(
+            row((self.star, 1), button("Open…", self.spectra_wanted.emit)), self.form, self.make
+        )
+        self.empty = EmptyState(
+            "From a spectrum to its abundances",
+            "Drop a spectrum of an F, G or K star here. Spectra are computed around its parameters, a "
+            "model is built from them, and the star is fitted. It takes a few minutes.",
+            ("Open a spectrum…", self.spectra_wanted.emit),
+        )
+        self._results, self._right = self._make_results(), QStackedWidget()
+        for page in (self.empty, self.view, self._results):
+            self._right.addWidget(page)
+        left = column(side, (self.proposed, 1), self.controls)
+        self.proposed.setFixedWidth(side.width())
+        self.setLayout(row(left, (self._right, 1), margin=4))
+        self.star.chosen.connect(self._forget_proposal)
+        self.form.changed.connect(self._forget_proposal)
+        self.elements.itemChanged.connect(self.changed)
+        self._forget_proposal()
+
+    def _make_results(self) -> QWidget:
+        self.title, self.table = ElidedLabel(bold=True), TableView()
+        self.pattern = Plot("Abundances", y="[X/H]")
+        self.fit = Plot("The fit", "Wavelength (Å, as observed)", "Flux", zoom_x_only=True)
+        bar = row(
+            (self.title, 1),
+            button("Show the run", lambda: self._right.setCurrentWidget(self.view)),
+            button("Open in Fit", self._open_in_fit, "Residuals, masks and fixed labels are there."),
+            button("Export…", self._export),
+        )
+        upper = split((self.table, 5), (self.pattern, 4))
+        return boxed(column(bar, (split((upper, 1), (self.fit, 1), vertical=True), 1)))
+
+    def redraw(self) -> None:
+        self._list_stars()
+        self.make.setEnabled(bool(self.state.spectra))
+        result, curves = self.state.result, self.state.curves
+        if result is None:
+            self._right.setCurrentWidget(self.view if self.state.spectra else self.empty)
+        elif self.previous is None or result is not self.previous.result:
+            self._show_result(result, curves)
+
+    def _list_stars(self) -> None:
+        spectra, before = self.state.spectra, self.star.value()
+        selected = np.isin(spectra["id"], self.workspace.selection.ids[:1])
+        listed = spectra.take(selected | (np.arange(len(spectra)) < _MOST_LISTED) | (spectra["id"] == before))
+        names = listed["name"].tolist()
+        options = zip(names, listed["id"].tolist(), strict=True)
+        self.star.set_options(
+            {name if names.count(name) == 1 else f"{name} ({it})": it for name, it in options}
+        )
+
+    def follow_selection(self) -> None:
+        self._list_stars()
+        if len(ids := self.workspace.selection.ids) == 1 and not self.is_running(RUN):
+            self.star.set_value(int(ids[0]))
+        if self.proposal and self.proposal.star != self.star.value():
+            self._forget_proposal()
+
+    def _forget_proposal(self) -> None:
+        self.cancel("propose")
+        self._take(None)
+
+    def propose(self) -> None:
+        project, star, settings = self.project, self.star.value(), self.form.value()
+        code = project.setup(CODE_SETUP)
+        self.workspace.selection.set([star])
+        self.run(
+            "propose",
+            "Looking at the star",
+            lambda progress: propose(project, star, settings, code, progress),
+            self._take,
+        )
+
+    def _take(self, proposal: Proposal | None) -> None:
+        self.proposal = proposal
+        self.elements.clear()
+        for widget in (self.proposed, self.controls):
+            widget.setEnabled(proposal is not None or self.is_running(RUN))
+        self.description.setText(proposal.description if proposal else "")
+        self.messages.warning("doubt", proposal.doubt if proposal else "")
+        for element in map(proposal.elements.row, range(len(proposal.elements))) if proposal else ():
+            lines = f"{element['lines']} line{'s' * (element['lines'] > 1)}"
+            item = QListWidgetItem(f"{element['element']}: {lines}, noise ±{element['error']:.2f} dex")
+            item.setCheckState(Qt.CheckState.Checked if element["chosen"] else Qt.CheckState.Unchecked)
+            item.setData(_SYMBOL, element["element"])
+            self.elements.addItem(item)
+        self.changed.emit()
+
+    def setup(self) -> SynthesisSetup | None:
+        if self.proposal is None:
+            return None
+        items = map(self.elements.item, range(self.elements.count()))
+        ticked = [it.data(_SYMBOL) for it in items if it.checkState() == Qt.CheckState.Checked]
+        return self.proposal.with_elements(ticked)
+
+    def show_run(self) -> None:
+        self._right.setCurrentWidget(self.view)
+
+    def _show_result(self, result: Abundances, curves: FitCurves | None) -> None:
+        self._right.setCurrentWidget(self._results)
+        self.title.set_text(
+            f"{result.name}, by {result.model}" + (f". Flags: {result.flags}" if result.flags else "")
+        )
+        formats = dict.fromkeys(("x_h", "e_x_h", "log_eps"), ".2f")
+        pairs = [with_error(*pair) for pair in zip(result.table["value"], result.table["error"], strict=True)]
+        shown = result.table.with_columns(dict(zip(("value", "error"), np.transpose(pairs), strict=True)))
+        self.table.set_table(shown, headings=_HEADINGS, formats=formats)
+        metals = result.table.take(result.table["element"] != "")
+        self.pattern.set_labels(x=Axis(names=metals["element"].tolist()))
+        points = Points(np.arange(len(metals), dtype=float), metals["x_h"], errors=metals["e_x_h"], size=8)
+        reach = 1.3 * float(np.max(np.abs(metals["x_h"]) + metals["e_x_h"]))
+        self.pattern.draw(
+            {"sun": Marker(y=0, text="Sun"), "x_h": points},
+            x_range=(-0.5, len(metals) - 0.5),
+            y_range=(-reach, reach),
+        )
+        if curves is None:
+            self.fit.say("Open the star in Fit to see its spectrum.")
+            return
+        used = np.where(curves.used, 1, np.nan)
+        data = Curve(curves.wave, curves.flux * used, name="Data", colour=Colour.INK, width=1)
+        self.fit.draw({"data": data, "model": Curve(curves.wave, curves.model * used, name="Model", width=1)})
+
+    def _open_in_fit(self) -> None:
+        if self.state.result:
+            self.workspace.selection.set([self.state.result.star])
+            self.workspace.panel_wanted.emit("Fit")
+
+    def _export(self) -> None:
+        project = self.project
+        self.export(
+            "Export the abundances",
+            "abundances",
+            TABLE_FORMATS,
+            lambda path: export_abundances(project, path),
+        )

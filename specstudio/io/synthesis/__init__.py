@@ -1,0 +1,1 @@
+"""Running synthesis codes, and reading their line lists and atmospheres."""
