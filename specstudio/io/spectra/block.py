@@ -17,7 +17,7 @@ from specstudio.io.spectra.kinds import settle_errors, settle_mask
 from specstudio.io.spectra.line_check import check_lines
 from specstudio.io.spectra.options import Doubt, InDoubt, ReadOptions, WaveUnit
 from specstudio.io.spectra.pixels import find_orders, read_pixels, unrounded
-from specstudio.io.spectra.units import axis_unit, in_angstrom, is_length
+from specstudio.io.spectra.units import axis_unit, in_angstrom, is_length, spelled_unit
 
 _SHORTEST, _LONGEST = 10.0, 1e7
 """Angstrom. Anything beyond is a wrong unit or a damaged file."""
@@ -92,6 +92,7 @@ class Block:
         if not self.unit:
             self.unit, note = axis_unit(contents.unit, *self._ends(), contents.info.medium == Medium.AIR)
             contents.assumptions |= {"unit": note} if note else {}
+            contents.warnings |= {"unit"} if note and spelled_unit(contents.unit) else set()
         ends = np.sort(in_angstrom(np.array(self._ends()), self.unit))
         self.wave_range = (float(ends[0]), float(ends[1]))
         if not _SHORTEST <= ends[0] <= ends[1] <= _LONGEST:
@@ -104,6 +105,7 @@ class Block:
             contents.assume(f"its axis is in {self.unit}", medium=Medium.VACUUM)
         restored = unrounded(stored[0]) if len(stored) == 1 and self._n_dropped() else None
         if restored is not None:
+            contents.warnings.add("repeats")
             contents.assumptions["repeats"] = (
                 f"The wavelengths are rounded so coarsely that {self._n_dropped():,} repeat. "
                 "A smooth scale that rounds to them is used."

@@ -75,6 +75,8 @@ class Contents:
     header: Header | None = None
     assumptions: dict[str, str] = field(default_factory=dict)
     """By topic, so that a correction by the user can withdraw one."""
+    warnings: set[str] = field(default_factory=set)
+    """The topics on which the file is not taken at its word, which a command must say aloud."""
     doubts: dict[str, tuple[Doubt, str]] = field(default_factory=dict)
     """By the fact that is in doubt."""
     given: set[str] = field(default_factory=set)
@@ -97,6 +99,7 @@ class Contents:
         for name in facts:
             self.assumptions.pop(name, None)
             self.doubts.pop(name, None)
+            self.warnings.discard(name)
 
     def assume(self, reason: str, **facts: Any) -> None:
         """Fill in those of these facts that are still unknown, and tell the user why."""
@@ -104,6 +107,10 @@ class Contents:
             if value is not None and getattr(self.info, fact) is None:
                 self.state(**{fact: value})
                 self.assumptions[fact] = f"{fact.capitalize()} taken as {value}: {reason}."
+
+    def warn(self, topic: str, message: str) -> None:
+        self.assumptions[topic] = message
+        self.warnings.add(topic)
 
     def withhold(self, fact: str, message: str, doubt: Doubt | None = None) -> None:
         """Leave a fact unknown, and say why. With `doubt`, the user is asked."""
@@ -132,7 +139,10 @@ class Contents:
             self.used = [None if other == index else other for other in self.used]
 
     def copy(self, **changes: Any) -> "Contents":
-        own = {name: getattr(self, name).copy() for name in ("unused", "assumptions", "doubts", "given")}
+        own = {
+            name: getattr(self, name).copy()
+            for name in ("unused", "assumptions", "warnings", "doubts", "given")
+        }
         return replace(self, **(own | changes))
 
 

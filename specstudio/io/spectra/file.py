@@ -76,6 +76,8 @@ class SpectrumFile:
         self.unused = tuple(dict.fromkeys(name for part in parts for name in part.unused))
         """The extensions, columns and bands from which nothing was taken."""
         self.assumptions = tuple(dict.fromkeys(note for part in parts for note in part.assumptions.values()))
+        self.warnings = {topic: part.assumptions[topic] for part in parts for topic in sorted(part.warnings)}
+        """By topic, the assumptions in which the file is not taken at its word."""
         self.doubts = dict(doubt for part in parts for doubt in part.doubts.values())
         """What only the user can settle, each with its cause."""
         self.n_pixels = sum(block.n_pixels for block in self._blocks)

@@ -32,7 +32,7 @@ def settle_mask(contents: Contents, options: ReadOptions) -> None:
     if kind is None:
         contents.segments = [replace(segment, mask=None) for segment in contents.segments]
         contents.drop_role(_MASK)
-        contents.assumptions["mask"] = "The mask is not used: it has several values, and few are zero."
+        contents.warn("mask", "The mask is not used: it has several values, and few are zero.")
         return
     contents.segments = [replace(segment, mask_kind=kind) for segment in contents.segments]
     if not options.mask_kind:
@@ -69,9 +69,7 @@ def settle_errors(contents: Contents, options: ReadOptions) -> bool:
             usable, lack = [], "What might be its errors does not fit the scatter of the flux"
         elif kind is not usable[0].error_kind:
             segments = [replace(segment, error_kind=kind) for segment in segments]
-            contents.assumptions["errors"] = (
-                f"Errors taken as {kind}: only that fits the scatter of the flux."
-            )
+            contents.warn("errors", f"Errors taken as {kind}: only that fits the scatter of the flux.")
     if not usable:
         segments = [replace(segment, error=None) for segment in segments]
         contents.drop_role(_ERROR)

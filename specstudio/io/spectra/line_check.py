@@ -91,9 +91,10 @@ def _adopt(contents: Contents, verdict: Verdict) -> None:
             contents.state(**{fact: found})
             instead = f", not {was}" if was else ""
             contents.assumptions[fact] = f"{fact.capitalize()} taken as {found}{instead}: {verdict.reason}."
+            contents.warnings |= {fact} if was and not verdict.medium_in_doubt else set()
     if verdict.medium_in_doubt:
         message = f"Medium taken as {verdict.medium}, but in doubt: {verdict.reason}."
         contents.state(medium_in_doubt=True)
         contents.assumptions["medium"], contents.doubts["medium"] = message, (Doubt.MEDIUM, message)
     elif contents.info == stated:
-        contents.assumptions["lines"] = f"Medium and frame are kept, but {verdict.reason}."
+        contents.warn("lines", f"Medium and frame are kept, but {verdict.reason}.")

@@ -150,6 +150,24 @@ class ReadOptions(Settings):
             _FILE,
         ),
     ] = None
+    name_labels: Annotated[
+        str | None,
+        About(
+            "Labels in the name",
+            "A pattern such as t{teff}_g{logg}, where * stands for anything.",
+            advanced=True,
+            unset="none",
+        ),
+    ] = None
+    header_labels: Annotated[
+        str | None,
+        About(
+            "Labels in the header",
+            "Cards such as TEFF, or feh=M_H, with commas between.",
+            advanced=True,
+            unset="none",
+        ),
+    ] = None
 
     @property
     def resolution(self) -> Resolution | None:

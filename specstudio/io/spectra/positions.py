@@ -108,6 +108,7 @@ def describe_position(
             problem = f"{ra_key} = {header.text(ra_key)} may be in {' or '.join(readings)}.", Doubt.RA_UNIT
     if problem and contents.info.ra is None:
         contents.withhold("ra", f"Position left unknown. {problem[0]}", problem[1])
+        contents.warnings |= set() if problem[1] else {"ra"}
 
 
 def _readings(header: Header, ra_key: str, dec_key: str, by_definition: str) -> dict[str, Position]:

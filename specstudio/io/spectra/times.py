@@ -83,6 +83,7 @@ def describe_time(contents: Contents, header: Header, options: ReadOptions) -> N
                 _settle(contents, header, [time for time in times if _has_time_of_day(header, time.keyword)])
     except InputError as error:
         contents.withhold("mjd", f"Time left unknown. {error}")
+        contents.warnings.add("mjd")
 
 
 def _has_time_of_day(header: Header, keyword: str) -> bool:

@@ -79,7 +79,10 @@ def test_lines_give_what_they_show_and_no_more(read, medium):
 def test_the_lines_overrule_a_wrong_header_and_say_so(read, star, telluric, frame, said, medium, other):
     file = read(star, telluric, medium, stating(other, said))
     assert facts(file) == (medium, frame)
-    assert any(f"taken as {medium}, not {other}" in note and "lines lie" in note for note in file.assumptions)
+    assert (
+        f"taken as {medium}, not {other}" in file.warnings["medium"]
+        and "lines lie" in file.warnings["medium"]
+    )
     assert facts(read(star, telluric, medium, stating(medium, said))) == (medium, frame)
     if frame != "rest":
         assert measure_velocity(file[0], shipped_templates()).rv == pytest.approx(-30, abs=0.5)
@@ -102,7 +105,7 @@ def test_the_lines_overrule_a_wrong_header_and_say_so(read, star, telluric, fram
 def test_a_right_header_stands_however_the_star_moves(read, star, telluric, medium, said, frame):
     file = read(star, telluric, medium, stating(medium, said))
     assert facts(file) == (medium, frame)
-    assert not file.doubts and not any("lines lie" in note for note in file.assumptions)
+    assert not file.doubts and not file.warnings and not any("lines lie" in note for note in file.assumptions)
 
 
 def test_the_users_word_stands(read):
