@@ -33,8 +33,8 @@ from specstudio.project.batch import BatchSettings, Row
 from specstudio.project.batch.journal import Journal, open_journal
 from specstudio.project.batch.runner import run_tasks
 from specstudio.project.codec import fingerprint
+from specstudio.project.psm.point_names import point_key
 from specstudio.project.synthesis.codes import Code
-from specstudio.project.synthesis.points import point_key
 
 _IDENTITY = "SYNID"
 

@@ -16,7 +16,7 @@ from specstudio.engine.spectra.spectrum import Frame, Spectrum, SpectrumInfo, Sp
 from specstudio.engine.table import DataTable
 from specstudio.io.grids import GridOptions, open_grid
 from specstudio.project.psm.library import MOST_VALUES
-from specstudio.project.synthesis.points import named
+from specstudio.project.psm.point_names import named
 from specstudio.project.synthesis.running import StackSettings
 from specstudio.project.where import rows_where
 

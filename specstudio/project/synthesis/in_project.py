@@ -21,12 +21,13 @@ from specstudio.project.loading import load_files
 from specstudio.project.origins import checksum
 from specstudio.project.psm import models
 from specstudio.project.psm.planning import make_plan
+from specstudio.project.psm.point_names import named
 from specstudio.project.sources import SOURCES
 from specstudio.project.store import Project, Shelf
 from specstudio.project.synthesis.codes import CodeSettings, make_code, needs_agreement
 from specstudio.project.synthesis.computing import Synthesis, duration
 from specstudio.project.synthesis.importing import ImportedGrid
-from specstudio.project.synthesis.points import named, points_from
+from specstudio.project.synthesis.points import points_from
 from specstudio.project.synthesis.running import Run, StackSettings, run_synthesis
 
 

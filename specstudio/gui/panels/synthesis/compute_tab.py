@@ -48,6 +48,15 @@ class ComputeTab(Tab[SynthesisSetup]):
         self.setLayout(row(column((side, 1), self.controls), (self.view, 1), margin=4))
         for changed in (self.wavelengths.editingFinished, self.stack.changed, self.refining.changed):
             changed.connect(self.changed)
+        self.catalogue.changed.connect(self._drop_example_ranges)
+
+    def _drop_example_ranges(self) -> None:
+        """They would replace the catalogue's own labels."""
+        if self._ranges() == SynthesisSetup.label_ranges:
+            self.label_ranges.clear()
+
+    def _ranges(self) -> str:
+        return ", ".join(filter(None, map(str.strip, self.label_ranges.toPlainText().splitlines())))
 
     def redraw(self) -> None:
         if (setup := self.state) != self.previous:
@@ -58,7 +67,10 @@ class ComputeTab(Tab[SynthesisSetup]):
             self.refining.set_value(setup.refining)
 
     def setup(self) -> SynthesisSetup:
-        ranges = ", ".join(filter(None, map(str.strip, self.label_ranges.toPlainText().splitlines())))
         return SynthesisSetup(
-            self.wavelengths.text(), self.stack.value(), ranges, self.catalogue.path, self.refining.value()
+            self.wavelengths.text(),
+            self.stack.value(),
+            self._ranges(),
+            self.catalogue.path,
+            self.refining.value(),
         )
