@@ -25,6 +25,8 @@ _PUBLIC = {
     "validate_model": "api.psm",
     "fit_spectra": "api.psm",
     "measure_velocities": "api.velocities",
+    "find_period": "api.cepheids",
+    "solve_cepheids": "api.cepheids",
     "solve_irsb": "api.cepheids",
     "rephase": "api.cepheids",
     "search_relations": "api.relations",

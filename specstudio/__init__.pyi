@@ -39,7 +39,8 @@ def read_spectra(spectra: Spectra, *, labels: TableLike | None=None, progress: P
         Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None, error_kind:
         Optional[Literal['sigma', 'variance', 'ivar', 'relative', 'snr']]=None, mask_column: str | None=None,
         mask_kind: Optional[Literal['zero_good', 'one_good']]=None, wave_file: str | None=None, ra_unit:
-        Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None) -> list[Spectrum]:
+        Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None, name_labels:
+        str | Sequence[str] | None=None, header_labels: str | Sequence[str] | None=None) -> list[Spectrum]:
     """Read spectra of any known format into memory. A bad file among good ones gives a warning."""
 
 def to_specutils(spectrum: Spectrum | SpectrumStack) -> Any:
@@ -77,7 +78,8 @@ def build_model(spectra: Spectra, *, labels: TableLike | None=None, output: Path
         | None | Quantity=None, error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative',
         'snr']]=None, mask_column: str | None=None, mask_kind: Optional[Literal['zero_good',
         'one_good']]=None, wave_file: str | None=None, ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None,
-        jd_offset: float | None | Quantity=None) -> SpectralModel:
+        jd_offset: float | None | Quantity=None, name_labels: str | Sequence[str] | None=None, header_labels:
+        str | Sequence[str] | None=None) -> SpectralModel:
     """Build a polynomial spectral model from labelled spectra (Rix et al. 2016)."""
 
 def validate_model(model: ModelLike, spectra: Spectra, *, labels: TableLike | None=None, model_name: str |
@@ -89,7 +91,8 @@ def validate_model(model: ModelLike, spectra: Spectra, *, labels: TableLike | No
         float | None | Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None,
         error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative', 'snr']]=None, mask_column: str |
         None=None, mask_kind: Optional[Literal['zero_good', 'one_good']]=None, wave_file: str | None=None,
-        ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None) -> dict[str, Any]:
+        ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None,
+        name_labels: str | Sequence[str] | None=None, header_labels: str | Sequence[str] | None=None) -> dict[str, Any]:
     """Measure a model's flux error on labelled spectra, and how well it recovers their labels."""
 
 def fit_spectra(model: ModelLike | Sequence[ModelLike], spectra: Spectra, *, labels: TableLike | None=None,
@@ -106,7 +109,8 @@ def fit_spectra(model: ModelLike | Sequence[ModelLike], spectra: Spectra, *, lab
         Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None, error_kind:
         Optional[Literal['sigma', 'variance', 'ivar', 'relative', 'snr']]=None, mask_column: str | None=None,
         mask_kind: Optional[Literal['zero_good', 'one_good']]=None, wave_file: str | None=None, ra_unit:
-        Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None) -> QTable:
+        Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None, name_labels:
+        str | Sequence[str] | None=None, header_labels: str | Sequence[str] | None=None) -> QTable:
     """Fit the labels of spectra."""
 
 def measure_velocities(spectra: Spectra, *, labels: TableLike | None=None, templates: PathLike | None=None,
@@ -120,25 +124,37 @@ def measure_velocities(spectra: Spectra, *, labels: TableLike | None=None, templ
         | None | Quantity=None, error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative',
         'snr']]=None, mask_column: str | None=None, mask_kind: Optional[Literal['zero_good',
         'one_good']]=None, wave_file: str | None=None, ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None,
-        jd_offset: float | None | Quantity=None) -> QTable:
+        jd_offset: float | None | Quantity=None, name_labels: str | Sequence[str] | None=None, header_labels:
+        str | Sequence[str] | None=None) -> QTable:
     """Measure barycentric velocities by cross-correlation."""
+
+def find_period(series: Tables, *, star: str | None=None, output: PathLike | None=None) -> QTable:
+    """Find a Cepheid's period from its velocities and V and K magnitudes, with no hint."""
+
+def solve_cepheids(tables: PathLike | Sequence[PathLike], *, where: str='', output: PathLike | None=None,
+        progress: Progress=SILENT, p_factor: float | None | Quantity=None, e_p_factor: float | None |
+        Quantity=None, mass: float | Quantity=6.0, shock_weight: float | Quantity=0.5, shock_from: float |
+        Quantity=0.8, max_shift: float | Quantity=0.08, bootstrap: int=300) -> QTable:
+    """Find the period, distance, radius and Teff of many Cepheids."""
 
 def solve_irsb(series: Tables, *, star: str | None=None, output: PathLike | None=None, period: float | None |
         Quantity=None, epoch: float | None | Quantity=None, ebv: float | None | Quantity=None, feh: float |
-        None | Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None,
-        period_change: float | Quantity=0.0, follow_wander: bool=True, p_factor: float | None | Quantity=None,
-        mass: float | Quantity=6.0, shock_weight: float | Quantity=0.5, shock_from: float | Quantity=0.8,
-        max_shift: float | Quantity=0.08, bootstrap: int=300) -> QTable:
+        None | Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None, e_ebv:
+        float | Quantity=0.03, period_change: float | Quantity=0.0, follow_wander: bool=True,
+        velocity_template: bool=True, check_period: bool=True, p_factor: float | None | Quantity=None,
+        e_p_factor: float | None | Quantity=None, mass: float | Quantity=6.0, shock_weight: float |
+        Quantity=0.5, shock_from: float | Quantity=0.8, max_shift: float | Quantity=0.08, bootstrap: int=300) -> QTable:
     """Find a Cepheid's distance, radius and Teff by the infrared surface brightness method."""
 
 def rephase(series: Tables, velocities: TableLike | None=None, *, star: str | None=None, teff_curve: TableLike
         | None=None, output: PathLike | None=None, period: float | None | Quantity=None, epoch: float | None |
         Quantity=None, ebv: float | None | Quantity=None, feh: float | None | Quantity=None, ra: float | None
-        | Quantity=None, dec: float | None | Quantity=None, period_change: float | Quantity=0.0,
-        follow_wander: bool=True, season_gap: float | Quantity=90.0, max_error: float | Quantity=0.03,
-        usual_offset: float | Quantity=2.5, p_factor: float | None | Quantity=None, mass: float |
-        Quantity=6.0, shock_weight: float | Quantity=0.5, shock_from: float | Quantity=0.8, max_shift: float |
-        Quantity=0.08, bootstrap: int=300) -> QTable:
+        | Quantity=None, dec: float | None | Quantity=None, e_ebv: float | Quantity=0.03, period_change: float
+        | Quantity=0.0, follow_wander: bool=True, velocity_template: bool=True, check_period: bool=True,
+        season_gap: float | Quantity=90.0, max_error: float | Quantity=0.03, usual_offset: float |
+        Quantity=2.5, p_factor: float | None | Quantity=None, e_p_factor: float | None | Quantity=None, mass:
+        float | Quantity=6.0, shock_weight: float | Quantity=0.5, shock_from: float | Quantity=0.8, max_shift:
+        float | Quantity=0.08, bootstrap: int=300) -> QTable:
     """Shift each season of spectra onto a Cepheid's velocity curve."""
 
 def search_relations(spectra: Spectra, *, labels: TableLike | None=None, output: PathLike | None=None,
@@ -156,6 +172,7 @@ def search_relations(spectra: Spectra, *, labels: TableLike | None=None, output:
         error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative', 'snr']]=None, mask_column: str |
         None=None, mask_kind: Optional[Literal['zero_good', 'one_good']]=None, wave_file: str | None=None,
         ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None,
+        name_labels: str | Sequence[str] | None=None, header_labels: str | Sequence[str] | None=None,
         train_resolving_power: float | Quantity=5000.0, train_fwhm: float | None | Quantity=None,
         train_remove_cosmic_rays: bool=True, train_mask_tellurics: bool=False, train_wave_min: float |
         Quantity=3800.0, train_wave_max: float | Quantity=8704.9, train_log_step: float | None |
@@ -174,10 +191,11 @@ def apply_relations(relations: RelationsLike, spectra: Spectra, *, labels: Table
         | None | Quantity=None, error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative',
         'snr']]=None, mask_column: str | None=None, mask_kind: Optional[Literal['zero_good',
         'one_good']]=None, wave_file: str | None=None, ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None,
-        jd_offset: float | None | Quantity=None, workers: int | None=None, scheduler: str | None=None,
-        numerator: str | None=None, denominator: str | None=None, width: str | None=None, coefficients: str |
-        None=None, precision: str | None=None, accuracy: str | None=None, valid_range: str | None=None,
-        set_resolution: float | None | Quantity=None, set_fwhm: float | None | Quantity=None, set_medium:
+        jd_offset: float | None | Quantity=None, name_labels: str | Sequence[str] | None=None, header_labels:
+        str | Sequence[str] | None=None, workers: int | None=None, scheduler: str | None=None, numerator: str
+        | None=None, denominator: str | None=None, width: str | None=None, coefficients: str | None=None,
+        precision: str | None=None, accuracy: str | None=None, valid_range: str | None=None, set_resolution:
+        float | None | Quantity=None, set_fwhm: float | None | Quantity=None, set_medium:
         Optional[Literal['air', 'vacuum']]=None, set_target: str='teff', subset: str | None=None, where:
         str='') -> QTable:
     """Measure Teff, or whichever label the relations predict, in raw spectra."""

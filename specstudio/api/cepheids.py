@@ -7,27 +7,123 @@ from pathlib import Path
 
 import numpy as np
 
-from specstudio.api.inputs import PathLike, TableLike, as_table, listed, project_among
+from specstudio.api.inputs import PathLike, TableLike, as_table, listed, paths_among, project_among
 from specstudio.api.outputs import Result, table_output
 from specstudio.api.signatures import Given, public
-from specstudio.engine.cepheids.irsb import IrsbSettings
+from specstudio.engine.cepheids.folding import PeriodFlag
+from specstudio.engine.cepheids.irsb_result import IrsbSettings
+from specstudio.engine.cepheids.period import is_ambiguous
 from specstudio.engine.cepheids.rephasing import RephaseSettings, ShiftFlag
 from specstudio.engine.cepheids.star import StarSettings
 from specstudio.engine.errors import InputError, note
+from specstudio.engine.flags import flag_text
+from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.star_names import star_key
 from specstudio.engine.table import DataTable
 from specstudio.io.cepheid_tables import as_teff_curves
 from specstudio.io.series import as_velocities, series_and_remark
 from specstudio.io.source import reading
+from specstudio.io.tables import read_table, write_results
 from specstudio.project.cepheids import exports
-from specstudio.project.cepheids.importing import with_series
+from specstudio.project.cepheids.importing import import_tables, table_files, with_series
 from specstudio.project.cepheids.labels import label_table
 from specstudio.project.cepheids.phasing import REPHASE_SETTINGS, Phasing
+from specstudio.project.cepheids.sample import filtered, sample_table
 from specstudio.project.cepheids.spectra import UNDECIDED
-from specstudio.project.cepheids.stars import STARS, Star, fold, irsb
+from specstudio.project.cepheids.stars import STARS, LabelSource, Star, fold, irsb, period_search
 from specstudio.project.store import Project
 
 Tables = TableLike | Sequence[TableLike]
+
+
+@public
+def find_period(series: Tables, *, star: str | None = None, output: PathLike | None = None) -> Result:
+    """Find a Cepheid's period from its velocities and V and K magnitudes, with no hint.
+
+    Parameters
+    ----------
+    series, star
+        A table of velocities, V or K, a list of such tables, or a project; and which of several stars.
+    output
+        Where to write the table as well. The suffix picks the format.
+
+    Returns
+    -------
+    astropy.table.QTable
+        The highest peaks of the periodogram. Its `meta` has `period` and `e_period` (d), `epoch` (the MJD of
+        a maximum of light) and `flags`.
+    """
+    path = table_output(output, series)
+    chosen = replace(_star(series, star), settings=StarSettings())
+    search = period_search(chosen)
+    flags = [PeriodFlag.AMBIGUOUS] if is_ambiguous(search) else []
+    if flags:
+        note(f"{PeriodFlag.AMBIGUOUS.meaning} It is {1 / search.peak_frequency[1]:.5g} d.")
+        chosen = replace(chosen, settings=StarSettings(period=float(1 / search.peak_frequency[0])))
+    folded = fold(chosen)
+    fit = folded.steady()
+    found = {"period": fit.ephemeris.period, "e_period": fit.e_period, "epoch": folded.ephemeris.epoch}
+    meta = exports.MADE_BY | found | {"flags": flag_text(flags)}
+    if path:
+        write_results(path, search.candidates(), meta)
+    return Result(search.candidates(), meta)
+
+
+@public
+def solve_cepheids(
+    tables: PathLike | Sequence[PathLike],
+    *,
+    where: str = "",
+    output: PathLike | None = None,
+    progress: Progress = SILENT,
+    fit: Given[IrsbSettings],
+) -> Result:
+    """Find the period, distance, radius and Teff of many Cepheids.
+
+    Parameters
+    ----------
+    tables
+        Files of series, folders of them, and lists of stars that give E(B-V); or a project.
+    where
+        Only these stars: part of a name or a flag, or a condition such as "period > 20".
+    output
+        Where to write the table as well. The suffix picks the format.
+
+    Returns
+    -------
+    astropy.table.QTable
+        A row for each star, with total errors, the terms of each, `flags`, and a `reason` for what is
+        missing. A star without E(B-V) has a period and a radius.
+    """
+    files = table_files(paths_among(tables))
+    path = table_output(output, [file for file in files if not (output and _is_earlier_sample(file, output))])
+    saved = project_among(tables)
+    with Project.open(saved, snapshot=True) if saved else Project.create() as project:
+        if not saved:
+            inputs = [file for file in files if not (path and file.resolve() == path.resolve())]
+            report = import_tables(project, inputs, progress=progress.part(0, 0.7))
+            for problem in report.problems.values():
+                note(problem, skipped=True)
+            note(report.remark())
+        stars = [
+            replace(s, irsb=fit.over(s.irsb)) if fit.values else s for s in project.items(STARS).values()
+        ]
+    table = filtered(sample_table(stars, progress.part(0.7, 1)), where).without("key")
+    if not len(table):
+        raise InputError(
+            "No star has velocities or V or K magnitudes" + (f" and fits '{where}'." if where else ".")
+        )
+    if path:
+        exports.write_sample(path, table)
+    return Result(table, exports.SAMPLE_META)
+
+
+def _is_earlier_sample(file: Path, output: PathLike) -> bool:
+    """A result may be written again into the folder of series, and is then no input."""
+    return (
+        file.resolve() == Path(output).resolve()
+        and {"distance_pc", "reason"} <= read_table(file).columns.keys()
+    )
 
 
 @public
@@ -48,20 +144,21 @@ def solve_irsb(
     output
         Where to write the table as well. The suffix picks the format.
     period, ebv
-        In days and magnitudes; both are needed.
+        In days and magnitudes. The period is found if it is not given, and checked if it is.
         The other keywords are the options of `specstudio cepheid irsb`.
 
     Returns
     -------
     astropy.table.QTable
         Teff (K), log g, radius (solar) and angular diameter (mas) against phase. Its `meta` has
-        `distance_pc`, `radius_rsun`, `teff_min`, `teff_max` and `teff_mean`.
+        `distance_pc`, `radius_rsun`, `teff_min`, `teff_max` and `teff_mean`, their total errors and
+        the terms of those, `flags`, and `comparisons` with any temperatures and diameters among the series.
     """
     path = table_output(output, series)
     chosen = _with_settings(_star(series, star), known, fit)
     result = irsb(chosen)
-    for flag in result.flags:
-        note(flag.meaning)
+    for remark in (fold(chosen).period_remark(), result.k_systems, *(flag.meaning for flag in result.flags)):
+        note(remark)
     if path:
         exports.write_curves(path, chosen)
     return Result(result.curves, exports.curves_meta(chosen, result))
@@ -93,7 +190,7 @@ def rephase(
     output
         Where to write the table as well. The suffix picks the format.
     period, ebv
-        In days, which is needed, and magnitudes.
+        In days and magnitudes. The period is found if it is not given, and checked if it is.
         The other keywords are the options of `specstudio cepheid rephase`.
 
     Returns
@@ -108,7 +205,8 @@ def rephase(
         used = shifts.over(RephaseSettings())
         if teff_curve is not None:
             curves = as_teff_curves(as_table(teff_curve))
-            chosen = replace(chosen, teff_curve=curves[_spellings(list(curves), chosen.name)[0]])
+            own = curves[_spellings(list(curves), chosen.name)[0]]
+            chosen = replace(chosen, teff_curve=own, labels_from=LabelSource.TABLE)
         table = _rephased(chosen, velocities, used)
     elif (saved := project_among(series)) and not (
         known.values or shifts.values or fit.values or star or teff_curve is not None
@@ -141,10 +239,16 @@ def _rephased(star: Star, velocities: TableLike, settings: RephaseSettings) -> D
         note(f"The data do not fix the shift of {unfixed:,} spectra; it is left at zero.")
     if state.flagged(ShiftFlag.ORBIT).any():
         note(ShiftFlag.ORBIT.meaning)
-    if drift := fold(star).period_warning():
-        note(drift)
+    note(fold(star).period_remark())
+    if state.solution.irsb and star.label_source is LabelSource.IRSB:
+        for remark in (state.solution.irsb.k_systems, *(flag.meaning for flag in state.solution.irsb.flags)):
+            note(remark)
     result = state.table()
-    return result if state.solution.curves else result.without("teff", "logg", "teff_change", "e_teff_phase")
+    return (
+        result
+        if state.solution.curves
+        else result.without("teff", "e_teff", "logg", "teff_change", "e_teff_phase")
+    )
 
 
 def _name_of(table: TableLike) -> Path:

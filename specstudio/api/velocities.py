@@ -23,10 +23,11 @@ from specstudio.project.store import Project
 from specstudio.project.velocities import VelocitySetup, velocities, velocity_setup
 
 _REMEDIES = {
-    VelocityFlag.NO_BARYCENTRIC_CORRECTION: "Give --ra and --dec.",
+    VelocityFlag.NO_BARYCENTRIC_CORRECTION: "Give --ra and --dec, or --ra-unit if the header has them.",
     VelocityFlag.MEDIUM_UNKNOWN: "Give --medium.",
     VelocityFlag.FRAME_UNKNOWN: "Give --frame.",
 }
+_NO_DATE = "The barycentric correction needs the date. Give an mjd column with --labels."
 
 
 @public
@@ -82,11 +83,17 @@ def measure_velocities(
 
 
 def _explain_velocities(table: DataTable) -> None:
-    counts = {flag: np.count_nonzero(has_flag(table["flags"], flag)) for flag in _REMEDIES}
-    reasons = {f"{flag.meaning} {_REMEDIES[flag]}": count for flag, count in counts.items() if count}
+    undated = has_flag(table["flags"], VelocityFlag.NO_BARYCENTRIC_CORRECTION) & np.isnan(table["mjd"])
+    causes = {_NO_DATE: undated} | {
+        f"{flag.meaning} {remedy}": has_flag(table["flags"], flag) & ~undated
+        for flag, remedy in _REMEDIES.items()
+    }
+    reasons = {reason: np.count_nonzero(rows) for reason, rows in causes.items() if rows.any()}
     if np.isnan(table["rv"]).all():
         raise InputError(f"No velocity could be measured. {' '.join(reasons or table['reason'][:1])}")
     for reason, count in reasons.items():
         note(f"{count:,} spectra have no velocity. {reason}", skipped=True)
+    if unsure := np.count_nonzero(has_flag(table["flags"], VelocityFlag.MEDIUM_IN_DOUBT)):
+        note(f"{unsure:,} velocities may be 83 km/s off, as air or vacuum is in doubt. Give --medium.")
     if doubtful := np.count_nonzero(has_flag(table["flags"], *PEAK_FLAGS)):
         note(f"{doubtful:,} spectra have a bad peak: see their flags.")

@@ -17,7 +17,7 @@ from specstudio.cli.options import PATH, options_of, output_option
 @click.option("--teff-curve", type=PATH, help="Your own table of Teff against phase, in place of IRSB.")
 @options_of(rephase, without=("ra", "dec"))
 def command(tables: tuple[Path, ...], output: Path, **options: Any) -> None:
-    """Shift each season of VELOCITIES onto the velocity curve of SERIES. --period is needed.
+    """Shift each season of VELOCITIES onto the velocity curve of SERIES.
 
     With --ebv or --teff-curve, the spectra get Teff labels too. A project, given alone, yields its labels
     as they were decided in the window.

@@ -23,6 +23,8 @@ _COMMANDS = {
     "psm validate": "Measure a model's error on test spectra.",
     "psm fit": "Fit the labels of spectra.",
     "cepheid": "Velocities, IRSB temperatures and rephasing.",
+    "cepheid period": "Find a Cepheid's period from its series.",
+    "cepheid sample": "Solve many Cepheids into one table.",
     "cepheid velocity": "Measure barycentric velocities by cross-correlation.",
     "cepheid irsb": "Find distance, radius and Teff from velocities, V and K.",
     "cepheid rephase": "Shift spectra onto the reference velocity curve.",

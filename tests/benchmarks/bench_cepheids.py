@@ -3,8 +3,10 @@
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
+from astropy.timeseries import LombScargle
 from PySide6.QtWidgets import QApplication
 
 import specstudio
@@ -12,9 +14,12 @@ from specstudio.demo.cepheids import load_survey
 from specstudio.demo.survey import simulate_survey
 from specstudio.engine.cepheids.ephemeris import seasons
 from specstudio.engine.cepheids.folding import fold_star
-from specstudio.engine.cepheids.irsb import IrsbSettings, solve_irsb
+from specstudio.engine.cepheids.irsb import solve_irsb
+from specstudio.engine.cepheids.irsb_result import IrsbSettings
+from specstudio.engine.cepheids.period import search_period
 from specstudio.engine.cepheids.rephasing import RephaseSettings, ShiftFlag, propose_shifts
-from specstudio.engine.cepheids.series import merge_series
+from specstudio.engine.cepheids.star import StarSettings
+from specstudio.engine.cepheids.template import train_template
 from specstudio.engine.errors import InputError
 from specstudio.engine.ratios.search_settings import SearchMethod, SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts
@@ -25,34 +30,74 @@ from specstudio.io.tables import read_table
 from specstudio.io.templates import shipped_templates
 from specstudio.project.catalogue import catalogue, positions
 from specstudio.project.cepheids.edits import accept_shifts
+from specstudio.project.cepheids.evidence import comparisons, describe_comparison
+from specstudio.project.cepheids.importing import with_series
 from specstudio.project.cepheids.labels import star_table
-from specstudio.project.cepheids.stars import STARS
+from specstudio.project.cepheids.stars import STARS, Star, fold, irsb
 from specstudio.project.relations.searching import Request, run_search
 from specstudio.project.store import Project
 from tests.benchmarks.harness import best_time, duration
+from tests.benchmarks.heartbeat import Heartbeat
 from tests.cepheid_files import read_series
 
 
-def real_stars(shared, **options):
-    periods = read_table(shared / "cepheids/periods.csv")
-    for name, period in zip(periods["star"], periods["period_d"], strict=True):
-        yield (
-            name,
-            fold_star(merge_series([read_series(shared / f"cepheids/series/{name}.csv")]), period, **options),
+@cache
+def real_stars(shared):
+    """Each with its catalogue period, and with the reddening of Storm et al. or else a guess."""
+    periods, known = (read_table(shared / f"cepheids/{name}.csv") for name in ("periods", "irsb_baseline"))
+    reddening = dict(zip(known["star"], known["ebv"], strict=True))
+    return {
+        name: with_series(
+            Star(name, StarSettings(period=period, ebv=reddening.get(name, 0.5))),
+            read_series(shared / f"cepheids/series/{name}.csv"),
         )
+        for name, period in zip(periods["star"].tolist(), periods["period_d"].tolist(), strict=True)
+    }
 
 
-def irsb(star, ebv, **settings):
-    return solve_irsb(star, ebv, 0, bolometric_table(), IrsbSettings(**settings))
+def with_settings(star, **settings):
+    return replace(star, settings=replace(star.settings, **settings))
+
+
+def test_periods(shared, report):
+    for dropped, target in ((0, 56), (0.3, 55)):
+        rng, right, times = np.random.default_rng(0), 0, []
+        for star in real_stars(shared).values():
+            series, start = star.series.take(rng.random(len(star.series)) >= dropped), time.perf_counter()
+            with suppress(InputError):
+                right += abs(fold(Star("", series=series)).ephemeris.period / star.settings.period - 1) < 1e-3
+            times.append(time.perf_counter() - start)
+        work = f"Periods of 57 stars with no hint, {dropped:.0%} of the observations dropped"
+        report(f"{work}: within 0.1%", str(right), "", f"{target} or more", right >= target)
+        report(f"{work}: the slowest", duration(max(times)), "", "0.5 s", max(times) < 0.5)
+
+    def peer(series):
+        grid = np.arange(1 / 120, 1 / 1.3, 0.25 / np.ptp(series["mjd"]))
+        for quantity in set(series["quantity"]):
+            own = series.take(series["quantity"] == quantity)
+            LombScargle(own["mjd"], own["value"]).power(grid, assume_regular_frequency=True)
+
+    every = [star.series for star in real_stars(shared).values()]
+    ours = best_time(lambda: [search_period(series, series["left_out"]) for series in every], 1) / 57
+    theirs = best_time(lambda: [peer(series) for series in every], 1) / 57
+    report(
+        "A star's periodogram",
+        duration(ours),
+        f"{duration(theirs)} (astropy, one stretch)",
+        "2x",
+        theirs > 2 * ours,
+    )
 
 
 def test_irsb_accuracy(shared, report):
-    stars, known = dict(real_stars(shared)), read_table(shared / "cepheids/irsb_baseline.csv")
-    distances = [
-        irsb(stars[name], ebv).distance for name, ebv in zip(known["star"], known["ebv"], strict=True)
-    ]
-    ours, baseline = (np.array(each) / known["storm_d_pc"] for each in (distances, known["d_pc"]))
+    stars, known = real_stars(shared), read_table(shared / "cepheids/irsb_baseline.csv")
+    storm = read_table(shared / "cepheids/storm2011_irsb.csv")
+    results = [irsb(stars[name]) for name in known["star"]]
+    distance, error = np.transpose([(each.distance, each.error("distance")) for each in results])
+    ours, baseline = distance / known["storm_d_pc"], known["d_pc"] / known["storm_d_pc"]
+    sigma = np.hypot(error, storm["e_d_pc"][positions(storm["star"], known["star"])])
     median, close = np.median(ours), np.sum(np.abs(ours - 1) < 0.1)
+    agree, quoted = np.sum(np.abs(distance - known["storm_d_pc"]) < 2 * sigma), np.median(error / distance)
     work = "IRSB against Storm et al., 29 stars"
     report(
         f"{work}: median ratio",
@@ -65,15 +110,23 @@ def test_irsb_accuracy(shared, report):
         f"{work}: within 10%", str(close), str(np.sum(np.abs(baseline - 1) < 0.1)), "24 or more", close >= 24
     )
     report(f"{work}: mean difference", *(f"{np.abs(np.log(each)).mean():.1%}" for each in (ours, baseline)))
+    report(f"{work}: within two sigma", str(agree), "", "26 or more", agree >= 26)
+    report(f"{work}: median quoted error", f"{quoted:.1%}", "", "under 7%", quoted < 0.07)
+    far = [
+        f"{n} {r:.2f} {' '.join(each.flags)}".strip()
+        for n, r, each in zip(known["star"], ours, results, strict=True)
+        if abs(r - 1) >= 0.1
+    ]
+    report(f"{work}: the others", ", ".join(far))
 
-    adopted, lowered = (irsb(stars["delta_Cep"], ebv) for ebv in (0.075, 0.069))
+    adopted, lowered = (irsb(with_settings(stars["delta_Cep"], ebv=ebv)) for ebv in (0.075, 0.069))
     near = abs(adopted.distance / 267 - 1) < 0.06
     report("IRSB distance of delta Cep", f"{adopted.distance:.0f} pc", "267 pc (Storm)", "within 6%", near)
     drop = np.mean(adopted.curves["teff"] - lowered.curves["teff"])
     report(
         "Its Teff for 0.006 less E(B-V)", f"-{drop:.1f} K", "-23 K (paper)", "within 3 K", abs(drop - 23) <= 3
     )
-    teff = irsb(stars["l_Car"], 0.146).curves["teff"]
+    teff = irsb(stars["l_Car"]).curves["teff"]
     near = max(abs(teff.min() - 4578), abs(teff.max() - 5282)) < 100
     report(
         "IRSB Teff of l Car",
@@ -83,26 +136,65 @@ def test_irsb_accuracy(shared, report):
         near,
     )
 
-    def scatter(stars, **settings):
-        """About a period-radius relation, which owes nothing to Storm et al. or to the reddening."""
-        points = []
-        for star in stars.values():
-            with suppress(InputError):
-                points.append(np.log([star.ephemeris.period, irsb(star, 0.5, **settings).radius]))
-        period, radius = np.transpose(points)
-        miss = np.abs(radius - np.polyval(np.polyfit(period, radius, 1), period))
-        return f"{miss.mean():.1%}, {len(miss)} stars"
 
-    work, steady = (
-        "IRSB: mean miss of the period-radius relation",
-        dict(real_stars(shared, follow_wander=False)),
+def test_the_velocity_template(shared, report):
+    """Each star is held to a template made of the others. Nothing here looks at published distances."""
+    stars = {
+        name: fold(with_settings(star, velocity_template=False)) for name, star in real_stars(shared).items()
+    }
+    rng, radii, misses = np.random.default_rng(0), [], []
+    for name, whole in stars.items():
+        others = [star for other, star in stars.items() if other not in (name, "delta_Cep")]
+        template, period, own = train_template(others), whole.ephemeris.period, whole.rows("rv")
+        with suppress(InputError):
+            both = (
+                solve_irsb(s, 0.5, 0, bolometric_table(), IrsbSettings())
+                for s in (template.applied_to(whole), whole)
+            )
+            radii.append(np.log([period, *(each.radius for each in both)]))
+        for out in (own & (rng.random(len(own)) < 0.3), own & ((whole.phase - rng.random()) % 1 < 0.2)):
+            if out.any() and np.sum(own & ~out) > 6:
+                bare = fold_star(whole.series, period, left_out=out)
+                residuals = (
+                    whole.series["value"] - s.offset - s.curves["rv"](s.phase)
+                    for s in (template.applied_to(bare), bare)
+                )
+                misses.append([np.minimum(np.abs(each[out]), 8).mean() for each in residuals])
+    period, *both = np.transpose(radii)
+    scatter = [np.abs(each - np.polyval(np.polyfit(period, each, 1), period)).mean() for each in both]
+    report(
+        f"IRSB: mean miss of a period-radius relation, {len(period)} stars",
+        f"{scatter[0]:.1%}",
+        f"{scatter[1]:.1%} with no template",
     )
-    report(work, scatter(stars), f"{scatter(steady)}, with a steady period")
-    report(f"{work}, shock phases left out", scatter(stars, shock_weight=0))
+    held = np.exp(np.log(misses).mean(axis=0))
+    report("Miss of held-out velocities", f"{held[0]:.2f} km/s", f"{held[1]:.2f} km/s with no template")
+
+
+def test_against_spectroscopy_and_interferometry(shared, report):
+    temperatures = read_series(shared / "cepheids/teff_spectroscopic.csv")
+    for name in read_table(shared / "cepheids/irsb_baseline.csv")["star"].tolist():
+        star = with_series(real_stars(shared)[name], temperatures.take(temperatures["star"] == name))
+        for each in comparisons(star):
+            report(f"{name} at E(B-V) = {star.settings.ebv}", describe_comparison(each.summary()))
+
+
+def test_the_whole_sample_in_the_window(app, shared, report):
+    panel = app.panel("Phase")
+    start = time.perf_counter()
+    with Heartbeat() as heartbeat:
+        app.drop(shared / "cepheids/series", shared / "cepheids/irsb_baseline.csv")
+        app.tab("Sample")
+    seconds, work = (
+        time.perf_counter() - start,
+        f"{len(panel.sample.table.table)} stars from files to the sample table",
+    )
+    report(f"{work}, periods not given", duration(seconds), "", "15 s", seconds < 15)
+    report(f"{work}: longest stall", duration(heartbeat.longest), "", "100 ms", heartbeat.longest < 0.1)
 
 
 def test_delta_cep_velocities(shared, report):
-    star = fold_star(read_series(shared / "cepheids/series/delta_Cep.csv"), 5.36627863, 48304.736)
+    star = fold(with_settings(real_stars(shared)["delta_Cep"], epoch=48304.736))
     table = specstudio.measure_velocities(shared / "cepheids/delta_cep_spectra", ra=337.2928, dec=58.4152)
     residual = np.array(table["rv"]) - star.curves["rv"](star.ephemeris.phase(np.array(table["mjd"])))
     measured = f"{residual.std():.2f} km/s rms, offset {residual.mean():+.1f}"
@@ -114,7 +206,7 @@ def test_delta_cep_velocities(shared, report):
 def test_injected_shifts(shared, report):
     """Each season in turn is left out of the reference curve, shifted, and rephased onto the rest."""
     rng, trials = np.random.default_rng(0), []
-    for _, whole in real_stars(shared):
+    for whole in map(fold, real_stars(shared).values()):
         series, rows = whole.series, np.flatnonzero(whole.rows("rv"))
         season = seasons(series["mjd"][rows])
         for own in (rows[season == number] for number in np.unique(season) if np.sum(season != number) >= 20):

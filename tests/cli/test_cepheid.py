@@ -1,5 +1,7 @@
 import json
 import warnings
+from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,9 +9,10 @@ from astropy.table import Table
 
 import specstudio
 from specstudio.engine.cepheids.ephemeris import wrapped
+from specstudio.engine.spectra.spectrum import Frame
 from specstudio.io.spectra import write_spectrum
-from specstudio.io.tables import read_table
-from tests.cepheid_files import SURVEY, survey_files, truth  # noqa: F401 - a fixture
+from specstudio.io.tables import read_table, write_table
+from tests.cepheid_files import SURVEY, read_series, survey_files, truth  # noqa: F401 - a fixture
 
 STAR = SURVEY.stars[0]
 KNOWN = ("--star", "sim_1", "--period", STAR.period, "--epoch", STAR.epoch, "--ebv", STAR.ebv)
@@ -52,7 +55,7 @@ def test_irsb_gives_the_same_by_command_and_from_an_astropy_table(cli, survey_fi
     [
         (("--period", 4, "--ebv", 0.1), "several stars"),
         (("--star", "RS Pup"), "no star called RS Pup"),
-        (("--star", "Sim 01", "--ebv", 0.1), "Give the period"),
+        (("--star", "Sim 01", "--period", 2 * STAR.period, "--ebv", 0.1), "twice the period"),
         (("--star", "Sim 01", "--period", STAR.period), "Give E(B-V)"),
         (("--star", "Sim 01", "--period", 7, "--ebv", 0.1), "does not fold"),
         (("--star", "Sim 01", "--period", -7), "Period must be"),
@@ -77,11 +80,53 @@ def test_a_bad_suffix_is_refused_before_the_spectra_are_read(cli, tmp_path):
     )
 
 
-def test_rows_that_are_passed_over_are_named(cli, shared):
+def test_delta_cep_is_held_against_its_diameters_and_temperatures(cli, shared):
     series = shared / "cepheids/series/delta_Cep.csv"
-    result = cli("cepheid", "irsb", series, "--period", 5.36627863, "--ebv", 0.075)
+    result = cli("cepheid", "irsb", series, "--ebv", 0.075, "--json")
     count = np.count_nonzero(Table.read(series)["quantity"] == "B-V")
-    assert (result.exit_code, f"{count} of B-V" in result.stderr) == (0, True)
+    assert (f"{count} of B-V" in result.stderr, "from CIT to SAAO" in result.stderr) == (True, True)
+    teff, diameter = json.loads(result.stdout)["comparisons"]
+    assert (teff["n"], 80 < teff["offset"] < 170, 0.09 < teff["ebv"] < 0.12) == (18, True, True)
+    assert abs(diameter["offset"]) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("period", "days_off", "cause"),
+    [
+        (5.34, 0, ""),
+        (5.4, 0, ""),
+        (10.73255726, 0, "twice the period"),
+        (1.229, 0, "daily alias"),
+        (5.36627863, 0.5, "K magnitudes moved"),
+        (5.36627863, -0.5, "K magnitudes moved"),
+    ],
+)
+def test_delta_cep_with_a_wrong_period_or_dates_is_right_or_refused(shared, period, days_off, cause):
+    series = read_series(shared / "cepheids/series/delta_Cep.csv")
+    series = series.with_columns({"mjd": series["mjd"] + days_off * (series["quantity"] == "K")})
+    refusal = pytest.raises(specstudio.InputError, match=cause) if cause else nullcontext()
+    with refusal, warnings.catch_warnings(action="ignore"):
+        found = specstudio.solve_irsb(series, period=period, ebv=0.075)
+        assert found.meta["distance_pc"] == pytest.approx(261, rel=0.05)
+
+
+def test_the_period_is_found(cli, survey_files):  # noqa: F811
+    found = json.loads(cli("cepheid", "period", survey_files[1][1], "--star", "Sim 01", "--json").stdout)
+    assert abs(found["period"] - STAR.period) < 4 * found["e_period"] < 1e-4
+    assert abs(wrapped(STAR.phase(found["epoch"]))) < 0.015
+
+
+def test_a_folder_of_stars_gives_one_table_and_can_be_solved_again(cli, tmp_path):
+    write_table(tmp_path / "series.csv", SURVEY.series())
+    (tmp_path / "stars.csv").write_text(f"star,E(B-V)\nSim_01,{STAR.ebv}\nRS Pup,0.4\n")
+    for _ in range(2):
+        assert cli("cepheid", "sample", tmp_path, "-o", tmp_path / "all.csv").exit_code == 0
+    table = read_table(tmp_path / "all.csv")
+    assert table["period"] == pytest.approx([star.period for star in SURVEY.stars], rel=1e-4)
+    assert table["radius_rsun"] == pytest.approx([star.radius for star in SURVEY.stars], rel=0.08)
+    assert table["distance_pc"][0] == pytest.approx(STAR.distance, rel=0.06)
+    assert (np.isnan(table["distance_pc"][1:]).all(), table["reason"][1]) == (True, "Give E(B-V).")
+    assert cli("cepheid", "sample", tmp_path, "-o", tmp_path / "series.csv").exit_code == 2
 
 
 def test_velocities_can_be_written_again_beside_the_spectra(cli, tmp_path):
@@ -96,3 +141,10 @@ def test_a_spectrum_given_twice_has_two_rows(tmp_path):
     write_spectrum(tmp_path / "copy.fits", SURVEY.spectrum(0))
     with warnings.catch_warnings(action="ignore"):
         assert len(specstudio.measure_velocities(tmp_path)) == 2
+
+
+def test_a_missing_date_is_named_as_such():
+    spectrum = SURVEY.spectrum(0)
+    undated = replace(spectrum, info=replace(spectrum.info, frame=Frame.TOPOCENTRIC, mjd=None))
+    with pytest.raises(specstudio.InputError, match="mjd column"):
+        specstudio.measure_velocities(undated)

@@ -9,6 +9,7 @@ from specstudio.project.catalogue import catalogue
 from specstudio.project.cepheids.stars import get_star
 from specstudio.project.relations.searching import Request, run_search
 from specstudio.project.store import Project
+from specstudio.project.thermometer.measuring import current_setup, measure
 from specstudio.project.velocities import velocity_setup
 from tests.cepheid_files import survey_files  # noqa: F401 - a fixture
 from tests.recipes import run_copied
@@ -34,9 +35,12 @@ def test_real_spectra_of_delta_cep_get_velocities_and_labels(app, shared):
     app.drop(shared / "cepheids/delta_cep_spectra")
     panel = app.panel("Phase")
     app.drop(shared / "cepheids/series/delta_Cep.csv")
-    assert "Give the period" in panel.messages.text("star")
+    assert "Give E(B-V)" in panel.messages.text("star")
+    assert panel.form.fields["period"].placeholderText().startswith("5.3662")
     for name, value in {"period": 5.36627863, "epoch": 48304.736, "ebv": 0.075}.items():
         app.type(panel.form.fields[name], value)
+    diameters = app.tab("Compare").plots["diameter"].layers
+    assert diameters["Interferometry"].y.mean() == pytest.approx(diameters["curve"].y.mean(), rel=0.04)
     app.tab("Velocities")
     app.click("Measure all stars")
     assert "coordinates" in panel.velocities.notes.text("flags")
@@ -160,13 +164,52 @@ def test_every_tab_copes_with_a_star_of_which_nothing_is_known(app, panel):
     page = app.tab("Stars")
     app.type(page.new_name, "<b>RS Pup")
     app.click("Add")
-    for title in ("Curves", "IRSB", "Velocities", "Rephasing", "Stars"):
+    for title in ("Period", "Curves", "IRSB", "Compare", "Sample", "Velocities", "Rephasing", "Stars"):
         app.tab(title)
-    assert (panel.star_name.text(), panel.star_list.table["status"][0]) == ("<b>RS Pup", "needs period")
+    assert (panel.star_name.text(), panel.star_list.table["status"][0]) == ("<b>RS Pup", "needs data")
     for _ in range(4):
         app.click("Remove star")
     app.click("List the stars of my spectra")
     assert panel.star_list.table["spectra"].tolist() == [16, 16, 16]
+
+
+def test_a_wrong_period_is_refused_and_the_right_one_picked_from_the_periodogram(app, panel):
+    period = panel.state.star.settings.period
+    app.type(panel.form.fields["period"], 2 * period)
+    assert "twice the period" in panel.messages.text("star")
+    app.click("Show periods")
+    app.click_row(panel.period.peaks, 1)
+    assert f"{panel.period.peaks.table['period'][1]:.4f}" in panel.period.plots["V"].title.text()
+    app.click_row(panel.period.peaks, 0)
+    app.click("Use this period")
+    assert get_star(app.project, "sim1").settings.period == pytest.approx(period, abs=3e-5)
+
+
+def test_the_sample_is_filtered_linked_and_exported(app, panel, tmp_path):
+    page = app.tab("Sample")
+    stars, plot = page.table.table, page.plots["period", "radius_rsun"]
+    app.click_plot(plot, stars["period"][2], stars["radius_rsun"][2])
+    assert panel.star_name.text() == "Sim 03"
+    app.type(panel.filter, "orbit")
+    assert panel.star_list.table["star"].tolist() == ["Sim 02"]
+    app.type(page.filter, "period > 5")
+    app.will_pick(tmp_path / "window.ecsv")
+    app.click("Export table…")
+    for output in (tmp_path / "window.ecsv", *run_copied(app, app.button("Copy as"), tmp_path)):
+        assert read_table(output)["distance_pc"] == pytest.approx(stars["distance_pc"][1:])
+
+
+def test_the_thermometer_is_overlaid_and_a_table_gives_labels_only_when_chosen(app, panel, tmp_path):
+    measure(app.project, current_setup(app.project))
+    page, before = app.tab("Compare"), labels(app)
+    assert len(page.plots["teff"].layers["Thermometer"].x) == 16
+    (tmp_path / "mine.csv").write_text("phase,teff\n0,6000\n0.25,5500\n0.5,5000\n0.75,5500\n")
+    app.will_pick(tmp_path / "mine.csv")
+    app.click("Load for this star…")
+    assert np.array_equal(labels(app), before) and "Your table less IRSB" in page.offsets.text()
+    app.choose(page.source, "your table")
+    assert labels(app).max() <= 6000 and "now come from your table" in panel.messages.text("labels")
+    assert "your table" in app.tab("IRSB").warnings.text("source")
 
 
 def test_a_large_star_is_solved_and_edited_in_jobs(app, panel, monkeypatch):

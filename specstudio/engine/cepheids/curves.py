@@ -65,6 +65,20 @@ class PeriodicCurve:
     coefficients: Floats
     spread: Floats
 
+    @classmethod
+    def with_covariance(cls, coefficients: Floats, covariance: Floats) -> "PeriodicCurve":
+        strengths, directions = np.linalg.eigh(covariance)
+        return cls(coefficients, (directions * np.sqrt(np.maximum(strengths, 0))).T)
+
+    @property
+    def e_mean(self) -> float:
+        return float(np.linalg.norm(self.spread[:, 0]))
+
+    @property
+    def first_harmonic(self) -> complex:
+        """Its size is that harmonic's amplitude, and its angle the phase of its maximum."""
+        return complex(*self.coefficients[[1, 1 + len(HARMONICS)]])
+
     @property
     def mean(self) -> float:
         return float(self.coefficients[0])
@@ -89,8 +103,7 @@ class PeriodicCurve:
 
     def delay_after(self, other: "PeriodicCurve") -> float:
         """How much later in phase this curve's first harmonic comes than the other's."""
-        own, its = (complex(*each.coefficients[[1, 1 + len(HARMONICS)]]) for each in (self, other))
-        return float(np.angle(own / its)) / (2 * np.pi)
+        return float(np.angle(self.first_harmonic / other.first_harmonic)) / (2 * np.pi)
 
     def phase_of_minimum(self) -> float:
         fine = np.arange(2000) / 2000
@@ -197,8 +210,7 @@ class CurveFit:
     def curve(self) -> PeriodicCurve:
         coefficients = self.solution[:N_TERMS].copy()
         coefficients[0] += self._centre
-        strengths, directions = np.linalg.eigh(self.covariance[:N_TERMS, :N_TERMS])
-        return PeriodicCurve(coefficients, (directions * np.sqrt(np.maximum(strengths, 0))).T)
+        return PeriodicCurve.with_covariance(coefficients, self.covariance[:N_TERMS, :N_TERMS])
 
 
 def _split_errors(error: Floats, source: Column) -> tuple[Floats, Floats]:

@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Floats
+from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.cepheids.curves import CurveFit, PeriodicCurve
 from specstudio.engine.cepheids.ephemeris import Ephemeris, seasons, wrapped
+from specstudio.engine.cepheids.k_systems import stated_systems, to_saao
 from specstudio.engine.cepheids.timing import EphemerisFit, Timings, Wander, fit_ephemeris, folding_cycles
 from specstudio.engine.errors import InputError
+from specstudio.engine.flags import Flag
 from specstudio.engine.table import DataTable
 
 ZERO_POINTS = {"rv": 0.7, "V": 0.015, "K": 0.02}
@@ -30,6 +32,16 @@ FEWEST_TIMED, WORST_TIMING = 3, 0.03
 """A season is timed if it has so many points, and they fix its phase to this."""
 
 
+class PeriodFlag(Flag):
+    FOUND = "period_found", "The period was found from the observations.", True
+    REFINED = (
+        "period_refined",
+        "The given period does not keep step with the observations, and was refined.",
+        True,
+    )
+    AMBIGUOUS = "period_ambiguous", "Another period fits the observations about as well."
+
+
 @dataclass(frozen=True, eq=False)
 class FoldedStar:
     """Curves by quantity, and for each row of the series its phase, zero point, noise and use."""
@@ -38,14 +50,47 @@ class FoldedStar:
     curves: dict[str, PeriodicCurve]
     timings: Timings
     series: DataTable
-    phase: Floats
+    cycles: Floats
     offset: Floats
+    """What to take from a value to put it on the curve: its zero point and, for K, its system's."""
     sigma: Floats
     outlier: Bools
     used: Bools
     """Neither left out by the user nor an outlier."""
     velocity_drift: float
     """The rms slow change of the mean velocity in km/s, which an orbit makes large."""
+    flags: tuple[PeriodFlag, ...] = ()
+
+    @cached_property
+    def phase(self) -> Floats:
+        return self.cycles % 1
+
+    def phase_at(self, mjd: Floats) -> Floats:
+        """By the star's own clock, which beyond the observations runs at the rate of the ephemeris."""
+        dates = self.series.numbers("mjd")
+        order = np.argsort(dates)
+        ahead = (self.cycles - self.ephemeris.cycles(dates))[order]
+        return (self.ephemeris.cycles(mjd) + np.interp(mjd, dates[order], ahead)) % 1
+
+    def steady(self) -> EphemerisFit:
+        """The steady period that fits best: from the seasons' timings or, with too few, from each point's."""
+        if isinstance(fit := self.ephemeris_fits[False], EphemerisFit):
+            return fit
+        say, lead = np.zeros((2, len(self.cycles)))
+        mjd = self.series.numbers("mjd")
+        for quantity, curve in self.curves.items():
+            own = self.rows(quantity) & self.used
+            slope = curve.derivative()(self.phase[own]) + 1e-30
+            say[own] = (slope / self.sigma[own]) ** 2
+            lead[own] = ((self.series["value"] - self.offset)[own] - curve(self.phase[own])) / slope
+        time = mjd - np.average(mjd, weights=say + 1e-30)
+        information = say @ time**2
+        if not information > 1:
+            raise InputError("These observations span too little time to give a period.")
+        period = float(information / (say * time @ (self.cycles + lead)))
+        return EphemerisFit(
+            Ephemeris(period, self.ephemeris.epoch), period**2 / float(information) ** 0.5, 0.0, 0.0
+        )
 
     def rows(self, quantity: str) -> Bools:
         return self.series["quantity"] == quantity
@@ -68,8 +113,10 @@ class FoldedStar:
                 fits[with_change] = error
         return fits
 
-    def period_warning(self) -> str:
-        """Empty if the ephemeris keeps step with the observations."""
+    def period_remark(self) -> str:
+        """Empty if the period is as it was given, and keeps step with the observations."""
+        if self.flags:
+            return f"{self.flags[0].meaning} It is {self.ephemeris.period:.6f} d."
         timings = self.timings
         drift = np.ptp(self.ephemeris.cycles(timings.mjd) - timings.cycles) if len(timings.mjd) else 0
         if drift < LARGE_DRIFT:
@@ -82,6 +129,19 @@ class FoldedStar:
             count = np.count_nonzero(self.rows(quantity) & self.used)
             raise InputError(f"{purpose} needs at least {FEWEST_POINTS} {name}, and there are {count}.")
         return self.curves[quantity]
+
+
+def fitted_rows(series: DataTable, used: Bools) -> dict[str, Ints]:
+    """The rows of each quantity that has enough of them for a curve."""
+    if len(series) > MOST_POINTS:
+        raise InputError(f"A star may have {MOST_POINTS:,} observations, and this has {len(series):,}.")
+    rows: dict[str, Ints] = {
+        quantity: np.flatnonzero(series["quantity"] == quantity) for quantity in ZERO_POINTS
+    }
+    rows = {quantity: each for quantity, each in rows.items() if used[each].sum() >= FEWEST_POINTS}
+    if not rows:
+        raise InputError(f"A curve needs at least {FEWEST_POINTS} velocities, V or K magnitudes.")
+    return rows
 
 
 def fold_star(
@@ -98,14 +158,9 @@ def fold_star(
     phase scale is that of the ephemeris at the time of the velocities. Without an epoch, zero is maximum
     light, or failing V the least velocity.
     """
-    if len(series) > MOST_POINTS:
-        raise InputError(f"A star may have {MOST_POINTS:,} observations, and this has {len(series):,}.")
-    mjd, value = series.numbers("mjd"), series.numbers("value")
     used = np.ones(len(series), bool) if left_out is None else ~left_out
-    rows = {quantity: np.flatnonzero(series["quantity"] == quantity) for quantity in ZERO_POINTS}
-    rows = {quantity: each for quantity, each in rows.items() if used[each].sum() >= FEWEST_POINTS}
-    if not rows:
-        raise InputError(f"A curve needs at least {FEWEST_POINTS} velocities, V or K magnitudes.")
+    rows = fitted_rows(series, used)
+    mjd, value = series.numbers("mjd"), series.numbers("value")
     fits = {
         quantity: CurveFit(
             mjd[each],
@@ -120,7 +175,7 @@ def fold_star(
     }
     anchor = next(each[used[each]] for each in rows.values())
     ephemeris = Ephemeris(period, float(np.median(mjd[anchor])) if epoch is None else epoch, period_change)
-    cycles = _fit_together(mjd, ephemeris, fits, rows, follow_wander)
+    cycles = _fit_together(series, ephemeris, fits, rows, follow_wander)
     _check_folding(fits, period)
 
     lead = np.angle(np.exp(2j * np.pi * (cycles - ephemeris.cycles(mjd))[anchor]).mean()) / (2 * np.pi)
@@ -133,13 +188,17 @@ def fold_star(
     offset, sigma, outlier = np.zeros(len(value)), np.full(len(value), np.nan), np.zeros(len(value), bool)
     for quantity, fit in fits.items():
         each = rows[quantity]
-        offset[each], sigma[each], outlier[each] = fit.offsets(), fit.sigma, fit.outlier
+        offset[each], sigma[each], outlier[each] = (
+            value[each] - fit.value + fit.offsets(),
+            fit.sigma,
+            fit.outlier,
+        )
     return FoldedStar(
         ephemeris=ephemeris,
         curves={quantity: fit.curve().advanced(lead) for quantity, fit in fits.items()},
         timings=_timings(mjd, cycles, fits, rows),
         series=series,
-        phase=cycles % 1,
+        cycles=cycles,
         offset=offset,
         sigma=sigma,
         outlier=outlier & used,
@@ -149,9 +208,14 @@ def fold_star(
 
 
 def _fit_together(
-    mjd: Floats, ephemeris: Ephemeris, fits: dict[str, CurveFit], rows: dict[str, np.ndarray], wander: bool
+    series: DataTable,
+    ephemeris: Ephemeris,
+    fits: dict[str, CurveFit],
+    rows: dict[str, np.ndarray],
+    wander: bool,
 ) -> Floats:
     """Step the curves and the clock in turn, and return each row's cycle count."""
+    mjd = series.numbers("mjd")
     cycles = ephemeris.cycles(mjd)
     pairs = [(rows[quantity], fit) for quantity, fit in fits.items()]
     clock = Wander(mjd, ephemeris.period)
@@ -169,6 +233,12 @@ def _fit_together(
                 fit.allow_bends(allowance)
         for each, fit in pairs:
             fit.step((cycles + clock.correction)[each])
+        if step == RESHAPING_STEPS[0] and {"V", "K"} <= fits.keys():
+            # The conversion needs V-K, which is known well enough by now.
+            k, (zero, slope) = fits["K"], to_saao(stated_systems(series.take(rows["K"])))
+            k.value = (
+                k.value + zero + slope * (fits["V"].curve()((cycles + clock.correction)[rows["K"]]) - k.value)
+            )
     return cycles + clock.correction
 
 

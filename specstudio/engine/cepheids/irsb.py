@@ -5,19 +5,20 @@ dR = -p * integral of (v - mean v) dt. The line theta = 9.3009 (R0 + dR) / d the
 and the distance d (Lemasle et al. 2020, section 2.1, after Storm et al. 2011).
 """
 
-from dataclasses import dataclass
-from typing import Annotated
+from typing import NamedTuple
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Floats, Ints
-from specstudio.engine.cepheids import physics
-from specstudio.engine.cepheids.curves import HARMONICS, PHASE_GRID, PeriodicCurve, fourier_basis, turned
+from specstudio.engine.arrays import Floats, Ints
+from specstudio.engine.cepheids import budget, physics
+from specstudio.engine.cepheids.budget import Term
+from specstudio.engine.cepheids.curves import PHASE_GRID, PeriodicCurve, fourier_basis
 from specstudio.engine.cepheids.ephemeris import YEAR
 from specstudio.engine.cepheids.folding import FoldedStar
+from specstudio.engine.cepheids.irsb_line import advanced, best_shifts, bisector
+from specstudio.engine.cepheids.irsb_result import IrsbFlag, IrsbResult, IrsbSettings
+from specstudio.engine.cepheids.k_systems import describe_systems, stated_systems
 from specstudio.engine.errors import InputError
-from specstudio.engine.flags import Flag
-from specstudio.engine.settings import About, Settings
 from specstudio.engine.table import DataTable
 
 FEWEST_FITTED = 5
@@ -28,125 +29,64 @@ USUAL_SHIFT = 0.005
 """The prior width of the phase shift between photometry and velocities."""
 LEAST_SLIP, SLIP_A_YEAR = 0.001, 0.002
 """That of the K magnitudes' own shift: at least, and for each year between them and the other series."""
-SHIFT_STEPS = 6
 WIDE_GAP, UNCERTAIN_DISTANCE = 0.25, 0.15
 """A quarter of a cycle can hide an extreme of a curve; 15% is worse than the period alone gives."""
 BRIGHTNESS_STEP = 0.02
 """Magnitudes, for the derivative of Teff: about the size of the errors that it carries."""
+TRIAL_SHIFTS = np.arange(-50, 50) / 100
+STEP_DOUBTED, STEP_REFUSED = 4.0, 12.0
+"""Gains in chi-square from moving one series against the others. 46 of 48 real stars stay under 3."""
+LEAST_LAG, LEAST_REFUSED_LAG = 0.025, 0.055
+"""Cycles. Smaller lags are within what shocks and a changing period do to sound data."""
+LEAST_SCATTER = 0.001
+"""Of the diameter: no photometry gives less, and exact data must not make a gain infinite."""
+CURED = 0.98
+"""The dates are surely at fault only if the move leaves a correlation as high as sound data have."""
+POOR_CORRELATION, NO_CORRELATION = 0.8, 0.5
+"""Of diameter with radius. Sound but noisy data give about 0.9."""
+ODD_RADIUS, ABSURD_RADIUS = 1.3, 3.0
+"""Factors from the period-radius relation: thrice its scatter, and beyond any type of Cepheid."""
 
 
-class IrsbFlag(Flag):
-    PHASE_GAP = "phase_gap", "The velocity or V curve crosses a gap of over a quarter of a cycle."
-    UNCERTAIN = "uncertain_distance", "The data leave the distance uncertain by more than 15%."
-    SHIFT_AT_LIMIT = "shift_at_limit", "A phase shift between the series is at its limit."
-    OFF_TABLE = "teff_off_table", "Teff leaves the table of bolometric corrections. Check E(B-V)."
+class _Draws(NamedTuple):
+    """The inputs of each solution, along the first axis. The first is the data as they are."""
+
+    light: Floats
+    """Coefficients of V."""
+    integral: Floats
+    """Coefficients of the velocity's integral over phase."""
+    weights: Floats
+    shifts: Floats
+    """[draw, (K, velocities)]"""
 
 
-@dataclass(frozen=True)
-class IrsbSettings(Settings):
-    p_factor: Annotated[
-        float | None,
-        About(
-            "p-factor",
-            "Pulsation velocity over observed velocity. Automatic is 1.550 − 0.186 log P. "
-            "It scales distance and radius, and barely moves Teff.",
-            low=0.8,
-            high=2,
-        ),
-    ] = None
-    mass: Annotated[float, About("Mass", "Sets log g.", "M☉", 0.1, 30)] = 6.0
-    shock_weight: Annotated[
-        float,
-        About(
-            "Weight of shock phases",
-            "Shocks disturb the atmosphere before maximum light. 0 leaves those phases out of the fit, "
-            "as Storm et al. do, and 1 treats them like the rest.",
-            low=0,
-            high=1,
-            advanced=True,
-        ),
-    ] = 0.5
-    shock_from: Annotated[
-        float,
-        About("Shock phases from", "They run from this phase to maximum light.", "", 0.5, 1, advanced=True),
-    ] = 0.8
-    max_shift: Annotated[
-        float,
-        About(
-            "Largest phase shift",
-            "How far the velocities, and the K magnitudes, may be moved against V. Zero allows no shift.",
-            low=0,
-            high=0.2,
-            advanced=True,
-        ),
-    ] = 0.08
-    bootstrap: Annotated[
-        int, About("Bootstrap draws", "Resamplings behind each uncertainty.", "", 20, 10_000, advanced=True)
-    ] = 300
+class _Changes(NamedTuple):
+    """One sigma of each systematic error, as changes to what IRSB takes. Each makes one more solution."""
 
-
-@dataclass(frozen=True, eq=False)
-class IrsbResult:
-    """Distance in pc and mean radius in solar radii. Uncertainties are statistical, at fixed E(B-V) and p.
-
-    `curves` has phase, and radius, diameter, teff and logg with their errors. The `point_` arrays have
-    an entry for each K observation.
-    """
-
-    distance: float
-    e_distance: float
-    radius: float
-    e_radius: float
-    phase_shift: float
-    e_phase_shift: float
-    p_factor: float
-    curves: DataTable
-    point_phase: Floats
-    """With the K magnitudes' own shift."""
-    point_diameter: Floats
-    point_radius_change: Floats
-    """Radius less its mean, from the velocities."""
-    point_fitted: Bools
-    point_shocked: Bools
-    flags: tuple[IrsbFlag, ...]
-
-    def summary(self) -> dict[str, float]:
-        teff = self.curves["teff"]
-        return {
-            "distance_pc": self.distance,
-            "e_distance_pc": self.e_distance,
-            "radius_rsun": self.radius,
-            "e_radius_rsun": self.e_radius,
-            "teff_min": float(teff.min()),
-            "teff_max": float(teff.max()),
-            "teff_mean": float(teff.mean()),
-            "e_teff": float(self.curves["e_teff"].mean()),
-            "p_factor": self.p_factor,
-            "phase_shift": self.phase_shift,
-            "e_phase_shift": self.e_phase_shift,
-        }
-
-
-def describe_irsb(summary: dict[str, float]) -> str:
-    return (
-        "Distance {distance_pc:,.0f} ± {e_distance_pc:,.0f} pc\n"
-        "Mean radius {radius_rsun:.1f} ± {e_radius_rsun:.1f} R☉\n"
-        "Teff {teff_min:.0f}–{teff_max:.0f} ± {e_teff:.0f} K\n"
-        "Mean Teff {teff_mean:.0f} K\n"
-        "p-factor {p_factor:.3f}\n"
-        "Phase shift {phase_shift:+.3f} ± {e_phase_shift:.3f}\n"
-        "Errors leave out those of E(B-V) and the p-factor."
-    ).format(**summary)
+    term: Term
+    ebv: float = 0.0
+    v: float = 0.0
+    k: float = 0.0
+    brightness: float = 0.0
+    brightness_slope: float = 0.0
+    radius_scale: float = 0.0
 
 
 def solve_irsb(
-    star: FoldedStar, ebv: float, feh: float, table: physics.BolometricTable, settings: IrsbSettings
+    star: FoldedStar,
+    ebv: float,
+    feh: float,
+    table: physics.BolometricTable,
+    settings: IrsbSettings,
+    e_ebv: float = 0.0,
 ) -> IrsbResult:
-    """Fit angular diameter against the change in radius with the least-squares bisector."""
-    velocity, light, _ = (star.curve(quantity, "IRSB") for quantity in ("rv", "V", "K"))
+    """Fit angular diameter against the change in radius with the least-squares bisector.
+
+    After the solution itself come those of the bootstrap, and then one for each systematic error.
+    """
+    velocity, light, k_curve = (star.curve(quantity, "IRSB") for quantity in ("rv", "V", "K"))
     period = star.ephemeris.period
     p_factor = settings.p_factor or physics.projection_factor(period)
-    to_radius = -p_factor * period * physics.SOLAR_RADII_PER_KMS_DAY
     rows = np.flatnonzero(star.rows("K"))
     phase, k = star.phase[rows], star.series.numbers("value")[rows] - star.offset[rows]
     shocked = (phase - light.phase_of_minimum()) % 1 >= settings.shock_from
@@ -158,50 +98,165 @@ def solve_irsb(
             f"and there are {fitted.sum()}."
         )
 
-    # Draw 0 is the data as they are. The others resample K and redraw the V and velocity curves.
-    rng = np.random.default_rng(0)
-    lights, integrals = (_draws(curve, settings.bootstrap, rng) for curve in (light, velocity.integral()))
-    basis = fourier_basis(phase[fitted])
-    weights = _resampled(phase[fitted], settings.bootstrap, rng) * weight[fitted]
-    weights /= weights.sum(axis=1, keepdims=True)
+    rng, basis, grid = np.random.default_rng(0), fourier_basis(phase[fitted]), fourier_basis(PHASE_GRID)
     widths = np.array([LEAST_SLIP + SLIP_A_YEAR * _years_alone(star, rows[fitted]), USUAL_SHIFT])
-    expected = widths * np.vstack([np.zeros(2), rng.standard_normal((settings.bootstrap, 2))])
-    slips, shifts = _best_shifts(
-        lights, integrals, basis, k[fitted], weights, expected, widths, settings.max_shift
-    ).T
-    diameters = physics.angular_diameter(_advanced(lights, slips) @ basis.T, k[fitted], ebv)
-    radius_changes = to_radius * _advanced(integrals, shifts)
-    scales, mean_diameters = _bisector(_advanced(radius_changes, slips) @ basis.T, diameters, weights)
+    drawn = _bootstrap(star, phase[fitted], k[fitted], weight[fitted], widths, settings, rng)
+    doubted = _check_step(drawn, basis, k[fitted], period, settings.max_shift > 0)
+    changes = _systematic_changes(star, e_ebv, p_factor, settings)
+    order = np.r_[: 1 + settings.bootstrap, np.zeros(len(changes), int)]
+    lights, integrals, weights, both = (each[order] for each in drawn)
+    slips, shifts = both.T
+    d_ebv, d_v, d_k, d_brightness, d_slope, d_scale = np.pad(
+        [change[1:] for change in changes], ((1 + settings.bootstrap, 0), (0, 0))
+    ).T[..., None]
 
-    grid = fourier_basis(PHASE_GRID)
+    v = advanced(lights, slips) @ basis.T + d_v
+    colour = v - k[fitted] - (physics.EXTINCTION_V - physics.EXTINCTION_K) * ebv
+    diameters = physics.angular_diameter(v, k[fitted] + d_k, ebv + d_ebv)
+    diameters *= 10 ** (-2 * (d_brightness + d_slope * (colour - budget.USUAL_COLOUR)))
+    outward = -p_factor * (1 + d_scale)
+    radius_changes = outward * period * physics.SOLAR_RADII_PER_KMS_DAY * advanced(integrals, shifts)
+    scales, mean_diameters, correlations = bisector(
+        advanced(radius_changes, slips) @ basis.T, diameters, weights
+    )
     radii = mean_diameters[:, None] / scales[:, None] + radius_changes @ grid.T
-    if not (scales[0] > 0 and radii[0].min() > 0):
-        raise InputError(
-            "The angular diameter from V and K does not grow with the radius from the velocities. "
-            "Check the period, the dates, and that the velocities are in km/s."
-        )
-    slope = _draws(velocity.derivative().advanced(shifts[0]), settings.bootstrap, rng) @ grid.T
-    logg = physics.surface_gravity(settings.mass, radii, -p_factor / period * slope)
-    v0 = lights @ grid.T - physics.EXTINCTION_V * ebv
-    distances = physics.MAS_PARSEC_PER_SOLAR_RADIUS / scales
-    curves = _curves(radii, radii * scales[:, None], logg, v0, feh, table)
+    radius_ratio = _check_line(correlations[0], radii[0], period)
+
+    slopes = _draws(velocity.derivative().advanced(shifts[0]), settings.bootstrap, rng)[order] @ grid.T
+    logg = physics.surface_gravity(settings.mass, radii, outward / period * slopes)
+    v0 = lights @ grid.T + d_v - physics.EXTINCTION_V * (ebv + d_ebv)
+    distances, sizes = physics.MAS_PARSEC_PER_SOLAR_RADIUS / scales, radii * scales[:, None]
+    teff = _temperatures(v0, sizes, logg[0], feh, table)
+
+    def terms(values: Floats) -> Floats:
+        """[term, ...]: the bootstrap's scatter, and each systematic term's changes in quadrature."""
+        squares = (values[-len(changes) :] - values[0]) ** 2
+        own = [[change.term == term for change in changes] for term in list(Term)[1:]]
+        return np.array([_scatter(values[: -len(changes)]), *np.sqrt(np.array(own) @ squares)])
+
+    columns = {"phase": PHASE_GRID}
+    for name, values in {"teff": teff, "logg": logg, "radius": radii, "diameter": sizes}.items():
+        columns |= {name: values[0], f"e_{name}": np.linalg.norm(terms(values), axis=0)}
+    units = {"teff": "K", "radius": "solRad", "diameter": "mas"}
+    means = {"distance": distances, "radius": radii.mean(axis=1), "teff": teff.mean(axis=1)}
+    phases = [np.sort(star.phase[star.rows(quantity) & star.used]) for quantity in ("rv", "V")]
+    found = {
+        IrsbFlag.OUT_OF_STEP: doubted,
+        IrsbFlag.POOR_LINE: correlations[0] < POOR_CORRELATION,
+        IrsbFlag.ODD_RADIUS: max(radius_ratio, 1 / radius_ratio) > ODD_RADIUS,
+        IrsbFlag.GRAVITY_FLOOR: np.any(logg[0] <= physics.surface_gravity(settings.mass, radii[0], -np.inf)),
+        IrsbFlag.PHASE_GAP: max(np.diff(each, append=each[0] + 1).max() for each in phases) > WIDE_GAP,
+        IrsbFlag.UNCERTAIN: terms(distances)[0] > UNCERTAIN_DISTANCE * distances[0],
+        IrsbFlag.SHIFT_AT_LIMIT: 0 < settings.max_shift <= np.abs(both[0]).max(),
+        IrsbFlag.OFF_TABLE: teff[0].min() < table.teff[0] or teff[0].max() > table.teff[-1],
+    }
     phase = (phase + slips[0]) % 1
     return IrsbResult(
         distance=float(distances[0]),
-        e_distance=float(_scatter(distances)),
         radius=float(radii[0].mean()),
-        e_radius=float(_scatter(radii.mean(axis=1))),
+        budget=DataTable(
+            {"term": np.array(list(Term))} | {name: terms(each) for name, each in means.items()}
+        ),
         phase_shift=float(shifts[0]),
-        e_phase_shift=float(_scatter(shifts)),
+        e_phase_shift=float(terms(shifts)[0]),
         p_factor=p_factor,
-        curves=curves,
+        absolute_k=float(k_curve.mean - physics.EXTINCTION_K * ebv - 5 * np.log10(distances[0] / 10)),
+        curves=DataTable(columns, units | {f"e_{name}": unit for name, unit in units.items()}),
         point_phase=phase,
         point_diameter=physics.angular_diameter(light(phase), k, ebv),
         point_radius_change=fourier_basis(phase) @ radius_changes[0],
         point_fitted=fitted,
         point_shocked=shocked,
-        flags=_flags(star, distances, max(abs(slips[0]), abs(shifts[0])), curves["teff"], table, settings),
+        flags=tuple(flag for flag, raised in found.items() if raised),
+        k_systems=describe_systems(stated_systems(star.series.take(rows))),
     )
+
+
+def _bootstrap(
+    star: FoldedStar,
+    phase: Floats,
+    k: Floats,
+    weight: Floats,
+    widths: Floats,
+    settings: IrsbSettings,
+    rng: np.random.Generator,
+) -> _Draws:
+    """Each draw reweights the K points, and redraws the shapes of the other curves and the shifts' priors."""
+    count = settings.bootstrap
+    lights, integrals = (
+        _draws(curve, count, rng) for curve in (star.curves["V"], star.curves["rv"].integral())
+    )
+    # The mean of V is as uncertain as its sources' zero points, which are a term of their own.
+    lights[:, 0] = lights[0, 0]
+    weights = _resampled(phase, count, rng) * weight
+    weights /= weights.sum(axis=1, keepdims=True)
+    expected = widths * np.vstack([np.zeros(2), rng.standard_normal((count, 2))])
+    shifts = best_shifts(
+        lights, integrals, fourier_basis(phase), k, weights, expected, widths, settings.max_shift
+    )
+    return _Draws(lights, integrals, weights, shifts)
+
+
+def _systematic_changes(
+    star: FoldedStar, e_ebv: float, p_factor: float, settings: IrsbSettings
+) -> list[_Changes]:
+    e_p = budget.p_factor_error(star.ephemeris.period) if settings.e_p_factor is None else settings.e_p_factor
+    own = star.rows("rv") & star.used
+    say = np.bincount(np.unique(star.series["source"][own], return_inverse=True)[1], star.sigma[own] ** -2)
+    return [
+        _Changes(Term.REDDENING, ebv=e_ebv),
+        _Changes(Term.P_FACTOR, radius_scale=e_p / p_factor),
+        _Changes(Term.RELATION, brightness=budget.BRIGHTNESS_ERROR),
+        _Changes(Term.RELATION, brightness_slope=budget.BRIGHTNESS_SLOPE_ERROR),
+        _Changes(Term.SOURCES, v=star.curves["V"].e_mean),
+        _Changes(Term.SOURCES, k=star.curves["K"].e_mean),
+        _Changes(
+            Term.SOURCES, radius_scale=budget.AMPLITUDE_SCATTER * float(np.linalg.norm(say / say.sum()))
+        ),
+    ]
+
+
+def _check_step(drawn: _Draws, basis: Floats, k: Floats, period: float, may_refuse: bool) -> bool:
+    """Whether one series seems to be out of step with the other two. Refuses if it surely is.
+
+    Each series in turn is moved through the whole cycle. The gain in chi-square over the fitted shifts is
+    n ln(variance about the line) before less after, with n at most the independent blocks of phase.
+    """
+    moves = {"K magnitudes": (1, 0), "velocities": (0, 1), "V magnitudes": (-1, 1)}
+    both = np.vstack([drawn.shifts[0], *(np.outer(TRIAL_SHIFTS, move) for move in moves.values())])
+    lights, integrals = (each[np.zeros(len(both), int)] for each in drawn[:2])
+    diameters = physics.angular_diameter(advanced(lights, both[:, 0]) @ basis.T, k, 0)
+    radii = -advanced(integrals, both.sum(axis=1)) @ basis.T
+    correlation = bisector(radii, diameters, drawn.weights[:1])[2]
+    variance = (diameters - diameters @ drawn.weights[0, :, None]) ** 2 @ drawn.weights[0]
+    left = variance * (1 - correlation.clip(0) ** 2) + (LEAST_SCATTER * diameters.mean()) ** 2
+    misfit = min(len(k) - 3, PHASE_BLOCKS) * np.log(left)
+    best = int(np.argmin(misfit[1:]))
+    which, lag = list(moves)[best // len(TRIAL_SHIFTS)], abs(TRIAL_SHIFTS[best % len(TRIAL_SHIFTS)])
+    gain = misfit[0] - misfit[1 + best]
+    if may_refuse and gain > STEP_REFUSED and lag >= LEAST_REFUSED_LAG and correlation[1 + best] > CURED:
+        raise InputError(
+            f"The series are out of step: the fit is far better with the {which} moved by {lag:.2f} of a "
+            f"cycle ({lag * period:.2g} d). Check that each table's dates are MJD or JD as it says, which "
+            "differ by half a day."
+        )
+    return bool(gain > STEP_DOUBTED and lag >= LEAST_LAG)
+
+
+def _check_line(correlation: float, radii: Floats, period: float) -> float:
+    """The mean radius over that of the period-radius relation. Refuses what can be no Cepheid."""
+    if not (correlation > NO_CORRELATION and radii.min() > 0):
+        raise InputError(
+            "The angular diameter from V and K does not grow with the radius from the velocities. "
+            "Check the dates, the sign of the velocities, and that V and K are this star's."
+        )
+    usual = physics.usual_radius(period)
+    if not 1 / ABSURD_RADIUS < radii.mean() / usual < ABSURD_RADIUS:
+        raise InputError(
+            f"The radius would be {radii.mean():,.3g} R☉, where a Cepheid of this period has about "
+            f"{usual:.0f}. Check that the velocities are in km/s, and that V and K are magnitudes."
+        )
+    return float(radii.mean() / usual)
 
 
 def _draws(curve: PeriodicCurve, count: int, rng: np.random.Generator) -> Floats:
@@ -222,10 +277,6 @@ def _scatter(draws: Floats) -> Floats:
     return (high - low) / 2
 
 
-def _advanced(coefficients: Floats, shifts: Floats) -> Floats:
-    return turned(coefficients, np.exp(2j * np.pi * HARMONICS * shifts[:, None]))
-
-
 def _years_alone(star: FoldedStar, rows: Ints) -> float:
     """How far these observations usually lie from enough V magnitudes or velocities to time the star."""
     mjd = star.series.numbers("mjd")
@@ -237,85 +288,13 @@ def _years_alone(star: FoldedStar, rows: Ints) -> float:
     return float(np.median(np.sort(apart)[:, FEWEST_FITTED - 1])) / YEAR
 
 
-def _best_shifts(
-    lights: Floats,
-    integrals: Floats,
-    basis: Floats,
-    k: Floats,
-    weights: Floats,
-    expected: Floats,
-    widths: Floats,
-    reach: float,
+def _temperatures(
+    v0: Floats, diameters: Floats, logg: Floats, feh: float, table: physics.BolometricTable
 ) -> Floats:
-    """Shifts[draw, (K, velocities)] against V that leave the least scatter about a line, by Gauss-Newton.
-
-    Nothing but this fit can time K magnitudes that were taken years from the other series. `expected` and
-    `widths` are the shifts' Gaussian prior.
-    """
-    shifts, nudge = np.zeros_like(expected), 1e-4
-    nudged = turned(basis, np.exp(-2j * np.pi * HARMONICS * nudge))
-
-    def centred(values: Floats) -> Floats:
-        return (values - (weights * values).sum(axis=1, keepdims=True)) * np.sqrt(weights)
-
-    for _ in range(SHIFT_STEPS):
-        light, integral = _advanced(lights, shifts[:, 0]), _advanced(integrals, shifts.sum(axis=1))
-        x, next_x = (centred(integral @ each.T) for each in (basis, nudged))
-        y, next_y = (centred(physics.angular_diameter(light @ each.T, k, 0)) for each in (basis, nudged))
-        terms = np.stack([y, (next_y - y) / nudge, (next_x - x) / nudge], axis=1)
-        along = terms @ x[..., None] / ((x**2).sum(axis=1) + 1e-30)[:, None, None]
-        terms -= along * x[:, None]
-        # The residual about the line, and its derivatives by the two shifts.
-        terms[:, 2] *= -along[:, 0]
-        terms[:, 1] += terms[:, 2]
-        products = terms @ terms.transpose(0, 2, 1)
-        products *= (len(k) - 3) / (products[:, :1, :1] + 1e-30)
-        gradient = products[:, 1:, 0] + (shifts - expected) / widths**2
-        step = np.linalg.solve(products[:, 1:, 1:] + np.diag(widths**-2), gradient[..., None])[..., 0]
-        shifts = np.clip(shifts - step, -reach, reach)
-    return shifts
-
-
-def _bisector(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Slope and intercept for each row (Isobe et al. 1990), with both axes scaled to equal scatter.
-
-    On such axes the bisector is the geometric mean of the two regressions, whatever the units.
-    """
-    mean_x, mean_y = (weights * x).sum(axis=1), (weights * y).sum(axis=1)
-    x, y = x - mean_x[:, None], y - mean_y[:, None]
-    xx, xy, yy = ((weights * a * b).sum(axis=1) + 1e-30 for a, b in ((x, x), (x, y), (y, y)))
-    slope = np.sign(xy) * np.sqrt(yy / xx)
-    return slope, mean_y - slope * mean_x
-
-
-def _curves(
-    radii: Floats, diameters: Floats, logg: Floats, v0: Floats, feh: float, table: physics.BolometricTable
-) -> DataTable:
-    teff = physics.effective_temperature(v0[0], diameters[0], logg[0], feh, table)
-    # Teff follows the surface brightness alone, so one derivative carries every draw over to it.
-    brighter = physics.effective_temperature(v0[0] - BRIGHTNESS_STEP, diameters[0], logg[0], feh, table)
-    per_magnitude = (brighter - teff) / BRIGHTNESS_STEP
+    """Teff follows the surface brightness alone, so one derivative carries every solution over to it."""
+    teff, brighter = (
+        physics.effective_temperature(v0[0] - step, diameters[0], logg, feh, table)
+        for step in (0, BRIGHTNESS_STEP)
+    )
     brightness = v0 + 5 * np.log10(np.maximum(diameters, 1e-12))
-    columns = {"phase": PHASE_GRID, "teff": teff, "e_teff": per_magnitude * _scatter(brightness)}
-    for name, draws in (("logg", logg), ("radius", radii), ("diameter", diameters)):
-        columns |= {name: draws[0], f"e_{name}": _scatter(draws)}
-    units = {"teff": "K", "radius": "solRad", "diameter": "mas"}
-    return DataTable(columns, units | {f"e_{name}": unit for name, unit in units.items()})
-
-
-def _flags(
-    star: FoldedStar,
-    distances: Floats,
-    shift: float,
-    teff: Floats,
-    table: physics.BolometricTable,
-    settings: IrsbSettings,
-) -> tuple[IrsbFlag, ...]:
-    phases = [np.sort(star.phase[star.rows(quantity) & star.used]) for quantity in ("rv", "V")]
-    found = {
-        IrsbFlag.PHASE_GAP: max(np.diff(each, append=each[0] + 1).max() for each in phases) > WIDE_GAP,
-        IrsbFlag.UNCERTAIN: _scatter(distances) > UNCERTAIN_DISTANCE * distances[0],
-        IrsbFlag.SHIFT_AT_LIMIT: 0 < settings.max_shift <= shift,
-        IrsbFlag.OFF_TABLE: teff.min() < table.teff[0] or teff.max() > table.teff[-1],
-    }
-    return tuple(flag for flag, raised in found.items() if raised)
+    return teff - (brightness - brightness[0]) * (brighter - teff) / BRIGHTNESS_STEP

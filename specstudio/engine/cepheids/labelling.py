@@ -5,6 +5,9 @@ import numpy as np
 from specstudio.engine.arrays import Floats
 from specstudio.engine.table import DataTable
 
+UNCHECKED_PHASE = 0.05
+"""The error of a phase that no velocity has checked: Lemasle et al. (2020) found a few hundredths."""
+
 
 def label_at(curves: DataTable | None, name: str, phase: Floats) -> Floats:
     """A column of a table against phase, interpolated round the cycle. NaN if there is no such column."""

@@ -21,6 +21,10 @@ BRIGHTNESS_UNIT = 4.2207
 """F_V of a star with V0 = 0 and an angular diameter of 1 mas."""
 P_FACTOR_ZERO, P_FACTOR_SLOPE = 1.550, -0.186
 """The projection factor against log P (Storm et al. 2011)."""
+RADIUS_ZERO, RADIUS_SLOPE = 1.134, 0.686
+"""log R against log P (Groenewegen 2007). Results are held against it, and it enters none."""
+K_ZERO, K_SLOPE = -5.66, -3.33
+"""Likewise M_K against log P - 1 (Storm et al. 2011)."""
 LEAST_GRAVITY = 0.1
 """Of GM/R². Near free fall g passes through zero, where its logarithm would mean nothing."""
 DAMPING, MOST_STEPS, SETTLED = 0.7, 50, 0.01
@@ -55,13 +59,21 @@ def projection_factor(period: float) -> float:
     return float(P_FACTOR_ZERO + P_FACTOR_SLOPE * np.log10(period))
 
 
-def angular_diameter(v: Floats, k: Floats, ebv: float) -> Floats:
+def usual_radius(period: Floats | float) -> Floats:
+    return 10**RADIUS_ZERO * np.power(period, RADIUS_SLOPE)
+
+
+def usual_absolute_k(period: Floats) -> Floats:
+    return K_ZERO + K_SLOPE * (np.log10(period) - 1)
+
+
+def angular_diameter(v: Floats, k: Floats, ebv: Floats | float) -> Floats:
     """In mas, from observed V and K: F_V = 4.2207 - 0.1 V0 - 0.5 log(theta) = 3.9530 - 0.1336 (V-K)0."""
     v0, k0 = v - EXTINCTION_V * ebv, k - EXTINCTION_K * ebv
     return 10 ** (2 * (BRIGHTNESS_UNIT - 0.1 * v0 - BRIGHTNESS_ZERO - BRIGHTNESS_SLOPE * (v0 - k0)))
 
 
-def surface_gravity(mass: float, radius: Floats, acceleration: Floats) -> Floats:
+def surface_gravity(mass: float, radius: Floats, acceleration: Floats | float) -> Floats:
     """log(GM/R² + d²R/dt²) in cgs, from solar units and an outward acceleration in km/s per day."""
     static = SOLAR_GRAVITY * mass / radius**2
     return np.log10(np.maximum(static + acceleration * 1e5 / 86_400, LEAST_GRAVITY * static))

@@ -9,7 +9,15 @@ from specstudio.engine.settings import About, Settings
 @dataclass(frozen=True)
 class StarSettings(Settings):
     period: Annotated[
-        float | None, About("Period", "The pulsation period at the epoch.", "d", 0.05, 1000, unset="needed")
+        float | None,
+        About(
+            "Period",
+            "The pulsation period at the epoch. Without one, it is found from the observations.",
+            "d",
+            0.05,
+            1000,
+            unset="from data",
+        ),
     ] = None
     epoch: Annotated[
         float | None,
@@ -49,6 +57,17 @@ class StarSettings(Settings):
             unset="from files",
         ),
     ] = None
+    e_ebv: Annotated[
+        float,
+        About(
+            "Error of E(B-V)",
+            "It rules the error of Teff. Lemasle et al. adopt 0.03 for Galactic Cepheids.",
+            "mag",
+            0,
+            1,
+            advanced=True,
+        ),
+    ] = 0.03
     period_change: Annotated[
         float, About("Period change", "A steady change of the period.", "s/yr", -1e5, 1e5, advanced=True)
     ] = 0.0
@@ -58,6 +77,22 @@ class StarSettings(Settings):
             "Follow period changes",
             "Line up the published series by a smooth fit to their O-C before fitting curves to them. "
             "Off, they are folded at exactly the period given.",
+            advanced=True,
+        ),
+    ] = True
+    velocity_template: Annotated[
+        bool,
+        About(
+            "Steady velocities by a template",
+            "Where the velocities are few or noisy, lean on the curves of other Cepheids of 10 to 39 d.",
+            advanced=True,
+        ),
+    ] = True
+    check_period: Annotated[
+        bool,
+        About(
+            "Check the period",
+            "Refine a rough period, and refuse an alias or a multiple. Off, it is taken as it is given.",
             advanced=True,
         ),
     ] = True

@@ -47,33 +47,37 @@ def folding_cycles(mjd: Floats, cycles: Floats, series: Sequence[tuple[np.ndarra
     cost = np.zeros((len(slopes), len(bends)))
     for rows, value in series:
         some = slice(None, None, 1 + len(rows) // MOST_FOLDED)
-        t, y = time[rows][some], np.clip(value, *np.percentile(value, [2, 98]))[some]
+        t, y = time[rows][some], clipped(value)[some]
         along = np.exp(2j * np.pi * (cycles[rows][some] + slopes[:, None] * t))
         across = np.exp(2j * np.pi * bends * (t[:, None] ** 2 - 0.5))
-        cost += len(y) * np.log(1 - _lomb_scargle(along, across, y - y.mean()) + BEYOND_A_SINE)
+        y = y - y.mean()
+        z, z2, yz = np.divide([along @ across, along**2 @ across**2, (along * y) @ across], len(y))
+        cost += len(y) * np.log(1 - lomb_scargle(z, z2, yz, y.var()) + BEYOND_A_SINE)
     # Among cycle counts that fold about equally well, the given period's wins.
     cost += DRIFT_PRIOR * np.log1p((slopes[:, None] ** 2 + bends**2) / USUAL_DRIFT**2)
     slope, bend = np.unravel_index(np.argmin(cost), cost.shape)
     return cycles + slopes[slope] * time + bends[bend] * (time**2 - 0.5)
 
 
-def _lomb_scargle(along: np.ndarray, across: np.ndarray, y: Floats) -> Floats:
-    """The floating-mean Lomb-Scargle power (Zechmeister & Kürster 2009) of a `y` of mean zero.
+def clipped(value: Floats) -> Floats:
+    """Without the wildest few values, which would rule a sum of squares."""
+    return np.clip(value, *np.percentile(value, [2, 98], method="nearest"))
+
+
+def lomb_scargle(mean_z: np.ndarray, mean_z2: np.ndarray, mean_yz: np.ndarray, variance: float) -> Floats:
+    """The floating-mean Lomb-Scargle power (Zechmeister & Kürster 2009) of values y of mean zero.
 
     That is the share of y's variance that a least-squares a + b cos(phi) + c sin(phi) explains. With
-    z = exp(i phi) = along[slope] * across[:, bend], and <> the mean over points, it is
+    z = exp(i phi), and <> the mean over points, it is
 
         2 (V |Y|^2 - Re(S conj(Y)^2)) / (V^2 - |S|^2) / var(y),
         Y = <y z>,  V = 1 - |<z>|^2,  S = <z^2> - <z>^2.
 
     It is written out, since library periodograms take no phases that bend with time.
     """
-    mean_z, mean_z2, mean_yz = (
-        a @ b / len(y) for a, b in ((along, across), (along**2, across**2), (along * y, across))
-    )
     v, s = 1 + RIDGE - np.abs(mean_z) ** 2, mean_z2 - mean_z**2
     explained = 2 * (v * np.abs(mean_yz) ** 2 - (s * mean_yz.conj() ** 2).real) / (v**2 - np.abs(s) ** 2)
-    return np.minimum(explained / max(y.var(), 1e-12), 1)
+    return np.minimum(explained / max(variance, 1e-12), 1)
 
 
 class Wander:

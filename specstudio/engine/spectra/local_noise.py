@@ -33,9 +33,7 @@ def noise_at(spectrum: Spectrum, pixels: Ints) -> Floats:
 
     Where neighbours share noise, it is the sigma of independent pixels whose mean would err as much.
     """
-    across = _pixels_across_profile(spectrum)
-    # Detectors put about three pixels across the profile. More come from resampling, and share noise.
-    lag = 2 if across is None else int(np.clip(across / LAGS_ACROSS, 1, LONGEST_LAG))
+    across, lag = _pixels_across_profile(spectrum), noise_lag(spectrum)
     span = np.arange(SAMPLES + ORDER) * lag
     if len(spectrum.flux) <= span[-1]:
         return np.full(len(pixels), np.nan)
@@ -45,6 +43,13 @@ def noise_at(spectrum: Spectrum, pixels: Ints) -> Floats:
     median = np.where(count > SAMPLES // 2, ranked[np.arange(len(pixels)), count // 2], np.nan)
     hidden = 1.0 if across is None else _hidden_by_resampling(spectrum.flux, across, lag)
     return median.astype(float) * (hidden * SIGMA_PER_MAD / np.sqrt(comb(2 * ORDER, ORDER)))
+
+
+def noise_lag(spectrum: Spectrum) -> int:
+    """How many pixels apart their noise is independent."""
+    across = _pixels_across_profile(spectrum)
+    # Detectors put about three pixels across the profile. More come from resampling, and share noise.
+    return 2 if across is None else int(np.clip(across / LAGS_ACROSS, 1, LONGEST_LAG))
 
 
 def _pixels_across_profile(spectrum: Spectrum) -> float | None:

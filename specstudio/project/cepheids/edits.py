@@ -1,6 +1,6 @@
 """What the user can decide about stars and their spectra. Each function is one step of undo."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
 
 import numpy as np
@@ -15,9 +15,11 @@ from specstudio.project.catalogue import rows_for
 from specstudio.project.cepheids.labels import store, sync_labels
 from specstudio.project.cepheids.phasing import Phasing, phasing
 from specstudio.project.cepheids.spectra import UNDECIDED, decided, matches, own_catalogue, stored_decisions
-from specstudio.project.cepheids.stars import STARS, Star, fold, get_star, solve
+from specstudio.project.cepheids.stars import SOURCE_TITLES, STARS, LabelSource, Star, fold, get_star, solve
 from specstudio.project.store import Project
 from specstudio.project.velocities import measure_velocities
+
+PERIOD_DECIMALS = 8
 
 
 def add_stars(project: Project, names: Sequence[str]) -> None:
@@ -37,21 +39,41 @@ def remove_star(project: Project, key: str) -> None:
 
 def carried_shifts(old: Phasing, star: Star) -> Floats:
     """The adopted shifts under a new ephemeris, such that each spectrum keeps its place on the curves."""
-    shift, was, now = old.rows["shift"], old.solution, solve(star)
-    if np.isnan(shift).all() or was.ephemeris == now.ephemeris:
+    if np.isnan(shift := old.rows["shift"]).all():
         return shift
+    was, now = old.solution, solve(star)
+    if was.ephemeris == now.ephemeris:
+        return shift
+    if now.ephemeris is None and now.folding_problem and star.series is old.star.series is not None:
+        raise InputError(
+            f"{now.folding_problem} Nothing was changed, as the star's spectra would lose their shifts."
+        )
     moved = 0.0
     if was.folded and now.folded and (shared := was.folded.curves.keys() & now.folded.curves.keys()):
         moved = now.folded.curves[max(shared)].delay_after(was.folded.curves[max(shared)])
     return wrapped(old.before + shift + moved - replace(old, star=star).before)
 
 
+def change_stars(
+    project: Project,
+    description: str,
+    stars: Mapping[str, Star],
+    log: Sequence[str] = (),
+    progress: Progress = SILENT,
+) -> None:
+    """Put new or changed stars, whose rephased spectra keep their places."""
+    decisions = stored_decisions(project)
+    for key in stars.keys() & project.keys(STARS):
+        old = phasing(project, key)
+        decisions = decided(decisions, old.rows["id"], shift=carried_shifts(old, stars[key]))
+    if stars:
+        store(project, description, stars=stars, decisions=decisions, log=log, progress=progress)
+
+
 def change_star(project: Project, key: str, description: str, **changes: object) -> None:
     """Give new values to fields of `Star`."""
-    old = phasing(project, key)
-    star = replace(old.star, **changes)  # type: ignore[arg-type]
-    decisions = decided(stored_decisions(project), old.rows["id"], shift=carried_shifts(old, star))
-    store(project, f"{description} of {star.name}", stars={key: star}, decisions=decisions)
+    star = replace(get_star(project, key), **changes)  # type: ignore[arg-type]
+    change_stars(project, f"{description} of {star.name}", {key: star})
 
 
 def set_star_settings(project: Project, key: str, settings: StarSettings) -> None:
@@ -63,9 +85,44 @@ def adopt_ephemeris(project: Project, key: str, with_change: bool) -> None:
     star = get_star(project, key)
     if isinstance(fit := fold(star).ephemeris_fits[with_change], InputError):
         raise fit
-    period, epoch, change = (round(*pair) for pair in zip(astuple(fit.ephemeris), (8, 4, 4), strict=True))
+    period, epoch, change = (
+        round(*pair) for pair in zip(astuple(fit.ephemeris), (PERIOD_DECIMALS, 4, 4), strict=True)
+    )
     settings = replace(star.settings, period=period, epoch=epoch, period_change=change)
     change_star(project, key, "Refine the period", settings=settings)
+
+
+def adopt_peak(project: Project, key: str, period: float) -> None:
+    """Take a peak of the periodogram, refined. One that the observations contradict is refused."""
+    star = get_star(project, key)
+    rough = replace(star.settings, period=period, period_change=0.0)
+    refined = round(fold(replace(star, settings=rough)).steady().ephemeris.period, PERIOD_DECIMALS)
+    change_star(project, key, "Change the period", settings=replace(rough, period=refined))
+
+
+def adopt_periods(project: Project, keys: Sequence[str], progress: Progress = SILENT) -> list[str]:
+    """Give these stars the periods of their observations, where theirs are missing, rough or wrong.
+
+    Returns the names of those whose observations do not settle it.
+    """
+    stars, unsettled = {}, []
+    for number, key in enumerate(keys):
+        progress.report(0.6 * number / len(keys), "Finding periods")
+        star = get_star(project, key)
+        blind = replace(star, settings=replace(star.settings, period=None, period_change=0.0))
+        folded = solve(star).folded or solve(blind).folded
+        if folded and folded.flags:
+            period = round(folded.ephemeris.period, PERIOD_DECIMALS)
+            stars[key] = replace(blind, settings=replace(blind.settings, period=period))
+        unsettled += [star.name] if star.series and not folded else []
+    change_stars(project, "Adopt the periods found", stars, progress=progress.part(0.6, 1))
+    return unsettled
+
+
+def choose_labels(project: Project, key: str, source: LabelSource) -> None:
+    star = replace(get_star(project, key), labels_from=source)
+    description = f"Take the labels of {star.name} from {SOURCE_TITLES[source]}"
+    store(project, description, stars={key: star}, log=[description])
 
 
 def toggle_observations(project: Project, key: str, rows: Ints) -> None:

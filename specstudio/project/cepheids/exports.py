@@ -9,13 +9,14 @@ import numpy as np
 from specstudio import __version__
 from specstudio.engine import citations
 from specstudio.engine.arrays import Ints
-from specstudio.engine.cepheids.irsb import IrsbResult
+from specstudio.engine.cepheids.irsb_result import IrsbResult
 from specstudio.engine.cepheids.rephasing import RephaseSettings
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable, as_text
 from specstudio.io.tables import write_results
 from specstudio.project.catalogue import catalogue, rows_for
-from specstudio.project.cepheids.stars import Star, get_star, irsb
+from specstudio.project.cepheids.evidence import comparisons
+from specstudio.project.cepheids.stars import Star, fold, get_star, irsb
 from specstudio.project.recipe import Recipe
 from specstudio.project.store import Project
 from specstudio.project.velocities import VelocitySetup, velocities, velocity_setup
@@ -30,8 +31,17 @@ DESCRIPTIONS = {
     "teff_change": "Change of Teff made by the phase shift",
     "e_teff_phase": "Uncertainty of Teff from that of the phase",
     "diameter": "Angular diameter",
+    "e_teff": "Total uncertainty of Teff",
+    "epoch": "MJD of phase zero",
+    "period_change": "Seconds a year",
+    "teff_source": "The curve that gave the label",
+    "options": "Settings of the star that are not at their defaults",
+    "left_out": "Observations that were left out of the curves, as quantity@mjd",
+    "abs_k": "Mean absolute K magnitude, SAAO system",
+    "log_luminosity": "Mean luminosity, in solar units",
 }
-_MADE_BY: dict[str, Any] = {"software": f"specstudio {__version__}"}
+MADE_BY: dict[str, Any] = {"software": f"specstudio {__version__}"}
+SAMPLE_META = MADE_BY | {"method": f"{citations.IRSB}; {citations.FLUX_RATIOS}"}
 
 
 def velocity_table(project: Project, ids: Ints) -> DataTable:
@@ -53,7 +63,7 @@ def velocity_table(project: Project, ids: Ints) -> DataTable:
 
 
 def velocity_meta(setup: VelocitySetup) -> dict[str, Any]:
-    return _MADE_BY | {"settings": asdict(setup.settings), "method": citations.FLUX_RATIOS}
+    return MADE_BY | {"settings": asdict(setup.settings), "method": citations.FLUX_RATIOS}
 
 
 def write_velocities(path: Path, project: Project) -> None:
@@ -64,11 +74,13 @@ def write_velocities(path: Path, project: Project) -> None:
 
 
 def curves_meta(star: Star, result: IrsbResult) -> dict[str, Any]:
-    return _MADE_BY | {
+    return SAMPLE_META | {
         "star": star.name,
+        **asdict(fold(star).ephemeris),
         **result.summary(),
+        "k_systems": result.k_systems,
+        "comparisons": [each.summary() for each in comparisons(star)],
         "settings": asdict(star.settings) | asdict(star.irsb),
-        "method": f"{citations.IRSB}; {citations.FLUX_RATIOS}",
     }
 
 
@@ -77,8 +89,12 @@ def write_curves(path: Path, star: Star) -> None:
     write_results(path, result.curves, curves_meta(star, result), DESCRIPTIONS | {"phase": "Pulsation phase"})
 
 
+def write_sample(path: Path, table: DataTable) -> None:
+    write_results(path, table.without("key"), SAMPLE_META, DESCRIPTIONS)
+
+
 def labels_meta(settings: RephaseSettings) -> dict[str, Any]:
-    return _MADE_BY | {"settings": asdict(settings), "method": citations.FLUX_RATIOS}
+    return MADE_BY | {"settings": asdict(settings), "method": citations.FLUX_RATIOS}
 
 
 def write_labels(path: Path, labels: DataTable, settings: RephaseSettings) -> None:
@@ -92,6 +108,12 @@ def velocity_recipe(project: Project) -> Recipe:
 def irsb_recipe(project: Project, key: str) -> Recipe:
     return Recipe(
         "cepheid irsb", "solve_irsb", (project.path,), "irsb.ecsv", {"star": get_star(project, key).name}
+    )
+
+
+def sample_recipe(project: Project, where: str) -> Recipe:
+    return Recipe(
+        "cepheid sample", "solve_cepheids", (project.path,), "sample.ecsv", {"where": where} if where else {}
     )
 
 

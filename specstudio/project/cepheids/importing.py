@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from specstudio.engine.cepheids.folding import ZERO_POINTS
 from specstudio.engine.cepheids.series import merge_series
 from specstudio.engine.cepheids.star import StarSettings
 from specstudio.engine.errors import InputError
@@ -16,11 +17,10 @@ from specstudio.io.cepheid_tables import TableKind, as_stars, as_teff_curves, ta
 from specstudio.io.series import series_and_remark, split_file_name
 from specstudio.io.source import reading
 from specstudio.io.tables import read_table
-from specstudio.project.cepheids.edits import carried_shifts
-from specstudio.project.cepheids.labels import store
-from specstudio.project.cepheids.phasing import phasing
-from specstudio.project.cepheids.spectra import decided, stored_decisions, unknown_stars
-from specstudio.project.cepheids.stars import STARS, Star
+from specstudio.project.cepheids.edits import change_stars
+from specstudio.project.cepheids.spectra import unknown_stars
+from specstudio.project.cepheids.stars import STARS, LabelSource, Star
+from specstudio.project.sources import checksum
 from specstudio.project.store import Project
 
 MOST_STARS = 5000
@@ -34,12 +34,20 @@ class ImportReport:
     remarks: tuple[str, ...]
     """On rows that were passed over."""
 
+    def remark(self) -> str:
+        more = f" So too in {len(self.remarks) - 1} more." if self.remarks[1:] else ""
+        return "".join(self.remarks[:1]) + more
+
+
+def table_files(paths: Sequence[Path]) -> list[Path]:
+    return [each for path in paths for each in (sorted(path.glob("[!.]*.*")) if path.is_dir() else [path])]
+
 
 def import_tables(
     project: Project, paths: Sequence[Path], into: str | None = None, progress: Progress = SILENT
 ) -> ImportReport:
     """Load any mix of tables. One that names no star is for `into`, or else the star in its file name."""
-    files = [each for path in paths for each in (sorted(path.glob("[!.]*.*")) if path.is_dir() else [path])]
+    files = table_files(paths)
     tables, problems = [], {}
     for number, path in enumerate(files):
         progress.report(0.2 * number / len(files), f"Reading {path.name}")
@@ -48,24 +56,20 @@ def import_tables(
         except InputError as error:
             problems[path] = str(error)
     old = project.items(STARS)
-    stars, remarks = dict(old), []
+    stars, remarks, log = dict(old), [], []
     observed = {star_key(name): name for name in unknown_stars(project)}
     for path, table in sorted(tables, key=lambda pair: table_kind(pair[1]).value):
         try:
             with reading(path):
                 stars, remark = _with_table(stars, path, table, into, observed)
+            log.append(
+                f"Load the Cepheid table {path.resolve()}: {len(table):,} rows, checksum {checksum(path)}"
+            )
             remarks += [remark] if remark else []
         except InputError as error:
             problems[path] = str(error)
     changed = {key: star for key, star in stars.items() if star is not old.get(key)}
-    decisions = stored_decisions(project)
-    for key in changed.keys() & old.keys():
-        state = phasing(project, key)
-        decisions = decided(decisions, state.rows["id"], shift=carried_shifts(state, changed[key]))
-    if changed:
-        store(
-            project, "Load Cepheid tables", stars=changed, decisions=decisions, progress=progress.part(0.2, 1)
-        )
+    change_stars(project, "Load Cepheid tables", changed, log, progress.part(0.2, 1))
     return ImportReport(tuple(changed), problems, tuple(remarks))
 
 
@@ -99,7 +103,14 @@ def _with_table(
     elif kind is TableKind.TEFF_CURVES:
         for name, curve in as_teff_curves(table).items():
             key, star = star_named(name)
-            stars[key] = replace(star, teff_curve=curve)
+            # Where IRSB could give the labels, a new table is only laid beside it.
+            settled = star.teff_curve is not None or (star.series and "K" in star.series["quantity"])
+            source = star.label_source if settled else LabelSource.TABLE
+            stars[key] = replace(star, teff_curve=curve, labels_from=source)
+            if stars[key].label_source is LabelSource.TABLE:
+                remark = f"The Teff labels of {star.name} now come from {path.name}."
+            else:
+                remark = f"{path.name} is shown under Compare. Choose there whether it gives the labels."
     else:
         found, remark = series_and_remark(table, path)
         for name, series in _by_star(found):
@@ -114,9 +125,17 @@ def _by_star(table: DataTable) -> Iterator[tuple[str, DataTable]]:
     return zip(names.tolist(), map(table.take, parts), strict=True)
 
 
-def with_series(star: Star, series: DataTable) -> Star:
-    new = series.with_columns({"left_out": np.zeros(len(series), bool)})
-    return replace(star, series=merge_series([new] if star.series is None else [star.series, new]))
+def with_series(star: Star, rows: DataTable) -> Star:
+    """With more observations. Temperatures and diameters are kept apart, as evidence."""
+    fitted = np.isin(rows["quantity"], list(ZERO_POINTS))
+    series = rows.take(fitted).without("phase").with_columns({"left_out": np.zeros(fitted.sum(), bool)})
+
+    def merged(old: DataTable | None, new: DataTable) -> DataTable | None:
+        return merge_series([old, new] if old else [new]) if new else old
+
+    return replace(
+        star, series=merged(star.series, series), evidence=merged(star.evidence, rows.take(~fitted))
+    )
 
 
 def _with_facts(known: StarSettings, row: Mapping[str, float]) -> StarSettings:

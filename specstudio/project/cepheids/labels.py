@@ -1,7 +1,8 @@
 """Storing a change to the Cepheids together with the labels that follow from it, as one step of undo."""
 
 import threading
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -9,10 +10,11 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.cepheids.rephasing import RephaseSettings, ShiftFlag
+from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.table import DataTable
-from specstudio.project.catalogue import ENTRIES, LABELS, put_labels
+from specstudio.project.catalogue import ENTRIES, LABELS, positions, put_labels
 from specstudio.project.cepheids.phasing import (
     REPHASE_SETTINGS,
     Phasing,
@@ -24,11 +26,12 @@ from specstudio.project.cepheids.spectra import (
     DECISIONS,
     GIVEN_LABELS,
     LAYER,
+    decisions_for,
     match_stars,
     own_catalogue,
     stored_decisions,
 )
-from specstudio.project.cepheids.stars import STARS, Star
+from specstudio.project.cepheids.stars import STARS, LabelSource, Star
 from specstudio.project.codec import fingerprint
 from specstudio.project.store import Cache, Project
 from specstudio.project.velocities import VELOCITIES
@@ -38,8 +41,8 @@ class Stage(StrEnum):
     """How far a star has come. It is at the first of these that applies."""
 
     EXCLUDED = "excluded"
-    NEEDS_PERIOD = "needs period"
     NEEDS_DATA = "needs data"
+    NEEDS_PERIOD = "needs period"
     NEEDS_REDDENING = "needs E(B-V)"
     NO_CURVE = "no Teff curve"
     NO_SPECTRA = "no spectra"
@@ -72,6 +75,7 @@ CEPHEID_SHELVES = (STARS, DECISIONS, STATUSES, REPHASE_SETTINGS, ENTRIES, LABELS
 _storing = threading.Lock()
 
 
+@one_blas_thread()
 def store(
     project: Project,
     description: str,
@@ -79,6 +83,7 @@ def store(
     stars: Mapping[str, Star | None] | None = None,
     decisions: DataTable | None = None,
     settings: RephaseSettings | None = None,
+    log: Sequence[str] = (),
     progress: Progress = SILENT,
 ) -> None:
     """Put or (with None) remove stars, replace the decisions or settings, and relabel what they touch.
@@ -107,7 +112,11 @@ def store(
             with project.edit(description, undoable=asked) as edit:
                 for key, star in changed.items():
                     edit.delete(STARS, key) if star is None else edit.put(STARS, star, key)
+                for line in log:
+                    edit.log(line)
                 if decisions is not None:
+                    for line, ids in _shifts_changed(project, decisions, layer):
+                        edit.log(f"{description}: {line}", ids)
                     edit.put(DECISIONS, decisions)
                 if settings is not None:
                     edit.put(REPHASE_SETTINGS, settings)
@@ -117,6 +126,22 @@ def store(
                 else:
                     edit.delete(LABELS, LAYER)
             return
+
+
+def _shifts_changed(
+    project: Project, decisions: DataTable, layer: DataTable
+) -> Iterator[tuple[str, list[str]]]:
+    """A line for each new shift of some of a star's spectra, with their names."""
+    if not len(layer):
+        return
+    old, new = (decisions_for(each, layer["id"])["shift"] for each in (stored_decisions(project), decisions))
+    changed = ~np.isclose(old, new, rtol=0, atol=1e-9, equal_nan=True)
+    spectra, groups = own_catalogue(project), defaultdict(list)
+    names = spectra["name"][positions(spectra["id"], layer["id"][changed])]
+    for star, shift, name in zip(layer["star"][changed], new[changed], names.tolist(), strict=True):
+        groups[star, "no shift" if np.isnan(shift) else f"a shift of {shift:+.4f}"].append(name)
+    for (star, what), members in groups.items():
+        yield f"{what} for {len(members):,} spectra of {star}", members
 
 
 def sync_labels(project: Project, progress: Progress = SILENT) -> None:
@@ -153,7 +178,10 @@ def _relabel(
         new[key] = _status(state, int(np.isfinite(labels["teff"]).sum()), inputs)
         names = {"id": state.rows["id"], "star": np.full(own.sum(), star.name)}
         parts.append(
-            DataTable(names | _completed(labels, brought, state), {"teff": "K", "ra": "deg", "dec": "deg"})
+            DataTable(
+                names | _completed(labels, brought, state),
+                {"teff": "K", "e_teff": "K", "ra": "deg", "dec": "deg"},
+            )
         )
     if old_layer:
         parts.append(old_layer.table.take(np.isin(old_layer.table["id"], spectra["id"][kept])))
@@ -164,7 +192,7 @@ def _relabel(
 def _completed(labels: dict[str, Floats], brought: dict[str, Floats], state: Phasing) -> dict[str, Floats]:
     """What is not known here stays as the spectrum brought it, but one that is left out has no Teff."""
     kept = ~state.left_out(state.shift)
-    brought = brought | {name: np.where(kept, brought[name], np.nan) for name in ("teff", "logg")}
+    brought = brought | {name: np.where(kept, brought[name], np.nan) for name in ("teff", "e_teff", "logg")}
     return brought | {
         name: np.where(np.isnan(values), brought[name], values) for name, values in labels.items()
     }
@@ -173,9 +201,9 @@ def _completed(labels: dict[str, Floats], brought: dict[str, Floats], state: Pha
 def _fingerprint(state: Phasing, brought: Mapping[str, Floats]) -> str:
     """Text goes in as text, since an array's bytes change with the longest entry among all the stars."""
     rows = state.rows
-    numbers = np.column_stack(
-        [*(rows[name] for name in ("mjd", "rv", "group", "shift", "excluded")), *brought.values()]
-    )
+    # A label that no spectrum brings is left out from `e_teff` on, so that older projects stay current.
+    given = [values for name, values in brought.items() if name != "e_teff" or np.isfinite(values).any()]
+    numbers = np.column_stack([*(rows[name] for name in ("mjd", "rv", "group", "shift", "excluded")), *given])
     return fingerprint(
         rows["id"], np.nan_to_num(numbers, nan=1e9), "|".join(rows["flags"].tolist()), repr(state.settings)
     )
@@ -183,12 +211,13 @@ def _fingerprint(state: Phasing, brought: Mapping[str, Floats]) -> str:
 
 def _status(state: Phasing, n_labelled: int, inputs: str) -> StarStatus:
     kept = ~state.left_out(state.shift)
-    known = state.star.settings
+    known, by_irsb = state.star.settings, state.star.label_source is LabelSource.IRSB
     conditions = {
         Stage.EXCLUDED: state.star.excluded,
-        Stage.NEEDS_PERIOD: known.period is None,
-        Stage.NEEDS_DATA: state.star.series is None and state.star.teff_curve is None,
-        Stage.NEEDS_REDDENING: known.ebv is None and state.star.teff_curve is None,
+        Stage.NEEDS_DATA: state.star.series is None and by_irsb,
+        Stage.NEEDS_PERIOD: state.solution.ephemeris is None
+        and (known.period is None or bool(state.star.series)),
+        Stage.NEEDS_REDDENING: known.ebv is None and by_irsb,
         Stage.NO_CURVE: state.solution.curves is None,
         Stage.NO_SPECTRA: not len(state.rows),
         Stage.ORBIT: state.flagged(ShiftFlag.ORBIT).any(),

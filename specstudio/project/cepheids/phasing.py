@@ -1,17 +1,17 @@
 """A star's spectra on its curves: their groups, phases, proposed shifts and labels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from specstudio.engine.arrays import Bools, Column, Floats, Ints
-from specstudio.engine.cepheids.ephemeris import in_phase_range, seasons
+from specstudio.engine.cepheids.ephemeris import in_phase_range, seasons, wrapped
 from specstudio.engine.cepheids.folding import FoldedStar
-from specstudio.engine.cepheids.labelling import label_at, teff_uncertainty
+from specstudio.engine.cepheids.labelling import UNCHECKED_PHASE, label_at, teff_uncertainty
 from specstudio.engine.cepheids.rephasing import Proposal, RephaseSettings, ShiftFlag, propose_shifts
-from specstudio.engine.flags import has_flag
+from specstudio.engine.flags import flag_text, has_flag
 from specstudio.engine.spectra.correlation import PEAK_FLAGS, VelocityFlag
 from specstudio.engine.star_names import star_key
 from specstudio.engine.table import DataTable, as_text
@@ -29,7 +29,9 @@ UNITS = {
     "rv": "km/s",
     "e_rv": "km/s",
     "teff": "K",
+    "e_teff": "K",
     "e_teff_phase": "K",
+    "period": "d",
     "teff_change": "K",
     "rv_offset": "km/s",
 }
@@ -89,8 +91,10 @@ class Phasing:
 
     @cached_property
     def trusted_rv(self) -> Floats:
-        """NaN where the peak is bad, or the spectrum was at rest already."""
-        bad = has_flag(self.rows["flags"], *PEAK_FLAGS, VelocityFlag.ALREADY_AT_REST)
+        """NaN where the peak is bad, the medium in doubt, or the spectrum was at rest already."""
+        bad = has_flag(
+            self.rows["flags"], *PEAK_FLAGS, VelocityFlag.ALREADY_AT_REST, VelocityFlag.MEDIUM_IN_DOUBT
+        )
         return np.where(bad, np.nan, self.rows["rv"])
 
     @cached_property
@@ -136,16 +140,49 @@ class Phasing:
             out = out | in_phase_range(self.before + shift, start, end)
         return out
 
+    def teff_error_from_phase(self) -> Floats:
+        """From the uncertainty of the proposed shift, and from any of that shift that was not adopted."""
+        error = np.hypot(self.proposed("e_shift"), wrapped(self.proposed("shift") - self.shift))
+        phase = self.before + self.shift
+        return teff_uncertainty(self.solution.curves, phase, np.nan_to_num(error, nan=UNCHECKED_PHASE))
+
     def labels(self) -> dict[str, Floats]:
-        """A spectrum that is left out has no Teff or log g."""
-        phase, known = (self.before + self.shift) % 1, self.star.settings
+        """A spectrum that is left out has no Teff or log g. `e_teff` is the curve's and the phase's."""
+        phase, known, curves = (self.before + self.shift) % 1, self.star.settings, self.solution.curves
         kept = np.where(self.left_out(self.shift), np.nan, phase)
+        teff, period = (
+            label_at(curves, "teff", kept),
+            getattr(self.solution.ephemeris, "period", known.period),
+        )
+        error = np.hypot(np.nan_to_num(label_at(curves, "e_teff", kept)), self.teff_error_from_phase())
         return {
-            "teff": label_at(self.solution.curves, "teff", kept),
-            "logg": label_at(self.solution.curves, "logg", kept),
+            "teff": teff,
+            "e_teff": np.where(np.isnan(teff), np.nan, error),
+            "logg": label_at(curves, "logg", kept),
             "phase": phase,
-            "logp": np.full(len(phase), np.log10(known.period) if known.period else np.nan),
+            "logp": np.full(len(phase), np.log10(period) if period else np.nan),
             "feh": np.full(len(phase), np.nan if known.feh is None else known.feh),
+        }
+
+    def provenance(self) -> dict[str, float | str]:
+        """All that it takes, beside the series, to make the star's curves again."""
+        star, solution = self.star, self.solution
+        numbers = asdict(solution.ephemeris) if solution.ephemeris else {}
+        numbers |= {"ebv": star.settings.ebv, "e_ebv": star.settings.e_ebv}
+        numbers |= {"p_factor": solution.irsb.p_factor if solution.irsb else None}
+        options = [
+            f"{each.name}={value}"
+            for settings in (star.settings, star.irsb)
+            for each in fields(settings)
+            if (value := getattr(settings, each.name)) != each.default
+            and each.name not in (*numbers, "feh", "ra", "dec")
+        ]
+        out = star.series.take(star.series["left_out"]) if star.series else DataTable()
+        return {name: np.nan if value is None else value for name, value in numbers.items()} | {
+            "irsb_flags": flag_text(solution.irsb.flags if solution.irsb else ()),
+            "teff_source": str(star.label_source),
+            "options": " ".join(options),
+            "left_out": " ".join("{quantity}@{mjd:.5f}".format(**out.row(row)) for row in range(len(out))),
         }
 
     def seasons(self) -> DataTable:
@@ -208,7 +245,8 @@ class Phasing:
             "rv_offset": self.proposed("offset"),
             **labels,
             "teff_change": labels["teff"] - label_at(curves, "teff", self.before),
-            "e_teff_phase": teff_uncertainty(curves, self.before + self.shift, error),
+            "e_teff_phase": self.teff_error_from_phase(),
+            **{name: np.full(len(self.rows), value) for name, value in self.provenance().items()},
         }
         return DataTable(columns, UNITS)
 

@@ -14,7 +14,7 @@ from specstudio.project.cepheids.stars import STARS
 from specstudio.project.store import Project, Shelf
 
 LAYER = "the Phase panel"
-GIVEN_LABELS = ("teff", "logg", "phase", "logp", "feh", "ra", "dec")
+GIVEN_LABELS = ("teff", "logg", "phase", "logp", "feh", "ra", "dec", "e_teff")
 NO_STAR = "-"
 UNDECIDED: dict[str, Any] = {"match": "", "group": -1, "shift": np.nan, "excluded": False}
 """A star's key or NO_STAR, a group made by hand, the adopted shift, and whether it is left out."""

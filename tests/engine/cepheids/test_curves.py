@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from specstudio.engine.cepheids.curves import PHASE_GRID
 from specstudio.engine.cepheids.ephemeris import Ephemeris, in_phase_range, seasons, wrapped
 from specstudio.engine.cepheids.folding import fold_star
-from specstudio.engine.cepheids.irsb import IrsbSettings, solve_irsb
+from specstudio.engine.cepheids.irsb import solve_irsb
+from specstudio.engine.cepheids.irsb_result import IrsbSettings
 from specstudio.engine.cepheids.timing import fit_ephemeris
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 
 from specstudio.engine.cepheids import physics
+from specstudio.engine.cepheids.curves import PHASE_GRID
 from specstudio.engine.cepheids.folding import fold_star
-from specstudio.engine.cepheids.irsb import IrsbSettings, solve_irsb
+from specstudio.engine.cepheids.irsb import solve_irsb
+from specstudio.engine.cepheids.irsb_result import IrsbSettings
+from specstudio.engine.cepheids.template import train_template
 from specstudio.engine.errors import InputError
 from specstudio.io.bolometric import bolometric_table
 from specstudio.io.tables import read_table
@@ -31,7 +34,7 @@ def test_simulated_stars_come_back_within_their_errors(observed):
     pulls = []
     for truth, series in observed:
         result = solve(fold_star(series, truth.period, truth.epoch), truth.ebv, truth.feh)
-        pulls.append((result.distance - truth.distance) / result.e_distance)
+        pulls.append((result.distance - truth.distance) / result.budget["distance"][0])
         assert result.radius == pytest.approx(truth.radius, rel=0.07)
         assert np.abs(result.curves["teff"] - truth.curves["teff"][::2]).mean() < 20
         assert np.abs(result.curves["logg"] - truth.curves["logg"][::2]).mean() < 0.06
@@ -82,3 +85,25 @@ def test_k_magnitudes_from_another_decade_are_timed_by_the_fit(observed):
         misses.append([abs(np.log(each.distance / truth.distance)) for each in found])
     timed, untimed = np.median(misses, axis=0)
     assert timed < min(0.04, untimed / 2)
+
+
+def test_series_out_of_step_are_refused(observed):
+    truth, series = observed[2]
+    for quantity, name in (("K", "K magnitudes"), ("rv", "velocities"), ("V", "V magnitudes")):
+        moved = series.with_columns({"mjd": series["mjd"] + 0.5 * (series["quantity"] == quantity)})
+        with pytest.raises(InputError, match=f"out of step.*{name}"):
+            solve(fold_star(moved, truth.period), truth.ebv)
+
+
+def test_a_template_fills_a_gap_and_leaves_a_full_curve_alone(observed):
+    template = train_template([fold_star(series, truth.period) for truth, series in observed[8:23:2]])
+    misses = []
+    for truth, series in observed[9:22:4]:
+        gap = (series["quantity"] == "rv") & (np.abs(truth.phase(series["mjd"]) - 0.8) < 0.17)
+        whole, holed = (fold_star(series, truth.period, truth.epoch, left_out=out) for out in (None, gap))
+        stars = holed, template.applied_to(holed), template.applied_to(whole)
+        misses.append(
+            [np.std(star.curves["rv"](PHASE_GRID) - whole.curves["rv"](PHASE_GRID)) for star in stars]
+        )
+    bare, filled, full = np.mean(misses, axis=0)
+    assert (filled < bare / 2, full < 0.1) == (True, True)

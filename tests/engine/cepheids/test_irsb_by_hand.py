@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from specstudio.engine.cepheids.folding import fold_star
-from specstudio.engine.cepheids.irsb import IrsbSettings, solve_irsb
+from specstudio.engine.cepheids.irsb import solve_irsb
+from specstudio.engine.cepheids.irsb_result import IrsbSettings
 from specstudio.engine.cepheids.physics import BolometricTable
+from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
 
 FLAT_CORRECTION = BolometricTable(
@@ -48,3 +50,67 @@ def test_every_physical_constant():
     assert first["diameter"] == pytest.approx(1.377353, rel=5e-5)
     assert first["teff"] == pytest.approx(5954.5, abs=0.3)
     assert first["logg"] == pytest.approx(np.log10(30.008 - 14.879), abs=5e-4)
+
+
+def solved(series, e_ebv=0.0, **settings):
+    return solve_irsb(
+        fold_star(series, 10.0, 50_000.0), 0.5, 0, FLAT_CORRECTION, IrsbSettings(**settings), e_ebv
+    )
+
+
+def changed(quantity, column, change):
+    series = worked_star()
+    return series.with_columns(
+        {column: np.where(series["quantity"] == quantity, change(series), series[column])}
+    )
+
+
+def test_the_budget():
+    """Per unit of E(B-V), log theta gains 0.2 * 3.23 - 0.2672 * 2.846, and log Teff 0.1336 * 2.846."""
+    result = solved(worked_star(), e_ebv=0.03, e_p_factor=0.0682)
+    terms = {row["term"]: row for row in map(result.budget.row, range(5))}
+    teff = result.curves["teff"].mean()
+    assert terms["ebv"]["distance"] == pytest.approx(500 * (10 ** (0.03 * 0.11445) - 1), rel=0.01)
+    assert terms["ebv"]["teff"] == pytest.approx(teff * 0.03 * 0.38023 * np.log(10), rel=0.01)
+    assert [terms["p_factor"][name] for name in ("distance", "radius", "teff")] == pytest.approx(
+        [25, 3.5, 0], abs=0.01
+    )
+    assert terms["relation"]["teff"] == pytest.approx(teff * 0.002 * np.log(10), rel=0.02)
+    assert terms["sources"]["radius"] == pytest.approx(0.02 * 70, rel=0.01)
+    assert result.summary()["e_distance_pc"] ** 2 == pytest.approx(
+        sum(t["distance"] ** 2 for t in terms.values())
+    )
+
+
+def test_2mass_magnitudes_give_what_saao_ones_do():
+    """Ks = K - 0.024 + 0.017 (J-K), with J-K a quarter of V-K."""
+    v, k = (worked_star()["value"][rows] for rows in (slice(120, 240), slice(240, None)))
+    ks = changed("K", "value", lambda _: np.tile(k - 0.024 + 0.017 * (v - k) / 4, 3))
+    saao, unnamed, named = (
+        solved(worked_star()),
+        solved(ks),
+        solved(ks.with_columns({"system": np.full(360, "2MASS")})),
+    )
+    assert named.curves["teff"] == pytest.approx(saao.curves["teff"], abs=0.5)
+    assert named.distance == pytest.approx(500, rel=1e-3)
+    assert np.mean(saao.curves["teff"] - unnamed.curves["teff"]) > 15
+    assert ("from 2MASS" in named.k_systems, "taken to be SAAO" in unnamed.k_systems) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("factor", "outcome"), [(1, ()), (1.4, ("odd_radius", "logg_floor")), (1000, "km/s"), (0.001, "km/s")]
+)
+def test_a_radius_that_does_not_fit_the_period_is_flagged_or_refused(factor, outcome):
+    series = changed("rv", "value", lambda series: factor * series["value"])
+    if isinstance(outcome, str):
+        with pytest.raises(InputError, match=outcome):
+            solved(series)
+    else:
+        assert solved(series).flags == outcome
+
+
+def test_diameters_that_do_not_follow_the_radius_are_flagged():
+    series = changed(
+        "K", "value", lambda series: series["value"] + 0.09 * np.sin(series["mjd"] * 0.6 * np.pi)
+    )
+    assert "diameter_misfit" in solved(series).flags

@@ -9,24 +9,17 @@ from specstudio.engine.arrays import Bools, Ints
 from specstudio.engine.cepheids.curves import PHASE_GRID
 from specstudio.engine.cepheids.folding import FEWEST_POINTS, FoldedStar
 from specstudio.engine.cepheids.timing import EphemerisFit
-from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, StarTab, cycle_layers
-from specstudio.gui.plots import Axis, ColourScale, Curve, Layer, Marker, Plot, Points
+from specstudio.gui.panels.phase.star_tab import QUANTITIES, WHOLE_CYCLE, StarTab, cycle_layers, series_plots
+from specstudio.gui.plots import ColourScale, Curve, Layer, Marker, Plot, Points
 from specstudio.gui.theme import SERIES, Colour
 from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, split
 from specstudio.gui.widgets.text import ElidedLabel, Text
 from specstudio.project.cepheids import edits
 
-NAMES = {"rv": "Velocity", "V": "V", "K": "K"}
-
 
 class CurvesTab(StarTab):
     def build(self) -> None:
-        self.plots = {
-            "rv": Plot("", "Phase", "Velocity (km/s)"),
-            "V": Plot("", "Phase", Axis("V (mag)", inverted=True)),
-            "K": Plot("", "Phase", Axis("K (mag)", inverted=True)),
-        }
-        self.plots["rv"].link_x(self.plots["V"], self.plots["K"])
+        self.plots = series_plots()
         self._rows: dict[tuple[str, str], Ints] = {}
         for quantity, plot in self.plots.items():
             plot.point_clicked.connect(partial(self._click, quantity))
@@ -65,7 +58,7 @@ class CurvesTab(StarTab):
         self.restore.setEnabled(series is not None and bool(series["left_out"].any()))
         self._rows.clear()
         for quantity, plot in self.plots.items():
-            plot.set_labels(title=NAMES[quantity])
+            plot.set_labels(title=QUANTITIES[quantity])
             if folded is None:
                 plot.say(state.solution.folding_problem)
             else:
@@ -90,11 +83,11 @@ class CurvesTab(StarTab):
                 "left out", series["left_out"], symbol="cross", colour=Colour.GREY, name="left out"
             ),
         }
-        title = f"{NAMES[quantity]}: a curve needs {FEWEST_POINTS} points"
+        title = f"{QUANTITIES[quantity]}: a curve needs {FEWEST_POINTS} points"
         if curve := folded.curves.get(quantity):
             layers |= cycle_layers(PHASE_GRID, curve(PHASE_GRID), curve.error(PHASE_GRID))
             count, unit = np.count_nonzero(own & folded.used), "km/s" if quantity == "rv" else "mag"
-            title = f"{NAMES[quantity]}: {count:,} points, scatter {folded.scatter(quantity):.2g} {unit}"
+            title = f"{QUANTITIES[quantity]}: {count:,} points, scatter {folded.scatter(quantity):.2g} {unit}"
         plot.set_labels(title=title)
         plot.draw(layers, x_range=WHOLE_CYCLE, keep_zoom=keep_zoom)
 
@@ -113,11 +106,11 @@ class CurvesTab(StarTab):
             np.linspace(timings.mjd.min(), timings.mjd.max(), 100),
         )
         layers: dict[str, Layer | None] = {"zero": Marker(y=0)}
-        for quantity, colour in zip(NAMES, SERIES, strict=False):
+        for quantity, colour in zip(QUANTITIES, SERIES, strict=False):
             if (own := timings.quantity == quantity).any():
                 bars = timings.error[own] * ephemeris.period
                 layers[quantity] = Points(
-                    timings.mjd[own], lag[own], errors=bars, colour=colour, name=NAMES[quantity]
+                    timings.mjd[own], lag[own], errors=bars, colour=colour, name=QUANTITIES[quantity]
                 )
         for (change, fit), name in zip(fits.items(), ("steady", "changing"), strict=True):
             if isinstance(fit, EphemerisFit):

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from specstudio.engine.arrays import Floats
-from specstudio.engine.cepheids.irsb import IrsbResult, IrsbSettings, describe_irsb
+from specstudio.engine.cepheids.irsb_result import IrsbResult, IrsbSettings, budget_table, describe_irsb
 from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, StarTab, cycle_layers
 from specstudio.gui.plots import Curve, Layer, Plot, Points
 from specstudio.gui.theme import Colour
@@ -12,9 +12,14 @@ from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import button, column, row, settings_column
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.recipe_button import RecipeButton
+from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, heading
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.cepheids.exports import irsb_recipe, write_curves
+from specstudio.project.cepheids.stars import SOURCE_TITLES, LabelSource
+
+BUDGET = {"term": "Error", "distance": "d (%)", "radius": "R (%)", "teff": "Teff (K)"}
+BUDGET_FORMATS = {"distance": ".1f", "radius": ".1f", "teff": ".0f"}
 
 
 class IrsbTab(StarTab):
@@ -22,7 +27,10 @@ class IrsbTab(StarTab):
         diameter = "Angular diameter (mas)"
         self.fit = Plot("The fit: its slope gives the distance", "Change in radius (R☉)", diameter)
         self.diameter = Plot("Size from V and K, and from velocities", "Phase", diameter)
-        self.labels = {"teff": Plot("", "Phase", "Teff (K)"), "logg": Plot("", "Phase", "log g (dex)")}
+        self.labels = {
+            "teff": Plot("Teff, with its total error", "Phase", "Teff (K)"),
+            "logg": Plot("log g", "Phase", "log g (dex)"),
+        }
         self.diameter.link_x(*self.labels.values())
         grid = QGridLayout()
         for place, plot in enumerate((self.fit, self.diameter, *self.labels.values())):
@@ -36,43 +44,43 @@ class IrsbTab(StarTab):
             "Export curves…", self._export, "Teff, log g, radius and diameter against phase."
         )
         self.recipe = RecipeButton(lambda: irsb_recipe(self.project, self.state.key))
-        self.drop_table = button(
-            "Use IRSB instead of my table", lambda: self.change_star("Remove the Teff table", teff_curve=None)
-        )
+        self.budget, self.k_systems = TableView(), Text(quiet=True)
+        self.budget.setFixedHeight(7 * self.budget.verticalHeader().defaultSectionSize() + 8)
         side = settings_column(
             heading("Result"),
             self.result,
             self.warnings,
+            self.budget,
+            self.k_systems,
             heading("Settings for this star"),
             self.form,
             row(self.export_button, self.recipe),
-            self.drop_table,
         )
-        side.setFixedWidth(250)
         self.setLayout(column(row((grid, 1), side), margin=4))
 
     def redraw(self) -> None:
         state = self.state
-        solution, own_table = state.solution, state.star.teff_curve is not None
-        result, curves = solution.irsb, solution.curves
+        solution, source = state.solution, state.star.label_source
+        result = solution.irsb
         self.form.set_value(state.star.irsb)
-        self.drop_table.setVisible(own_table)
         for control in (self.export_button, self.recipe):
             control.setEnabled(result is not None)
         self.result.setText(describe_irsb(result.summary()) if result else solution.irsb_problem)
         self.warnings.warning("fit", " ".join(flag.meaning for flag in result.flags) if result else "")
+        other = f"The labels come from {SOURCE_TITLES[source]}, and not from these curves."
+        to_compare = ("Show", lambda: self.tab_wanted.emit("Compare"))
+        self.warnings.info("source", "" if source is LabelSource.IRSB else other, to_compare)
+        self.budget.setVisible(result is not None)
+        self.k_systems.setText(result.k_systems if result else "")
         if result is None:
-            for plot in (self.fit, self.diameter):
+            for plot in (self.fit, self.diameter, *self.labels.values()):
                 plot.say("No IRSB solution.")
-        else:
-            self._draw_fit(result, self.same_star)
-        for (name, plot), title in zip(self.labels.items(), ("Teff", "log g"), strict=True):
-            plot.set_labels(title=f"{title} from your table" if own_table else f"{title} over the cycle")
-            if curves is None or name not in curves:
-                plot.say(f"No {title} curve.")
-            else:
-                layers = cycle_layers(curves["phase"], curves[name], curves.columns.get(f"e_{name}"))
-                plot.draw(layers, x_range=WHOLE_CYCLE, keep_zoom=self.same_star)
+            return
+        self.budget.set_table(budget_table(result.summary()), headings=BUDGET, formats=BUDGET_FORMATS)
+        self._draw_fit(result, self.same_star)
+        for name, plot in self.labels.items():
+            layers = cycle_layers(result.curves["phase"], result.curves[name], result.curves[f"e_{name}"])
+            plot.draw(layers, x_range=WHOLE_CYCLE, keep_zoom=self.same_star)
 
     def _draw_fit(self, result: IrsbResult, keep_zoom: bool) -> None:
         curves, fitted, shocked = result.curves, result.point_fitted, result.point_shocked

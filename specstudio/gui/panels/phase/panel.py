@@ -6,12 +6,17 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QAbstractItemView
 
+from specstudio.engine.cepheids.folding import PeriodFlag
 from specstudio.engine.cepheids.star import StarSettings
 from specstudio.gui import dialogs
 from specstudio.gui.panel import Panel
+from specstudio.gui.panels.phase.compare_tab import CompareTab
 from specstudio.gui.panels.phase.curves_tab import CurvesTab
 from specstudio.gui.panels.phase.irsb_tab import IrsbTab
+from specstudio.gui.panels.phase.period_tab import PeriodTab
 from specstudio.gui.panels.phase.rephasing_tab import RephasingTab
+from specstudio.gui.panels.phase.sample_tab import SampleTab
+from specstudio.gui.panels.phase.star_tab import StarFilter
 from specstudio.gui.panels.phase.stars_tab import StarsTab
 from specstudio.gui.panels.phase.velocities_tab import VelocitiesTab
 from specstudio.gui.tab import Tabs
@@ -26,14 +31,15 @@ from specstudio.project.cepheids.importing import ImportReport, import_tables
 from specstudio.project.cepheids.labels import CEPHEID_SHELVES, Stage, star_table, sync_labels
 from specstudio.project.cepheids.phasing import Phasing, is_small, solved_phasing
 from specstudio.project.cepheids.spectra import matches, own_catalogue, unknown_stars
-from specstudio.project.cepheids.stars import STARS
+from specstudio.project.cepheids.stars import STARS, get_star, is_solved
+from specstudio.project.thermometer.measuring import MEASURED
 from specstudio.project.velocities import VELOCITY_SETUP
 
 LIST_WIDTH = 236
 
 
 class PhasePanel(Panel):
-    watched = (*CEPHEID_SHELVES, VELOCITY_SETUP)
+    watched = (*CEPHEID_SHELVES, VELOCITY_SETUP, MEASURED)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -43,8 +49,8 @@ class PhasePanel(Panel):
         self.empty = EmptyState(
             "Give Cepheid spectra their Teff",
             "Load each star's published velocities and V and K magnitudes, as one table or as separate "
-            "files, or a ready table of Teff against phase. A list of stars with period, epoch and E(B-V) "
-            "saves typing them.",
+            "files, or a ready table of Teff against phase. The periods are found from them. "
+            "A list of stars with E(B-V) saves typing.",
             ("Load tables…", self.ask_for_tables),
             ("List the stars of my spectra", self.add_observed_stars),
             ("Cepheid demo", lambda: workspace.demo_wanted.emit("cepheids")),
@@ -52,21 +58,27 @@ class PhasePanel(Panel):
         self.star_list = TableView()
         self.star_list.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.star_list.rows_selected.connect(self._choose_from_list)
+        self.filter = StarFilter("Filter the stars")
+        self.filter.textChanged.connect(self._list_stars)
         self.star_name = ElidedLabel(bold=True)
         self.form = SettingsForm(StarSettings())
         self.form.changed.connect(self._change_parameters)
-        tip = "Lists of stars, velocities, V and K magnitudes, or Teff against phase. Or drop them here."
+        tip = "Lists of stars, velocities, V and K magnitudes, temperatures or diameters. Or drop them here."
         self.load_button = button("Load tables…", self.ask_for_tables, tip)
-        left = boxed(column(self.load_button, (self.star_list, 1), self.star_name, self.form))
+        left = boxed(column(self.load_button, self.filter, (self.star_list, 1), self.star_name, self.form))
         left.setFixedWidth(LIST_WIDTH)
 
         context = self.context
         self.stars, self.curves, self.irsb = StarsTab(context), CurvesTab(context), IrsbTab(context)
         self.velocities, self.rephasing = VelocitiesTab(context), RephasingTab(context)
+        self.period, self.compare, self.sample = PeriodTab(context), CompareTab(context), SampleTab(context)
         pages = {
             "Stars": self.stars,
+            "Period": self.period,
             "Curves": self.curves,
             "IRSB": self.irsb,
+            "Compare": self.compare,
+            "Sample": self.sample,
             "Velocities": self.velocities,
             "Rephasing": self.rephasing,
         }
@@ -90,11 +102,16 @@ class PhasePanel(Panel):
             self.key, self.state = "", None
             self.messages.clear("star", "period")
             return
-        self.star_list.set_table(stars, headings={"star": "Star", "status": "Status"})
-        self.star_list.setColumnWidth(0, LIST_WIDTH // 2 - 8)
+        self._list_stars()
         self.choose(
             self.key if self.key in stars["key"] else str(stars["key"][np.argmax(stars["spectra"] > 0)])
         )
+
+    def _list_stars(self) -> None:
+        stars = self.filter.applied_to(star_table(self.project))
+        self.star_list.set_table(stars, headings={"star": "Star", "status": "Status"})
+        self.star_list.setColumnWidth(0, LIST_WIDTH // 2 - 8)
+        self.star_list.select_rows(np.flatnonzero(stars["key"] == self.key))
 
     def _turn_to(self, title: str) -> None:
         self.tabs.setCurrentWidget(self.tabs.pages[title])
@@ -107,7 +124,8 @@ class PhasePanel(Panel):
         self.key = key
         self.star_list.select_rows(np.flatnonzero(self.star_list.table["key"] == key))
         self.cancel("solve")
-        if is_small(self.project, self.key):
+        # The first star waits for a job, so that the page and its tab are not built between the same frames.
+        if self.state and is_small(self.project, key) and is_solved(get_star(self.project, key)):
             self._take(solved_phasing(self.project, key))
         else:
             # Until the job ends, the controls would show one star and edit another.
@@ -121,7 +139,15 @@ class PhasePanel(Panel):
             )
 
     def _allow_edits(self, allowed: bool) -> None:
-        for widget in (self.form, self.curves, self.irsb, self.velocities, self.rephasing):
+        for widget in (
+            self.form,
+            self.period,
+            self.curves,
+            self.irsb,
+            self.compare,
+            self.velocities,
+            self.rephasing,
+        ):
             widget.setEnabled(allowed)
 
     def _take(self, state: Phasing) -> None:
@@ -130,10 +156,19 @@ class PhasePanel(Panel):
         self.star_name.set_text(state.star.name)
         self.form.set_value(state.star.settings)
         problem = state.solution.problem
-        self.messages.warning("star", problem and f"{state.star.name} has no Teff labels yet. {problem}")
         folded = state.solution.folded
+        to_period = (
+            [] if folded or not state.star.series else [("Show periods", lambda: self._turn_to("Period"))]
+        )
+        self.messages.warning(
+            "star", problem and f"{state.star.name} has no Teff labels yet. {problem}", *to_period
+        )
+        found = folded is not None and PeriodFlag.FOUND in folded.flags
+        self.form.fields["period"].setPlaceholderText(
+            f"{folded.ephemeris.period:.6f}" if folded and found else "from data"
+        )
         to_curves = ("Show O-C", lambda: self._turn_to("Curves"))
-        self.messages.warning("period", folded.period_warning() if folded else "", to_curves)
+        self.messages.warning("period", folded.period_remark() if folded and not found else "", to_curves)
         self.tabs.present(state)
 
     def perform(self, edit: Callable[[], object]) -> None:
@@ -196,9 +231,8 @@ class PhasePanel(Panel):
             more = f" {len(failed) - 1} more could not be read." if failed[1:] else ""
             as_spectra = ("Load as spectra", lambda: self._load_as_spectra(failed))
             self.messages.error("load", report.problems[failed[0]] + more, as_spectra)
-        elif report.remarks:
-            more = f" So too in {len(report.remarks) - 1} more." if report.remarks[1:] else ""
-            self.messages.info("load", report.remarks[0] + more)
+        else:
+            self.messages.info("load", report.remark())
         if len(report.stars) == 1:
             self.key = report.stars[0]
             self.refresh()

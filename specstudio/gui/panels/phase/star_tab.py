@@ -4,15 +4,21 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit
 
 from specstudio.engine.arrays import Floats
-from specstudio.gui.plots import Curve, Envelope, Layer
+from specstudio.engine.errors import InputError
+from specstudio.engine.table import DataTable
+from specstudio.gui.plots import Axis, Curve, Envelope, Layer, Plot
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
+from specstudio.gui.widgets.text import tooltip
 from specstudio.project.cepheids.edits import change_star, measure_stars
 from specstudio.project.cepheids.phasing import Phasing
+from specstudio.project.cepheids.sample import filtered
 
 WHOLE_CYCLE = (-0.02, 1.02)
+QUANTITIES = {"rv": "Velocity", "V": "V", "K": "K"}
 
 
 class StarTab(Tab[Phasing]):
@@ -41,7 +47,34 @@ class StarTab(Tab[Phasing]):
         self.edit(change_star, self.state.key, description, **changes)
 
 
-def cycle_layers(phase: Floats, value: Floats, error: Floats | None = None) -> dict[str, Layer | None]:
+class StarFilter(QLineEdit):
+    def __init__(self, hint: str) -> None:
+        super().__init__()
+        self.setPlaceholderText(hint)
+        self.setAccessibleName("Filter the stars")
+        self.setClearButtonEnabled(True)
+
+    def applied_to(self, table: DataTable) -> DataTable:
+        """A condition that is half typed, or wrong, matches no star; the tooltip says why."""
+        try:
+            self.setToolTip(tooltip("Part of a name, status or flag, or a condition such as period > 20."))
+            return filtered(table, self.text())
+        except InputError as error:
+            self.setToolTip(tooltip(str(error)))
+            return table.take(slice(0))
+
+
+def series_plots() -> dict[str, Plot]:
+    """Velocity, V and K against phase."""
+    axes = Axis("Velocity (km/s)"), Axis("V (mag)", inverted=True), Axis("K (mag)", inverted=True)
+    plots = {quantity: Plot("", "Phase", axis) for quantity, axis in zip(QUANTITIES, axes, strict=True)}
+    plots["rv"].link_x(plots["V"], plots["K"])
+    return plots
+
+
+def cycle_layers(
+    phase: Floats, value: Floats, error: Floats | None = None, name: str = ""
+) -> dict[str, Layer | None]:
     """A periodic curve from one edge of the plot to the other, with its uncertainty."""
     rows = np.r_[-1, : len(phase), 0]
     x, y = np.r_[phase[-1] - 1, phase, phase[0] + 1], value[rows]
@@ -50,4 +83,4 @@ def cycle_layers(phase: Floats, value: Floats, error: Floats | None = None) -> d
         if error is None
         else Envelope(x, y - error[rows], y + error[rows], colour=Colour.GREY, opacity=0.35)
     )
-    return {"uncertainty": band, "curve": Curve(x, y, colour=Colour.INK, width=1.2)}
+    return {"uncertainty": band, "curve": Curve(x, y, colour=Colour.INK, width=1.2, name=name)}
