@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from specstudio.cli.options import json_option, settings_options, spectra_argument
+from specstudio.cli.options import json_option, options_of, spectra_argument
 from specstudio.cli.printing import echo_json
 from specstudio.engine.errors import InputError, note
 from specstudio.io.source import UnreadableFile
@@ -30,7 +30,7 @@ _FIELDS = (
 @click.command()
 @spectra_argument
 @json_option
-@settings_options(ReadOptions)
+@options_of(ReadOptions)
 def command(spectra: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
     """Say what is understood of files of spectra, and what is assumed.
 
