@@ -17,6 +17,8 @@ from specstudio.io.limits import MAX_HEADER_BYTES, MAX_PIXELS, MAX_UNPACKED_BYTE
 from specstudio.io.source import InputFile
 
 _BLOCK = 2880
+_HEADER_STEP = 16 * _BLOCK
+_END = int.from_bytes(b"END     ", "little")
 _MAX_HDUS = 2000
 _CHUNK_PIXELS = 1 << 16
 """Few enough to be converted while they are in the processor's cache."""
@@ -211,9 +213,12 @@ def _hdus(source: InputFile) -> Iterator[Hdu]:
 
 def _header_bytes(source: InputFile, start: int) -> bytes:
     available = (source.size - start) // _BLOCK * _BLOCK
-    for wanted in (8 * _BLOCK, 128 * _BLOCK, MAX_HEADER_BYTES // _BLOCK * _BLOCK):
-        raw = source.read(start, min(wanted, available))
-        ends = np.flatnonzero(np.frombuffer(raw, "S8")[:: CARD // 8] == b"END     ")
-        if len(ends):
-            return raw[: (int(ends[0]) * CARD // _BLOCK + 1) * _BLOCK]
+    parts = []
+    with source.opened_at(start, available) as file:
+        for _ in range(0, min(available, MAX_HEADER_BYTES), _HEADER_STEP):
+            part = file.read(min(_HEADER_STEP, start + available - file.tell()))
+            ends = np.flatnonzero(np.frombuffer(part, "<u8")[:: CARD // 8] == _END)
+            parts.append(part[: (int(ends[0]) * CARD // _BLOCK + 1) * _BLOCK] if len(ends) else part)
+            if len(ends):
+                return b"".join(parts)
     raise InputError("Its FITS header has no end: the file is cut short or damaged.")

@@ -10,6 +10,7 @@ import numpy as np
 
 CARD = 80
 _QUOTED = re.compile(r"\s*'((?:[^']|'')*)'")
+_HIERARCH = int.from_bytes(b"HIERARCH", "little")
 _TAIL = 4
 """HIERARCH cards are indexed by the last letters of their keyword."""
 
@@ -23,7 +24,7 @@ class Header:
     def __init__(self, raw: bytes) -> None:
         self.raw = raw
         keywords = np.frombuffer(raw, "S8")[:: CARD // 8]
-        is_hierarch = keywords == b"HIERARCH"
+        is_hierarch = keywords.view("<u8") == _HIERARCH
         plain, self._hierarch = np.flatnonzero(~is_hierarch)[::-1], np.flatnonzero(is_hierarch)
         names = keywords[plain].tobytes().decode("latin-1")
         self._starts = {
@@ -33,6 +34,7 @@ class Header:
         }
         self._tails = self._index_hierarch() if len(self._hierarch) else b""
         self._endings: dict[str, int | None] = {}
+        self._parsed: dict[int, tuple[str, str]] = {}
 
     def __contains__(self, keyword: str) -> bool:
         return self._start(keyword) is not None
@@ -43,11 +45,7 @@ class Header:
 
     def string(self, keyword: str) -> str:
         """A value as it is written, without its quotes or comment, or "" if there is none."""
-        if (start := self._start(keyword)) is None:
-            return ""
-        field = self._continued(start)
-        quoted = _QUOTED.match(field)
-        return quoted[1].replace("''", "'") if quoted else field.partition("/")[0].strip()
+        return self._card(keyword)[0]
 
     def text(self, *keywords: str) -> str:
         """The first value that is not blank."""
@@ -71,9 +69,7 @@ class Header:
         return {"T": True, "1": True, "F": False, "0": False}.get(self.text(*keywords)[:1].upper())
 
     def comment(self, keyword: str) -> str:
-        field = self._field(keyword) or ""
-        quoted = _QUOTED.match(field)
-        return field[quoted.end() if quoted else 0 :].partition("/")[2].strip()
+        return self._card(keyword)[1]
 
     def keywords(self) -> list[str]:
         """Of the cards that have a value, without the word HIERARCH."""
@@ -88,13 +84,18 @@ class Header:
             self._endings[keyword] = self._find_ending(keyword)
         return self._endings[keyword]
 
-    def _field(self, keyword: str) -> str | None:
-        """What follows the equals sign."""
-        start = self._start(keyword)
-        return None if start is None else self._continued(start)
+    def _card(self, keyword: str) -> tuple[str, str]:
+        """Its value and its comment."""
+        if (start := self._start(keyword)) is None:
+            return "", ""
+        if start not in self._parsed:
+            quoted = _QUOTED.match(field := self._continued(start))
+            value, _, comment = field[quoted.end() if quoted else 0 :].partition("/")
+            self._parsed[start] = quoted[1].replace("''", "'") if quoted else value.strip(), comment.strip()
+        return self._parsed[start]
 
     def _continued(self, start: int) -> str:
-        """A long string ends in "&", and goes on in CONTINUE cards."""
+        """What follows the equals sign. A long string ends in "&", and goes on in CONTINUE cards."""
         parts = [self.raw[start : start + CARD].partition(b"=")[2].decode("latin-1")]
         while self.raw.startswith(b"CONTINUE", start := start + CARD):
             quoted = _QUOTED.match(parts[-1] if len(parts) == 1 else "'" + parts[-1])

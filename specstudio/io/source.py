@@ -28,7 +28,7 @@ class InputFile:
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise InputError("It is a folder, not a file." if path.is_dir() else "There is no such file.")
-        if path.resolve().suffix.lower() == ".specstudio":
+        if (path.resolve() if path.is_symlink() else path).suffix.lower() == ".specstudio":
             # Closing any handle on the open project would drop SQLite's lock on it.
             raise InputError("It is a project. Open it with File > Open project.")
         self.path = path

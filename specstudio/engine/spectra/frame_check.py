@@ -103,7 +103,11 @@ class LineEvidence:
         if frame is Frame.REST:
             offset = self._stellar_offset(medium)
         elif (offset := self._telluric_offset(medium)) is not None and frame in _CORRECTED:
-            offset = None if self._correction is None else offset - self._correction
+            # The stated correction costs nothing, and if the lines bear it out, it is right.
+            stated = self.info.berv
+            is_borne_out = stated is not None and abs(offset - stated) < TELLURIC_MATCH
+            correction = stated if is_borne_out else self._correction
+            offset = None if correction is None else offset - correction
         return None if offset is None or frame is None else abs(offset)
 
     def _tolerance(self, frame: Frame | None) -> float:

@@ -24,6 +24,7 @@ from specstudio.io.spectra.columns import (
     own_roles,
     positions_by_name,
     unit_of_column,
+    usual_roles,
 )
 from specstudio.io.spectra.contents import Contents, Evidence, Rows, Segment, held
 from specstudio.io.spectra.grouping import repeats, span
@@ -101,7 +102,7 @@ def runs_one_way(array: Array) -> bool:
 
 def find_wavelengths(arrays: Sequence[Array]) -> int | None:
     """By name, or else the first array without a name that runs as wavelengths do, over likely values."""
-    if (named := find_roles([array.name for array in arrays], ReadOptions()).wave) is not None:
+    if (named := usual_roles([array.name for array in arrays]).wave) is not None:
         return named
     for index, array in enumerate(arrays if len(arrays) > 1 else ()):
         is_candidate = not array.name and array.axis is None and runs_one_way(array)

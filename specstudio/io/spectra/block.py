@@ -49,7 +49,8 @@ class Block:
 
     def info(self, row: int) -> SpectrumInfo:
         own = {fact: values[row].item() for fact, values in self.per_spectrum.items()}
-        return replace(self.contents.info, **{fact: value for fact, value in own.items() if value == value})
+        known = {fact: value for fact, value in own.items() if value == value}
+        return SpectrumInfo(**(vars(self.contents.info) | known))
 
     def read(self, first: int, count: int) -> list[tuple[Floats, Floats, Floats | None]]:
         """Each order's wavelengths, and its flux and sigma as [spectrum, pixel]."""

@@ -45,6 +45,7 @@ _BESIDE_THE_STAR = re.compile(
 )
 """The sky, a calibration fibre or a model, which have the names of a flux too."""
 _MOST_LISTED = 10
+_NO_CHOICE = ReadOptions()
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,10 @@ class Roles:
 def find_roles(headings: Sequence[str], options: ReadOptions, flux: int | None = None) -> Roles:
     """By the user's choice, or else by the usual names. `flux` is the format's own default."""
     return _find_roles(tuple(headings), options, flux)
+
+
+def usual_roles(headings: Sequence[str]) -> Roles:
+    return _find_roles(tuple(headings), _NO_CHOICE, None)
 
 
 @lru_cache(maxsize=256)

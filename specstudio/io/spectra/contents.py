@@ -95,7 +95,7 @@ class Contents:
     def state(self, **facts: Any) -> None:
         """Record facts that are certain. None leaves a fact as it was."""
         if facts := {name: value for name, value in facts.items() if value is not None}:
-            self.info = replace(self.info, **facts)
+            self.info = SpectrumInfo(**(vars(self.info) | facts))
         for name in facts:
             self.assumptions.pop(name, None)
             self.doubts.pop(name, None)
@@ -103,10 +103,15 @@ class Contents:
 
     def assume(self, reason: str, **facts: Any) -> None:
         """Fill in those of these facts that are still unknown, and tell the user why."""
-        for fact, value in facts.items():
-            if value is not None and getattr(self.info, fact) is None:
-                self.state(**{fact: value})
-                self.assumptions[fact] = f"{fact.capitalize()} taken as {value}: {reason}."
+        facts = {
+            fact: value
+            for fact, value in facts.items()
+            if value is not None and getattr(self.info, fact) is None
+        }
+        self.state(**facts)
+        self.assumptions |= {
+            fact: f"{fact.capitalize()} taken as {value}: {reason}." for fact, value in facts.items()
+        }
 
     def warn(self, topic: str, message: str) -> None:
         self.assumptions[topic] = message

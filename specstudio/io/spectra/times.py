@@ -44,6 +44,7 @@ _SAID_MOMENT = re.compile(
     r"(?P<middle>\bmid|\bmedian\b|\bmean (?:time|of)|\bcent(?:er|re) of)|(?P<start>\bstart|\bbegin)"
     r"|(?P<end>\bend of (?:the )?(?:obs|exp|int))"
 )
+_NAMED_MOMENTS = {"start": _START, "middle": _MIDDLE, "end": _END}
 _CREDIBLE_MJD = (15_000, 90_000)
 """1900 to 2105. Zeros and the like are placeholders."""
 _DAY = 86_400.0
@@ -128,31 +129,45 @@ def _in_utc(header: Header, time: _Time) -> float:
 def _times(
     header: Header, moments: dict[str, float], options: ReadOptions, refusals: list[str]
 ) -> Iterator[_Time]:
-    day = next(filter(None, (_date(header.text(keyword)) for keyword in _DAYS)), None)
-    for keyword, moment in moments.items():
-        if not (text := header.text(keyword)) or "local" in (comment := header.comment(keyword).lower()):
+    """Up to the first precise one for each moment."""
+    settled = set()
+    for keyword in filter(header.__contains__, moments):
+        said = _SAID_MOMENT.search(comment := header.comment(keyword).lower())
+        moment = _NAMED_MOMENTS[said.lastgroup or ""] if said else moments[keyword]
+        if moment in settled or "local" in comment:
             continue
-        value, mjd = header.number(keyword), None
-        is_clock = bool(_CLOCKS.fullmatch(keyword))
-        if (hours := _hours(header, keyword) if is_clock or value is None else None) is not None:
-            mjd = None if day is None else day // 1 + hours / 24
-        elif value is None:
-            mjd = _date(text)
-        elif value > 0 and not is_clock:
-            try:
-                label = f"{keyword if 'JD' in keyword else 'MJD'} {comment}"
-                mjd = quantities.julian_as_mjd(value, label, f"Card {keyword}", day)
-            except InputError as error:
-                refusals.append(str(error))
-                mjd = options.jd_offset and value + options.jd_offset - quantities.JD_OF_MJD_ZERO
+        mjd = _mjd(header, keyword, options, refusals)
         if mjd and _CREDIBLE_MJD[0] < mjd < _CREDIBLE_MJD[1]:
-            said = _SAID_MOMENT.search(comment)
-            moment = (
-                {"middle": _MIDDLE, "start": _START, "end": _END}[said.lastgroup or ""] if said else moment
-            )
-            yield _Time(
-                keyword, mjd, moment, mjd % 1 == 0 or (not is_clock and value is not None and value % 1 == 0)
-            )
+            is_whole = not _CLOCKS.fullmatch(keyword) and (header.number(keyword) or 0.5) % 1 == 0
+            yield (time := _Time(keyword, mjd, moment, is_whole or mjd % 1 == 0))
+            settled |= set() if time.is_round else {moment}
+
+
+def _mjd(header: Header, keyword: str, options: ReadOptions, refusals: list[str]) -> float | None:
+    """A card's time of day, date or Julian date."""
+    value, is_clock = header.number(keyword), _CLOCKS.fullmatch(keyword)
+    if (hours := _hours(header, keyword) if is_clock or value is None else None) is not None:
+        return (day := _day(header)) and day // 1 + hours / 24
+    if value is None:
+        return _date(header.text(keyword))
+    if value <= 0 or is_clock:
+        return None
+    if (
+        "MJD" in keyword
+        and _CREDIBLE_MJD[0] < value < _CREDIBLE_MJD[1]
+        and "2400000" not in header.comment(keyword)
+    ):
+        return value
+    try:
+        label = f"{keyword if 'JD' in keyword else 'MJD'} {header.comment(keyword)}"
+        return float(quantities.julian_as_mjd(value, label, f"Card {keyword}", _day(header)))
+    except InputError as error:
+        refusals.append(str(error))
+        return options.jd_offset and value + options.jd_offset - quantities.JD_OF_MJD_ZERO
+
+
+def _day(header: Header) -> float | None:
+    return next(filter(None, (_date(header.text(keyword)) for keyword in _DAYS)), None)
 
 
 def _hours(header: Header, keyword: str) -> float | None:

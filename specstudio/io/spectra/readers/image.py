@@ -15,7 +15,7 @@ from specstudio.io.header import Header
 from specstudio.io.limits import MAX_PIXELS, check_limit
 from specstudio.io.spectra.arrays import Array, assemble, find_wavelengths, image_array, runs_one_way
 from specstudio.io.spectra.axis import axis_type, has_axis, is_logarithmic, stated_unit
-from specstudio.io.spectra.columns import find_roles, may_be_flux
+from specstudio.io.spectra.columns import find_roles, may_be_flux, usual_roles
 from specstudio.io.spectra.contents import Contents
 from specstudio.io.spectra.grouping import regroup
 from specstudio.io.spectra.instruments import find_instrument
@@ -72,9 +72,7 @@ def _sets(images: list[Hdu]) -> list[list[Hdu]]:
         sets[seen[hdu.name]].append(hdu)
         seen[hdu.name] += bool(hdu.name)
     # Repeats that share one array of wavelengths.
-    shared = [
-        hdu for hdu in images if seen[hdu.name] == 1 and find_roles([hdu.name], ReadOptions()).wave == 0
-    ]
+    shared = [hdu for hdu in images if seen[hdu.name] == 1 and usual_roles([hdu.name]).wave == 0]
     return [sets[0], *(hdus + shared for hdus in sets[1:])]
 
 
@@ -139,7 +137,7 @@ def _per_wavelength(contents: Contents) -> None:
 def _usual_flux(arrays: list[Array], wave: int | None, is_primary: bool) -> int:
     """The primary image, or else the one named as a flux, or else the first that could be one."""
     names = [array.name for array in arrays]
-    named = find_roles(names, ReadOptions()).flux
+    named = usual_roles(names).flux
     possible = (n for n, name in enumerate(names) if n != wave and may_be_flux(canonical_name(name)))
     return 0 if is_primary and wave != 0 else next(possible, 0) if named is None else named
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from specstudio.io.fits import FitsFile, Hdu
 from specstudio.io.spectra.arrays import Array, assemble, column_arrays
 from specstudio.io.spectra.axis import has_axis
-from specstudio.io.spectra.columns import find_roles, may_be_flux
+from specstudio.io.spectra.columns import may_be_flux, usual_roles
 from specstudio.io.spectra.contents import Contents
 from specstudio.io.spectra.grouping import regroup
 from specstudio.io.spectra.observation import describe
@@ -28,7 +28,7 @@ def spectrum_tables(file: FitsFile, options: ReadOptions = ReadOptions()) -> lis
     """Those with a wavelength and a flux, by the usual names or by those that the user has given."""
 
     def holds_spectrum(hdu: Hdu) -> bool:
-        roles, names = find_roles(list(hdu.column_numbers), ReadOptions()), hdu.column_numbers
+        roles, names = usual_roles(list(hdu.column_numbers)), hdu.column_numbers
         has_wave = roles.wave is not None or options.wave_file or (options.wave_column or "").upper() in names
         return bool(has_wave) and (roles.flux is not None or (options.flux_column or "").upper() in names)
 
