@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -6,7 +9,10 @@ from specstudio.io.spectra import write_spectrum
 from specstudio.io.tables import read_table
 from specstudio.io.templates import shipped_templates
 from specstudio.project.catalogue import catalogue
-from specstudio.project.cepheids.stars import get_star
+from specstudio.project.cepheids.edits import measure_stars
+from specstudio.project.cepheids.importing import import_tables
+from specstudio.project.cepheids.stars import STARS, get_star
+from specstudio.project.loading import load_files
 from specstudio.project.relations.searching import Request, run_search
 from specstudio.project.store import Project
 from specstudio.project.thermometer.measuring import current_setup, measure
@@ -15,20 +21,35 @@ from tests.cepheid_files import survey_files  # noqa: F401 - a fixture
 from tests.recipes import run_copied
 
 
+@pytest.fixture(scope="module")
+def measured(survey_files, tmp_path_factory):  # noqa: F811
+    with Project.create(tmp_path_factory.mktemp("measured") / "survey.specstudio") as project:
+        load_files(project, survey_files[0])
+        import_tables(project, survey_files[1])
+        measure_stars(project, project.keys(STARS))
+        return project.path
+
+
 @pytest.fixture
-def panel(app, survey_files):  # noqa: F811
+def panel(app, measured, tmp_path):
+    app.window.open_project(Path(shutil.copy(measured, tmp_path)))
+    app.settle()
+    return app.panel("Phase")
+
+
+def labels(app, name="teff"):
+    table = catalogue(app.project)
+    return table[name][table["object"] == "Sim 01"]
+
+
+def test_spectra_and_tables_are_loaded_and_measured_by_mouse(app, survey_files):  # noqa: F811
     app.drop(*survey_files[0])
     panel = app.panel("Phase")
     app.will_pick(*survey_files[1])
     app.click("Load tables…")
     app.tab("Rephasing")
     app.click("Measure")
-    return panel
-
-
-def labels(app, name="teff"):
-    table = catalogue(app.project)
-    return table[name][table["object"] == "Sim 01"]
+    assert panel.star_list.table["status"].tolist() == ["to rephase", "orbit?", "to rephase"]
 
 
 def test_real_spectra_of_delta_cep_get_velocities_and_labels(app, shared):

@@ -33,6 +33,7 @@ WIDE_GAP, UNCERTAIN_DISTANCE = 0.25, 0.15
 """A quarter of a cycle can hide an extreme of a curve; 15% is worse than the period alone gives."""
 BRIGHTNESS_STEP = 0.02
 """Magnitudes, for the derivative of Teff: about the size of the errors that it carries."""
+BEYOND_ONE_SIGMA = 0.1587
 TRIAL_SHIFTS = np.arange(-50, 50) / 100
 STEP_DOUBTED, STEP_REFUSED = 4.0, 12.0
 """Gains in chi-square from moving one series against the others. 46 of 48 real stars stay under 3."""
@@ -273,8 +274,9 @@ def _resampled(phase: Floats, count: int, rng: np.random.Generator) -> Floats:
 
 def _scatter(draws: Floats) -> Floats:
     """Half of the range that holds 68% of the draws."""
-    low, high = np.percentile(draws[1:], [15.87, 84.13], axis=0)
-    return (high - low) / 2
+    # Sorting is several times quicker here than `np.percentile`.
+    ranked, beyond = np.sort(draws[1:], axis=0), round(BEYOND_ONE_SIGMA * (len(draws) - 2))
+    return (ranked[-1 - beyond] - ranked[beyond]) / 2
 
 
 def _years_alone(star: FoldedStar, rows: Ints) -> float:

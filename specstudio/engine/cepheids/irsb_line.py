@@ -14,7 +14,8 @@ SHIFT_STEPS = 6
 
 
 def advanced(coefficients: Floats, shifts: Floats) -> Floats:
-    return turned(coefficients, np.exp(2j * np.pi * HARMONICS * shifts[:, None]))
+    turn = np.exp(2j * np.pi * shifts)[:, None]
+    return turned(coefficients, np.cumprod(np.repeat(turn, len(HARMONICS), axis=1), axis=1))
 
 
 def best_shifts(

@@ -7,6 +7,9 @@ from specstudio.engine.table import DataTable
 
 UNCHECKED_PHASE = 0.05
 """The error of a phase that no velocity has checked: Lemasle et al. (2020) found a few hundredths."""
+ANY_PHASE = 12**-0.5
+"""That of a phase which could be anywhere in the cycle."""
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
 def label_at(curves: DataTable | None, name: str, phase: Floats) -> Floats:
@@ -18,7 +21,6 @@ def label_at(curves: DataTable | None, name: str, phase: Floats) -> Floats:
 
 def teff_uncertainty(curves: DataTable | None, phase: Floats, e_phase: Floats) -> Floats:
     """What an uncertainty in phase does to Teff: the rms change, by Gauss-Hermite quadrature."""
-    nodes, weights = np.polynomial.hermite_e.hermegauss(9)
-    change = label_at(curves, "teff", phase[:, None] + e_phase[:, None] * nodes)
+    change = label_at(curves, "teff", phase[:, None] + e_phase[:, None] * _NODES)
     change -= label_at(curves, "teff", phase)[:, None]
-    return np.sqrt(change**2 @ weights / weights.sum())
+    return np.sqrt(change**2 @ _WEIGHTS / _WEIGHTS.sum())

@@ -70,7 +70,8 @@ def usual_absolute_k(period: Floats) -> Floats:
 def angular_diameter(v: Floats, k: Floats, ebv: Floats | float) -> Floats:
     """In mas, from observed V and K: F_V = 4.2207 - 0.1 V0 - 0.5 log(theta) = 3.9530 - 0.1336 (V-K)0."""
     v0, k0 = v - EXTINCTION_V * ebv, k - EXTINCTION_K * ebv
-    return 10 ** (2 * (BRIGHTNESS_UNIT - 0.1 * v0 - BRIGHTNESS_ZERO - BRIGHTNESS_SLOPE * (v0 - k0)))
+    brightness = BRIGHTNESS_ZERO + BRIGHTNESS_SLOPE * (v0 - k0)
+    return np.exp(2 * np.log(10) * (BRIGHTNESS_UNIT - 0.1 * v0 - brightness))
 
 
 def surface_gravity(mass: float, radius: Floats, acceleration: Floats | float) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from specstudio.engine.arrays import Bools, Column, Floats, Ints
 from specstudio.engine.cepheids.ephemeris import in_phase_range, seasons, wrapped
 from specstudio.engine.cepheids.folding import FoldedStar
-from specstudio.engine.cepheids.labelling import UNCHECKED_PHASE, label_at, teff_uncertainty
+from specstudio.engine.cepheids.labelling import ANY_PHASE, UNCHECKED_PHASE, label_at, teff_uncertainty
 from specstudio.engine.cepheids.rephasing import Proposal, RephaseSettings, ShiftFlag, propose_shifts
 from specstudio.engine.flags import flag_text, has_flag
 from specstudio.engine.spectra.correlation import PEAK_FLAGS, VelocityFlag
@@ -143,8 +143,13 @@ class Phasing:
     def teff_error_from_phase(self) -> Floats:
         """From the uncertainty of the proposed shift, and from any of that shift that was not adopted."""
         error = np.hypot(self.proposed("e_shift"), wrapped(self.proposed("shift") - self.shift))
-        phase = self.before + self.shift
-        return teff_uncertainty(self.solution.curves, phase, np.nan_to_num(error, nan=UNCHECKED_PHASE))
+        unchecked = np.full(len(error), UNCHECKED_PHASE)
+        if (folded := self.solution.folded) and folded.flags:
+            # A period from the observations is only as good as they are, and its error adds up in time.
+            elapsed = folded.ephemeris.cycles(self.rows["mjd"]) - np.median(folded.cycles)
+            unchecked = np.hypot(unchecked, elapsed * folded.steady().e_period / folded.ephemeris.period)
+        error = np.where(np.isnan(error), np.minimum(unchecked, ANY_PHASE), error)
+        return teff_uncertainty(self.solution.curves, self.before + self.shift, error)
 
     def labels(self) -> dict[str, Floats]:
         """A spectrum that is left out has no Teff or log g. `e_teff` is the curve's and the phase's."""
