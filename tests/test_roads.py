@@ -75,10 +75,10 @@ def test_an_interrupted_run_resumes(roads, road, tmp_path):
         assert run(roads[road], LABELS, tmp_path / "out.csv")["teff"].tolist() == [4000, 5000, 6000]
     with pytest.raises(Cancelled):
         run(roads[road], LABELS, tmp_path / "out.csv", Stop())
-    assert run(roads[road], LABELS | {"teff": [3.0, 1, 2]}, tmp_path / "out.csv")["teff"].tolist() == [
-        1,
-        2,
-        3,
+    assert run(roads[road], LABELS | {"teff": [3e3, 7e3, 8e3]}, tmp_path / "out.csv")["teff"].tolist() == [
+        7e3,
+        8e3,
+        3e3,
     ]
 
 
@@ -108,9 +108,9 @@ def test_a_position_given_in_the_call_wins_over_a_stacks_own(tmp_path):
 def test_nameless_spectra_in_memory_take_labels_in_order(roads):
     arrays = [(spectrum.wave, spectrum.flux) for spectrum in roads["memory"]]
     with pytest.warns(InputNote, match="row order"):
-        assert run(arrays, {"teff": [1.0, 2, 3]})["teff"].tolist() == [1, 2, 3]
+        assert run(arrays, {"teff": [4e3, 5e3, 6e3]})["teff"].tolist() == [4e3, 5e3, 6e3]
     with pytest.raises(InputError, match="No column"):
-        run(roads["files"], {"teff": [1.0, 2, 3]})
+        run(roads["files"], {"teff": [4e3, 5e3, 6e3]})
 
 
 @pytest.mark.parametrize("road", ["files", "project"])
@@ -121,7 +121,7 @@ def test_no_output_replaces_a_raw_file(roads, road):
 
 @pytest.mark.parametrize("suffix", [".csv", ".fits", ".ecsv"])
 def test_an_earlier_result_and_the_label_table_may_lie_among_the_spectra(roads, suffix):
-    (labels := roads["files"] / "labels.csv").write_text("name,teff\na,1\nb,2\nc,3\n")
+    (labels := roads["files"] / "labels.csv").write_text("name,teff\na,4000\nb,5000\nc,6000\n")
     with warnings.catch_warnings(action="error"):
         for _ in range(2):
             assert len(run(roads["files"], labels, roads["files"] / f"out{suffix}")) == 3

@@ -16,14 +16,16 @@ from specstudio.engine.progress import Progress
 from specstudio.engine.table import DataTable
 from specstudio.io.spectra import ReadOptions
 from specstudio.io.tables import write_results
-from specstudio.project.batch.chunks import Piece, plan_chunks
+from specstudio.project.batch.chunks import Piece, plan_chunks, told_in
 from specstudio.project.batch.in_project import pieces_of
 from specstudio.project.batch.runner import run_tasks
 from specstudio.project.batch.work import DIGEST, Work, failure_summary, table_of_results
 from specstudio.project.batch.workers import BatchSettings
 from specstudio.project.catalogue import Selection, overlay, positions
 from specstudio.project.joining import join_for, matched_labels
+from specstudio.project.notices import by_topic, note_all
 from specstudio.project.origins import distinct_names, path_text
+from specstudio.project.quality import asks_for_snr
 from specstudio.project.threads import map_in_threads
 from specstudio.project.where import comparisons, rows_where, unmatched_text
 
@@ -54,6 +56,7 @@ class Batch:
         chunks = plan_chunks(self.pieces(progress.part(0, 0), output), chunk_size)
         with run_tasks(work, chunks, output, self.sharing, progress, processes=self.processes) as run:
             table = DataTable.concatenate([table_of_results(work, rows).without("id") for rows in run])
+            note_all(told_in(row for rows in run for row in rows))
             digests, table = table[DIGEST], table.without(DIGEST)
             try:
                 _check_any_read(table, digests)
@@ -80,7 +83,7 @@ class Batch:
                 return pieces_of(project, chosen(project, self.selection))
         if self.selection.subset is not None:
             raise InputError("A subset picks spectra from a project. Give the project, or use --where.")
-        origins = origins_of(self.spectra, output, self.labels)
+        origins = origins_of(self.spectra, self.read, self.labels, output)
         names = distinct_names([path_text(origin) for origin in origins])
         pieces = [Piece(origin, self.read, name) for origin, name in zip(origins, names, strict=True)]
         if self.labels is None and not comparisons(self.selection.where):
@@ -89,11 +92,14 @@ class Batch:
 
     def _listed(self, pieces: list[Piece], progress: Progress) -> list[Piece]:
         table, where = None if self.labels is None else as_table(self.labels), self.selection.where
-        found = map_in_threads(Piece.listed, pieces, progress)
-        counts = [len(own) if isinstance(own, DataTable) else 0 for own in found]
-        if not any(counts):
+        snr = asks_for_snr(where)
+        found = zip(pieces, map_in_threads(lambda piece: piece.listed(snr), pieces, progress), strict=True)
+        listed = {piece: own for piece, own in found if not isinstance(own, InputError)}
+        if not listed:
             return pieces
-        rows = DataTable.concatenate([own for own in found if isinstance(own, DataTable)])
+        note_all(by_topic((piece.file or piece.origin.name, own[1]) for piece, own in listed.items()))
+        counts = [len(listed[piece][0]) if piece in listed else 0 for piece in pieces]
+        rows = DataTable.concatenate([own for own, _ in listed.values()])
         if table is not None:
             spectra = rows.with_columns({"path": np.repeat([path_text(it.origin) for it in pieces], counts)})
             labels, matches = matched_labels(spectra, table, join_for(spectra, table))

@@ -13,13 +13,17 @@ from specstudio.engine.errors import InputError, note
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.spectra.spectrum import Spectrum, SpectrumStack
 from specstudio.engine.table import DataTable
+from specstudio.io.atomic import check_output
 from specstudio.io.interop import as_spectrum, from_astropy
-from specstudio.io.spectra import ReadOptions, find_spectrum_files
+from specstudio.io.spectra import ReadOptions, search_paths
 from specstudio.io.tables import column_spellings, read_spellings, read_table
+from specstudio.project.batch.journal import journal_path
 from specstudio.project.catalogue import Selection, catalogue, select
 from specstudio.project.joining import join_for, join_labels, with_paths
 from specstudio.project.loading import load_origins
-from specstudio.project.origins import InMemory, Origin
+from specstudio.project.notices import note_all, passed_over
+from specstudio.project.origins import InMemory, Origin, companions
+from specstudio.project.quality import asks_for_snr, measure_snr
 from specstudio.project.store import PROJECT_SUFFIX, Project
 from specstudio.project.where import unmatched_text
 
@@ -52,9 +56,17 @@ def paths_among(given: Any) -> list[Path]:
 
 
 def as_table(table: TableLike) -> DataTable:
-    if isinstance(table, str | os.PathLike):
-        return read_table(Path(table))
-    return table if isinstance(table, DataTable) else from_astropy(_astropy_table(table))
+    """With a note of whatever reading it changed or left out."""
+    if isinstance(table, DataTable):
+        return table
+    read = (
+        read_table(Path(table))
+        if isinstance(table, str | os.PathLike)
+        else from_astropy(_astropy_table(table))
+    )
+    for remark in read.remarks:
+        note(remark)
+    return read
 
 
 def _astropy_table(given: Any) -> Any:
@@ -88,24 +100,37 @@ def project_among(spectra: object) -> Path | None:
     return projects[0] if projects else None
 
 
-def origins_of(spectra: Spectra, *others: object) -> list[Origin]:
-    """Each file, and each spectrum or stack in memory. A call's `others` are left out of its folders."""
+def origins_of(
+    spectra: Spectra, options: ReadOptions, labels: TableLike | None, output: Path | None
+) -> list[Origin]:
+    """Each file, and each spectrum or stack in memory. The call's other files are no spectra."""
     # A tuple of arrays is one spectrum: wavelength, flux and perhaps error.
     is_arrays = (
         isinstance(spectra, tuple) and spectra and all(isinstance(item, np.ndarray) for item in spectra)
     )
     items: list[Any] = [spectra] if is_arrays else listed(spectra)
-    seen = {path.resolve() for path in paths_among(others) if path not in paths_among(items)}
+    seen = {path.resolve() for path in paths_among([labels, output]) if path not in paths_among(items)}
+    seen |= {journal_path(output).resolve()} if output else set()
     origins: list[Origin] = []
+    skipped: list[str] = []
     for is_path, group in groupby(enumerate(items, 1), lambda item: bool(paths_among([item[1]]))):
         if is_path:
-            found = {file.resolve(): file for file in find_spectrum_files(item for _, item in group)}
+            files, others = search_paths(item for _, item in group)
+            helpers = {path.resolve() for file in files for path in companions(file, options)}
+            if output is not None:
+                check_output(output, helpers)
+            seen |= helpers
+            found = {file.resolve(): file for file in files}
             origins += [file.absolute() for place, file in found.items() if place not in seen]
+            skipped += [file.name for file in others if file.resolve() not in seen]
             seen |= found.keys()
         else:
             origins += [_in_memory(item, f"spectrum_{number}") for number, item in group]
     if not origins:
-        raise InputError("There are no spectra in the files and folders given.")
+        raise InputError(
+            f"There are no spectra in the files and folders given. {passed_over(skipped)}".strip()
+        )
+    note(passed_over(skipped))
     return origins
 
 
@@ -130,7 +155,7 @@ def opened(
         raise InputError("A project's files are read as the project says. Correct them in the Data panel.")
     with Project.open(saved, snapshot=True) if saved else Project.create() as project:
         if not saved:
-            _load(project, dict.fromkeys(origins_of(spectra, labels, output), options), progress)
+            _load(project, dict.fromkeys(origins_of(spectra, options, labels, output), options), progress)
         if labels is not None:
             table = as_table(labels)
             note(
@@ -143,6 +168,8 @@ def opened(
 
 def chosen(project: Project, selection: Selection) -> DataTable:
     """The rows selected, with a note on any name in the condition that no spectrum has."""
+    if asks_for_snr(selection.where) and project.path is None:
+        measure_snr(project)
     note(unmatched_text(catalogue(project), selection.where))
     return select(project, selection)
 
@@ -150,6 +177,7 @@ def chosen(project: Project, selection: Selection) -> DataTable:
 def _load(project: Project, origins: dict[Origin, ReadOptions], progress: Progress) -> None:
     report = load_origins(project, origins, progress, lasting=False)
     reasons = [f"Cannot read {origin}. {reason}" for origin, reason in report.failed.items()]
+    note_all(report.told)
     if not report.n_spectra:
         raise InputError(
             reasons[0] + (f" Nor could {len(reasons) - 1:,} other files be read." if reasons[1:] else "")

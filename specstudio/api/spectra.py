@@ -8,6 +8,8 @@ from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.io.interop import to_specutils
 from specstudio.io.spectra import ReadOptions
+from specstudio.project.batch.chunks import told_in
+from specstudio.project.notices import note_all
 from specstudio.project.threads import map_in_threads
 
 __all__ = ["read_spectra", "to_specutils"]
@@ -36,6 +38,7 @@ def read_spectra(
     pieces = Batch(spectra, labels, read).pieces(progress.part(0, 0))
     found = map_in_threads(lambda piece: list(piece.read()), pieces, progress)
     entries = [entry for own in found if isinstance(own, list) for entry in own]
+    note_all(told_in(entry.row for entry in entries))
     usable = [entry.item.spectrum for entry in entries if entry.item]
     for row in (entry.row for entry in entries if not entry.item):
         reason = f"Cannot read {row['file'] or row['name']}. {row['reason']}"

@@ -11,6 +11,7 @@ from specstudio.engine.settings import About, Settings
 from specstudio.engine.table import DataTable, as_text, is_missing, is_text
 from specstudio.io.spectra import ReadOptions, SpectrumFile
 from specstudio.project.codec import fingerprint
+from specstudio.project.own_labels import own_labels
 from specstudio.project.store import Edit, Project, Shelf
 from specstudio.project.where import rows_where
 
@@ -105,7 +106,9 @@ def file_rows(file: SpectrumFile, options: ReadOptions, name: str, part: slice =
     facts = {"file": name, "pointed": (options.ra, options.dec) != (None, None)}
     own = {"source_row": numbers} | {fact: np.full(len(numbers), value) for fact, value in facts.items()}
     rows = DataTable(own | file.summary.take(part).columns, file.summary.units)
-    return rows if file.labels is None else overlay(rows, file.labels.take(part), np.arange(len(rows)))
+    for labels in filter(None, (file.labels, own_labels(file, options))):
+        rows = overlay(rows, labels.take(part), np.arange(len(rows)))
+    return rows
 
 
 def positions(known: Column, wanted: Column) -> Ints:

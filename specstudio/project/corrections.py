@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from enum import Enum
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from specstudio.engine.progress import SILENT, Progress
+from specstudio.engine.settings import described_settings
 from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.table import DataTable
 from specstudio.io.source import UnreadableFile
-from specstudio.io.spectra import ReadOptions, column_choices, open_spectra
+from specstudio.io.spectra import Doubt, ReadOptions, column_choices, open_spectra
 from specstudio.io.spectra.description import UNKNOWN, describe_file
 from specstudio.project.catalogue import entries, positions
 from specstudio.project.loading import LoadReport, read_again
+from specstudio.project.notices import Notice, Told, by_topic, notices_of
 from specstudio.project.origins import Origin
 from specstudio.project.sources import FAILURES, SOURCES, RawFile, locate
 from specstudio.project.store import Project
@@ -32,10 +36,15 @@ class FileStatus:
     source: RawFile | None = None
     failure: str = ""
     columns: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     instrument: str = ""
     object: str = ""
     medium: str = ""
     frame: str = ""
+
+    def doubts(self, doubt: Doubt | None = None) -> bool:
+        """Whether it leaves this open, or anything."""
+        return any(it.is_doubt and doubt in (None, it.topic) for it in self.notices)
 
     @property
     def is_incomplete(self) -> bool:
@@ -58,6 +67,7 @@ class Preview:
     assumptions: tuple[str, ...] = ()
     spectrum: Spectrum | None = None
     problem: str = ""
+    unused: tuple[str, ...] = ()
 
 
 def file_statuses(project: Project) -> list[FileStatus]:
@@ -71,12 +81,13 @@ def file_statuses(project: Project) -> list[FileStatus]:
         )
         for source, known in zip(sources.values(), facts, strict=True):
             path = source.location.absolute
-            loaded[path] = FileStatus(Path(path), source.options, source, "", (), *map(str, known))
+            loaded[path] = FileStatus(Path(path), source.options, source, "", (), source.notices, *known)
     failed = [
         replace(
             loaded.pop(path, FileStatus(Path(path), failure.options)),
             failure=failure.reason,
             columns=failure.columns,
+            notices=failure.notices,
         )
         for path, failure in failures.items()
     ]
@@ -94,7 +105,8 @@ def _row(file: FileStatus) -> dict[str, str]:
         row |= {"format": file.source.format, "resolution": str(file.source.resolution or UNKNOWN)}
         row |= {"medium": file.medium or UNKNOWN, "frame": file.frame or UNKNOWN}
         corrected = "corrected" if file.options != ReadOptions() else ""
-        row["remark"] = f"Left as it was. {file.failure}" if file.failure else corrected
+        remark = " ".join(notice.text for notice in file.notices) or corrected
+        row["remark"] = f"Left as it was. {file.failure}" if file.failure else remark
     return row
 
 
@@ -103,7 +115,9 @@ def preview(project: Project, file: FileStatus, options: ReadOptions) -> Preview
     path = _present_path(project, file)
     try:
         opened = open_spectra(path, options)
-        return Preview(opened.columns, describe_file(opened), opened.assumptions, opened[0])
+        notes = dict.fromkeys([*(it.text for it in notices_of(opened, options)), *opened.assumptions])
+        facts = {label: text for label, text in describe_file(opened).items() if label != "Not used"}
+        return Preview(opened.columns, facts, tuple(notes), opened[0], unused=opened.unused)
     except UnreadableFile as error:
         return Preview(column_choices(path), {}, problem=error.reason)
 
@@ -120,6 +134,27 @@ def correct(
         _present_path(project, file): _options_for(file, model, options) for file in files
     }
     return read_again(project, corrected, progress)
+
+
+def open_questions(project: Project) -> Told:
+    return by_topic(
+        (file.path.name, [it for it in file.notices if it.is_doubt]) for file in file_statuses(project)
+    )
+
+
+def answers_to(doubt: Doubt) -> list[str]:
+    """Empty if the answer is a number."""
+    [kind] = (setting.kind for setting in described_settings(ReadOptions) if setting.name == doubt)
+    return [member.value for member in kind] if issubclass(kind, Enum) else []
+
+
+def answer(project: Project, doubt: Doubt, value: Any, progress: Progress = SILENT) -> LoadReport:
+    """Read again, with this answer, every file that leaves the question open and no other."""
+    files = [file for file in file_statuses(project) if file.doubts(doubt)]
+    given = {str(doubt): value}
+    return read_again(
+        project, {_present_path(project, it): replace(it.options, **given) for it in files}, progress
+    )
 
 
 def _options_for(file: FileStatus, model: FileStatus, options: ReadOptions) -> ReadOptions:

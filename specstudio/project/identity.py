@@ -4,32 +4,35 @@ import hashlib
 
 import numpy as np
 
-from specstudio.engine.arrays import Column, Ints
+from specstudio.engine.arrays import Bools, Column, Ints
 from specstudio.engine.table import DataTable, as_text
 from specstudio.io.spectra import SpectrumFile
 from specstudio.project.catalogue import positions
+from specstudio.project.origins import stacks_in
 
-_BLOCK_PIXELS = 1 << 22
 _EVIDENCE = (("flux", "name"), ("flux",), ("name", "mjd"), ("name",))
 """Surest first. A script may number its spectra afresh, so no name counts once one is seen to have moved."""
 
 
 def roster_of(file: SpectrumFile, ids: Ints) -> DataTable:
     """What tells each spectrum from the others: its `name`, `mjd` and a digest of its `flux`."""
-    step, digests = max(1, _BLOCK_PIXELS // file.n_pixels), []
-    for start in range(0, len(file), step):
-        block = np.ascontiguousarray(file.stack(slice(start, start + step)).flux, dtype=np.float32)
-        digests += [hashlib.sha256(flux).hexdigest()[:16] for flux in block]
+    fluxes = (flux for stack in stacks_in(file) for flux in np.ascontiguousarray(stack.flux, np.float32))
+    digests = [hashlib.sha256(flux).hexdigest()[:16] for flux in fluxes]
     labels = file.labels or DataTable()
     stated = as_text(labels["name"]) if "name" in labels else np.full(len(file), "")
     names = stated if len(file) > 1 else file.summary["name"]
     return _roster(ids, np.arange(len(file)), names, file.summary["mjd"], np.array(digests))
 
 
+def is_numbered(rows: DataTable) -> Bools:
+    """Which rows are of a stack's nameless spectra, which are called after their place in it."""
+    places = np.strings.add("-", (rows["source_row"] + 1).astype(str))
+    return np.strings.endswith(rows["name"], places) & rows["source_row"].any()
+
+
 def roster_from(rows: DataTable) -> DataTable:
     """As much of a roster as a file's rows of the catalogue hold."""
-    is_numbered = np.strings.endswith(rows["name"], np.strings.add("-", (rows["source_row"] + 1).astype(str)))
-    names = np.where(is_numbered & rows["source_row"].any(), "", rows["name"])
+    names = np.where(is_numbered(rows), "", rows["name"])
     return _roster(rows["id"], rows["source_row"], names, rows["mjd"], np.full(len(rows), ""))
 
 

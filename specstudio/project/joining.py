@@ -1,6 +1,7 @@
 """Tying the rows of a label table to spectra."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,11 +17,14 @@ from specstudio.engine.table import DataTable, as_text, is_missing, is_text
 from specstudio.io.spectra import SPECTRUM_SUFFIXES, open_spectra
 from specstudio.io.tables import read_table
 from specstudio.project.catalogue import BOOKKEEPING, FILE_FACTS, LABELS, catalogue, positions, put_labels
+from specstudio.project.identity import is_numbered
+from specstudio.project.name_parts import Part, marked, parts_of, split_at, telling_parts
 from specstudio.project.sources import SOURCES
 from specstudio.project.store import Project
 
 ROW_ORDER = "row order"
-_SAMPLE = 300
+_SAMPLE, _PART_SAMPLE = 300, 30
+"""Spectra on which pairs of columns are tried, and parts of names."""
 _IDENTITIES = ("name", "file", "object", "star")
 _SUFFIX = re.compile(rf"({'|'.join(map(re.escape, SPECTRUM_SUFFIXES))})(\.gz)?$")
 _SLASH = re.compile(r"[/\\](?=.*\.)")
@@ -42,11 +46,13 @@ class Join:
     """Or ROW_ORDER."""
     spectrum_column: str = "name"
     duplicates: Duplicates = Duplicates.SKIP
+    part: Part | None = None
+    """Only this part of the spectrum's text counts."""
 
     def __str__(self) -> str:
         if self.table_column == ROW_ORDER:
             return "by row order"
-        return f"by '{self.table_column}' = spectrum {self.spectrum_column}"
+        return f"by '{self.table_column}' = {'part of ' * bool(self.part)}spectrum {self.spectrum_column}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,39 +129,82 @@ def is_label_table(path: Path) -> bool:
     except InputError:
         with suppress(InputError):
             table = read_table(path)
-            return "teff" in table or any(is_text(column) for column in table.columns.values())
+            has_label = not {"teff", "logg", "feh", "id"}.isdisjoint(table.columns)
+            return has_label or any(is_text(column) for column in table.columns.values())
     return False
 
 
 def propose_join(spectra: DataTable, table: DataTable) -> Join | None:
     """The pair of columns that ties the most spectra to one row each, if any pair ties some."""
-    sample = spectra.take(np.unique(np.linspace(0, len(spectra) - 1, min(len(spectra), _SAMPLE)).astype(int)))
+    sample = _sample(spectra, _SAMPLE)
     wanted = {name: _keys(sample[name]) for name in key_columns(spectra)}
     best, best_score = None, (0, 0, 0)
     for table_column in key_columns(table):
         keys, counts = np.unique(_keys(table[table_column]), return_counts=True)
         for spectrum_column, own in wanted.items():
             # Unrelated columns can share values, such as row numbers or spectral types.
-            if spectrum_column not in _IDENTITIES and (spectrum_column != table_column or counts.max() > 1):
+            if spectrum_column not in _IDENTITIES and (
+                spectrum_column.removeprefix("table_") != table_column or counts.max() > 1
+            ):
                 continue
             found = positions(keys, own[own != ""])
             found = found[found >= 0]
             score = int(np.sum(counts[found] == 1)), len(set(found)), is_text(table[table_column])
             if len(found) and score > best_score:
                 best, best_score = Join(table_column, spectrum_column), score
-    return best
+    return best if 2 * max(best_score[:2]) >= len(sample) else _propose_part(spectra, table) or best
+
+
+def _sample(spectra: DataTable, count: int) -> DataTable:
+    return spectra.take(np.unique(np.linspace(0, len(spectra) - 1, min(len(spectra), count)).astype(int)))
+
+
+def _propose_part(spectra: DataTable, table: DataTable) -> Join | None:
+    """The part of the names that a column holds, if there is just one way to pair most of them."""
+    names = _sample(spectra, _PART_SAMPLE)["name"].tolist()
+    if "source_row" in spectra and is_numbered(spectra).any():
+        return None
+    parts = parts_of(names)
+    pairings: dict[tuple[int, ...], Join] = {}
+    for column in key_columns(table):
+        keys = _keys(table[column]).tolist()
+        counts = Counter(keys)
+        rows = {key: row for row, key in enumerate(keys) if key and counts[key] == 1}
+        for part, found in telling_parts(names, parts, column, lambda text: rows.get(_key(text), -1)).items():  # noqa: B023
+            pairings.setdefault(found, Join(column, part=part))
+    sizes = {found: sum(row >= 0 for row in found) for found in pairings}
+    best = [found for found, size in sizes.items() if size == max(sizes.values())]
+    if len(best) != 1:
+        return None
+    join = pairings[best[0]]
+    # Files counted from 0 would all but fit rows counted from 1.
+    counts_rows = not is_text(table[join.table_column]) and np.all(np.diff(table[join.table_column]) == 1)
+    return None if counts_rows and match_rows(spectra, table, join).n_matched < len(spectra) else join
+
+
+def part_choices(spectra: DataTable, column: str, chosen: Part | None = None) -> dict[str, Part]:
+    """The ways to cut a column's texts, each shown on the first."""
+    names = as_text(_sample(spectra, _PART_SAMPLE)[column]).tolist()
+    parts = parts_of(names)
+    differing = [part for part, texts in parts.items() if len(set(texts)) > 1 or not names[1:]]
+    # Of the ways that cut the first text alike, the one that cuts the most others stands last, and is kept.
+    filled = sorted(differing, key=lambda part: sum(map(bool, parts[part])))
+    ways = {marked(names[0], part): part for part in [*filled, *filter(None, [chosen])]}
+    return dict(sorted(ways.items(), key=lambda way: len(split_at(names[0], way[1])[1])))
 
 
 def join_for(spectra: DataTable, table: DataTable) -> Join:
     """By the columns that match or, for one stack or list whose spectra are only numbered, by row order."""
     if join := propose_join(spectra, table):
+        if join.part:
+            note(f"The labels were joined {join}: {marked(str(spectra['name'][0]), join.part)}.")
         return join
     names = spectra["name"].tolist()
-    is_numbered = all(name.endswith((f"-{n}", f"_{n}")) for n, name in enumerate(names, 1)) or not names[1:]
-    if not is_numbered or len(table) != len(spectra) or len(set(spectra["path"].tolist())) > 1:
+    are_counted = all(name.endswith((f"-{n}", f"_{n}")) for n, name in enumerate(names, 1)) or not names[1:]
+    if not are_counted or len(table) != len(spectra) or len(set(spectra["path"].tolist())) > 1:
         raise InputError(
             f"No column of the label table matches the spectra's names or files, such as '{names[0]}'. "
-            "Add a column that does."
+            "Add a column that does, or say where it stands in the names: --name-labels 'm{id}V'."
         )
     note("The spectra have no names, so the labels were joined by row order.")
     return Join(ROW_ORDER)
@@ -183,6 +232,8 @@ def match_rows(spectra: DataTable, table: DataTable, join: Join) -> Matches:
             )
         return Matches(join, everything, nothing, nothing)
     texts, own = as_text(table[join.table_column]), as_text(spectra[join.spectrum_column])
+    if join.part:
+        own = np.array([split_at(text, join.part)[1] for text in own.tolist()], dtype=str)
     keys, wanted = _keys(texts), _keys(own)
     if any(map(_SLASH.search, texts.tolist())):
         is_file = "path" in spectra and (join.spectrum_column == "file" or not any(map(_SLASH.search, own)))

@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,20 @@ from specstudio.engine.arrays import Bools, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.table import DataTable
-from specstudio.io.spectra import ReadOptions, SpectrumFile, column_choices, find_spectrum_files
+from specstudio.io.spectra import ReadOptions, SpectrumFile, column_choices, search_paths
 from specstudio.project.catalogue import ENTRIES, NO_IDS, entries, file_rows, positions
 from specstudio.project.codec import fingerprint
 from specstudio.project.identity import carried_over, roster_from, roster_of
-from specstudio.project.origins import Origin, checksum, distinct_names, open_origin
+from specstudio.project.notices import (
+    Told,
+    by_topic,
+    notices_of,
+    notices_of_refusal,
+    passed_over,
+    sentence,
+)
+from specstudio.project.origins import Origin, checksum, companions, counted, distinct_names, open_origin
+from specstudio.project.quality import snr_of, with_snr
 from specstudio.project.sources import (
     FAILURES,
     SOURCES,
@@ -32,6 +41,7 @@ from specstudio.project.threads import map_in_threads
 
 # Each change here rewrites the list of spectra, so two at once would lose one of them.
 _ONE_AT_A_TIME = threading.Lock()
+_MOST_REMARKS = 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,13 @@ class LoadReport:
     failed: dict[Origin, str]
     n_gone: int = 0
     """Spectra that are no longer in their files, or cannot be known again there."""
+    told: Told = field(default_factory=dict)
+    skipped: tuple[Path, ...] = ()
+    """The folders' files that do not look like spectra."""
+
+    @property
+    def needs_attention(self) -> bool:
+        return bool(self.failed or self.n_gone or self.told or self.skipped)
 
     def __str__(self) -> str:
         sentences = [f"Loaded {self.n_spectra:,} spectra."]
@@ -54,11 +71,17 @@ class LoadReport:
             sentences.append(f"Passed over {_files(self.repeated)}, already loaded.")
         if self.failed:
             sentences.append(f"Could not read {_files([*self.failed])}. {next(iter(self.failed.values()))}")
-        return " ".join(sentences)
+        sentences.append(passed_over([path.name for path in self.skipped]))
+        remarks = [sentence(notice, names) for notice, names in self.told.items() if not notice.is_doubt]
+        if len(remarks) > _MOST_REMARKS:
+            remarks[_MOST_REMARKS:] = [f"There are {len(remarks) - _MOST_REMARKS:,} more remarks."]
+        if any(notice.is_doubt for notice in self.told):
+            remarks.append("The Data panel has a question about how to read some of them.")
+        return " ".join(filter(None, [*sentences, *remarks]))
 
 
-def _files(paths: Sequence[Origin]) -> str:
-    return paths[0].name + (f" and {len(paths) - 1:,} more" if paths[1:] else "")
+def _files(origins: Sequence[Origin]) -> str:
+    return counted([origin.name for origin in origins])
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +106,11 @@ def _read(project: Project, origin: Origin, options: ReadOptions, key: str | Non
         file.assumptions,
         file.info(0).resolution,
         roster,
+        notices_of(file, options),
     )
-    reading = first_id(fingerprint(digest, options))
+    reading = first_id(fingerprint(digest, options, *map(checksum, companions(origin, options))))
     rows = file_rows(file, options, "")
+    rows = with_snr(rows, snr_of(file)) if lasting else rows
     own = {"id": ids, "source": np.full(len(file), key), "reading": np.full(len(file), reading)}
     return _Read(key, source, DataTable(own | rows.columns, rows.units), ~np.isin(ids, earlier))
 
@@ -118,10 +143,12 @@ def load_files(
     project: Project, paths: Iterable[Path], options: ReadOptions = ReadOptions(), progress: Progress = SILENT
 ) -> LoadReport:
     """Add files and folders. A bad file is listed with its reason; one already there is passed over."""
-    files = find_spectrum_files(paths)
+    files, skipped = search_paths(paths)
     if not files:
-        raise InputError("No files that look like spectra were found there.")
-    return load_origins(project, dict.fromkeys(files, options), progress)
+        raise InputError(
+            f"No spectra were found there. {passed_over([path.name for path in skipped])}".strip()
+        )
+    return replace(load_origins(project, dict.fromkeys(files, options), progress), skipped=tuple(skipped))
 
 
 def read_again(
@@ -139,7 +166,7 @@ def load_origins(
     again: bool = False,
     lasting: bool = True,
 ) -> LoadReport:
-    """A project that is not `lasting` will never see its stacks rewritten, so it need not read them now."""
+    """A project that is not `lasting` serves one call, so no flux is read for `snr` or for rosters."""
     progress.report(0, "Reading files")
     with _ONE_AT_A_TIME:
         keys, sources = source_paths(project), project.items(SOURCES)
@@ -158,14 +185,17 @@ def load_origins(
 
         results = dict(zip(options, map_in_threads(read, list(options), progress.part(0, 0.9)), strict=True))
         failed = {it: getattr(r, "reason", str(r)) for it, r in results.items() if isinstance(r, InputError)}
+        notices = {
+            it: r.source.notices if isinstance(r, _Read) else notices_of_refusal(r)
+            for it, r in results.items()
+        }
         with project.edit("Read files again" if again else "Load spectra") as edit:
             for origin, place in places.items():
                 if origin in failed and isinstance(origin, Path):
-                    edit.put(
-                        FAILURES,
-                        FailedFile(failed[origin], options[origin], column_choices(origin)),
-                        str(place),
+                    record = FailedFile(
+                        failed[origin], options[origin], column_choices(origin), notices[origin]
                     )
+                    edit.put(FAILURES, record, str(place))
                 elif project.get(FAILURES, str(place)):
                     edit.delete(FAILURES, str(place))
             fresh, repeated = _take_in(
@@ -177,7 +207,8 @@ def load_origins(
             edit.log(f"Read {len(results):,} files", *dict.fromkeys(options.values()))
             progress.report(1)
     n_added = int(np.count_nonzero(~np.isin(merged["id"], old["id"])))
-    return LoadReport(n_added, tuple(repeated), failed, len(old) + n_added - len(merged))
+    told = by_topic((origin.name, own) for origin, own in notices.items())
+    return LoadReport(n_added, tuple(repeated), failed, len(old) + n_added - len(merged), told)
 
 
 def _take_in(

@@ -20,7 +20,8 @@ from specstudio.engine.table import DataTable
 from specstudio.io.source import file_stamp
 from specstudio.io.spectra import ReadOptions, SpectrumFile
 from specstudio.project.catalogue import LABELS, rows_for
-from specstudio.project.origins import InMemory, Origin, checksum, open_origin
+from specstudio.project.notices import Notice
+from specstudio.project.origins import InMemory, Origin, checksum, companions, open_origin
 from specstudio.project.store import Project, Shelf
 from specstudio.project.threads import map_in_threads
 
@@ -48,6 +49,7 @@ class RawFile:
     resolution: Resolution | None
     roster: DataTable | None = None
     """Which spectrum has which id: see `identity`. Without it, ids count up from `first_id` of the key."""
+    notices: tuple[Notice, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class FailedFile:
     options: ReadOptions
     columns: tuple[str, ...] = ()
     """What it has to choose from. Files with the same can be corrected together."""
+    notices: tuple[Notice, ...] = ()
 
 
 class Whereabouts(StrEnum):
@@ -134,6 +137,11 @@ def input_paths(project: Project) -> list[Path]:
     places = [source.location for source in project.items(SOURCES).values()]
     paths = [place.absolute for place in places] + [layer.path for layer in project.items(LABELS).values()]
     own = [project.path, *(project.path.parent / it.relative for it in places)] if project.path else []
+    own += [
+        it
+        for each in project.items(SOURCES).values()
+        for it in companions(Path(each.location.absolute), each.options)
+    ]
     return [*map(Path, paths), *map(Path, project.keys(FAILURES)), *own]
 
 

@@ -54,8 +54,9 @@ def map_in_threads(
             results[index] = work(items[index])
         except InputError as error:
             # Its traceback would keep the spectrum in memory.
-            error.__cause__ = error.__context__ = None
-            results[index] = error.with_traceback(None)
+            for link in filter(None, (error, error.__cause__)):
+                link.__traceback__ = link.__context__ = None
+            results[index] = error
 
     each_in_threads(one, range(len(items)))
     return [results[index] for index in range(len(items))]

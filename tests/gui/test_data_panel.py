@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from astropy.io import fits
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
@@ -128,3 +129,28 @@ def test_text_stands_clear_of_the_number_on_its_left(app):
     view = TableView()
     view.set_table(DataTable({"name": np.array(["a"]), "teff": np.array([5.0]), "flags": np.array(["b"])}))
     assert [view.model().index(0, column).data() for column in range(3)] == ["a", "5", "  b"]
+
+
+def test_labels_come_from_a_part_of_the_name_from_names_and_from_cards(app, tmp_path):
+    for number, name in enumerate(["m0272V_t5000", "m0007V_t6250"], 1):
+        fits.setval(one_spectrum(tmp_path / f"{name}.fits", number / 10), "GRAVITY", value=number + 0.5)
+    app.drop(tmp_path)
+    data = app.panel("Data")
+    (tmp_path / "labels.csv").write_text("ID,[Fe/H]\n7,9999\n272,-0.5\n")
+    app.drop(tmp_path / "labels.csv")
+    assert "missing for 7" in data.join_view.remarks.text()
+    app.choose(data.join_view.table_column, "id")
+    app.choose(data.join_view.part, "m[0007]V_t6250")
+    app.click("Join")
+    app.click("Labels from names or headers…")
+    view = data.own_label_view
+    assert view.pattern.text() == "m{feh}V_t{teff}"
+    app.type(view.pattern, "_t{teff}")
+    app.type(view.find_card, "grav")
+    [card] = view.card_list.findItems("GRAVITY = 2.5", Qt.MatchFlag.MatchExactly)
+    place = view.card_list.visualItemRect(card).center()
+    QTest.mouseClick(view.card_list.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    app.type(view.cards, "logg=" + view.cards.text())
+    app.click("Take these labels")
+    labels = [catalogue(app.project)[name] for name in ("feh", "teff", "logg")]
+    np.testing.assert_array_equal(labels, [[np.nan, -0.5], [6250, 5000], [2.5, 1.5]])

@@ -1,9 +1,14 @@
+import numpy as np
 import pytest
+from astropy.io import fits
+from astropy.table import Table
 from PySide6.QtCore import Qt
 
 from specstudio.project.catalogue import catalogue
+from specstudio.project.sources import spectra_of
 from tests.io.spectra.expected import assert_matches, expected_rows, row_in_file
 from tests.io.spectra.samples import AXIS, ERROR, FLUX, PIXEL, SAMPLES, WAVE, fits_bytes, lines
+from tests.project.test_notices import with_bare_ra
 
 
 @pytest.fixture
@@ -106,3 +111,48 @@ def test_every_real_file_is_understood_in_the_window(app, shared):
             {key: None if value == "" or value != value else value for key, value in found.items()}, row
         )
     assert app.tab("How files are read").table.table.row(0)["file"] == "expected.csv"
+
+
+def test_one_question_is_asked_for_all_files_and_answered_by_a_click(app, tmp_path):
+    app.drop(*(with_bare_ra(tmp_path / f"{ra}.fits", ra / 40, ra) for ra in (2.5, 20.5)))
+    messages = app.panel("Data").messages
+    assert list(messages.shown) == ["doubt ra_unit"] and "and 1 more" in messages.text("doubt ra_unit")
+    app.click("Hours")
+    assert facts(app, "ra") == {"2.5": 37.5, "20.5": 307.5} and not messages.shown
+    app.keys("Ctrl+Z")
+    app.click("Show")
+    app.choose(app.panel("Data").import_preview.corrections.form.fields["ra_unit"], "deg")
+    app.click("Apply to the 2 selected")
+    assert facts(app, "ra") == {"2.5": 2.5, "20.5": 20.5} and not messages.text("doubt ra_unit")
+
+
+def test_errors_mask_and_wavelength_file_are_chosen_by_mouse(app, tmp_path):
+    good = np.arange(len(WAVE)) != 7
+    columns = {"FLUX": FLUX, "P": np.full(len(WAVE), 0.04), "Q": good.astype(int), "SKY": FLUX}
+    Table(columns).write(tmp_path / "star.fits")
+    fits.writeto(tmp_path / "solution.fits", WAVE)
+    app.drop(tmp_path / "star.fits")
+    app.click("Show")
+    preview = app.panel("Data").import_preview
+    app.will_pick(tmp_path / "solution.fits")
+    app.choose(preview.corrections.wave_file, "Choose…")
+    app.choose(preview.corrections.columns["error_column"], "P")
+    app.choose(preview.corrections.columns["mask_column"], "Q")
+    app.click(preview.corrections.form.more)
+    app.choose(preview.corrections.form.fields["error_kind"], "variance")
+    app.choose(preview.corrections.form.fields["mask_kind"], "one_good")
+    assert preview.facts.unused.text() == "SKY"
+    app.click("Apply to this file")
+    [spectrum] = spectra_of(app.project, catalogue(app.project))
+    assert spectrum.wave == pytest.approx(WAVE) and spectrum.error[good] == pytest.approx(0.2)
+    assert np.isfinite(spectrum.flux).tolist() == good.tolist()
+
+
+def test_files_that_were_passed_over_are_counted_and_can_be_tried(app, tmp_path):
+    (tmp_path / "raw").mkdir()
+    for name, flux in (("a.txt", FLUX), ("b.norm", FLUX + 1)):
+        (tmp_path / "raw" / name).write_bytes(lines([WAVE, flux]))
+    app.drop(tmp_path / "raw")
+    assert "Passed over 1 file" in app.panel("Data").messages.text("load")
+    app.click("Try them")
+    assert len(catalogue(app.project)) == 2

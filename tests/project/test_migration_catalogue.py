@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 from specstudio.engine.progress import SILENT
@@ -30,11 +31,15 @@ def test_a_stack_loaded_in_format_1_may_be_rewritten(tmp_path, names):
         load_origins(project, {stack: ReadOptions(ra=9, dec=9)}, SILENT, lasting=False)
         label_by_depth(project)
         with project.edit("As format 1 had it") as edit:
-            edit.put(ENTRIES, entries(project).without("pointed"))
+            edit.put(
+                ENTRIES,
+                entries(project).without("pointed", "snr").with_columns({"feh": np.array([0, 0.1, 9999])}),
+            )
     with closing(sqlite3.connect(project.path)) as connection:
         connection.execute("PRAGMA user_version = 1")
     with Project.open(project.path) as project:
-        assert entries(project)["pointed"].all()
+        assert entries(project)["pointed"].all() and (entries(project)["snr"] > 1000).all()
+        np.testing.assert_array_equal(catalogue(project)["feh"], [0, 0.1, np.nan])
         write_stars(stack, [3, 2], names and ["c", "b"])
         reload_changed(project)
         assert marks(project) == {2: 2, 3: 3}

@@ -1,8 +1,9 @@
 """Cutting spectra into chunks, and what a worker does with one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,13 @@ import numpy as np
 from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.table import DataTable
-from specstudio.io.source import file_stamp
 from specstudio.io.spectra import ReadOptions
-from specstudio.project.batch.work import DIGEST, Item, Row, Work, failure
+from specstudio.project.batch.work import DIGEST, NOTICES, Item, Row, Work, failure
 from specstudio.project.catalogue import file_rows
 from specstudio.project.codec import array_digest
-from specstudio.project.origins import InMemory, Origin, open_origin
+from specstudio.project.notices import Notice, Told, by_topic, notices_of, notices_of_refusal
+from specstudio.project.origins import InMemory, Origin, open_origin, stamp_of
+from specstudio.project.quality import snr_of, with_snr
 from specstudio.project.sources import first_id, labelled
 
 CHUNK_BYTES = 64 << 20
@@ -47,7 +49,7 @@ class Piece:
     """Why the origin must not be read."""
     start: int = 0
     stop: int | None = None
-    stamp: tuple[int, int] = (0, 0)
+    stamp: tuple[int, ...] = ()
     """Changes whenever the file does, so that rows from its earlier contents are not resumed."""
 
     def cut(self, start: int, stop: int) -> "Piece":
@@ -55,8 +57,10 @@ class Piece:
             return replace(self, start=start, stop=stop)
         return replace(self, rows=self.rows.take(slice(start, stop)))
 
-    def listed(self) -> DataTable:
-        return file_rows(open_origin(self.origin, self.options), self.options, self.file)
+    def listed(self, snr: bool) -> tuple[DataTable, tuple[Notice, ...]]:
+        file = open_origin(self.origin, self.options)
+        rows = file_rows(file, self.options, self.file)
+        return with_snr(rows, snr_of(file)) if snr else rows, notices_of(file, self.options)
 
     def _row(self, labels: Row) -> Row:
         return {name: labels[name] for name in ("id", "name") if name in labels} | {"file": self.file}
@@ -68,11 +72,14 @@ class Piece:
             file = open_origin(self.origin, self.options)
         except InputError as error:
             rows = self.rows or DataTable.from_rows([{"name": Path(self.origin.name).stem}])
-            yield from (Entry(self._row(rows.row(n)) | failure(error)) for n in range(len(rows)))
+            outcome = failure(error) | _told(notices_of_refusal(error))
+            yield from (Entry(self._row(rows.row(n)) | outcome) for n in range(len(rows)))
             return
         rows = self.rows or file_rows(file, self.options, self.file, slice(self.start, self.stop))
+        # Whoever listed its rows has had its notices.
+        told = {} if self.rows else _told(notices_of(file, self.options))
         for labels in map(rows.row, range(len(rows))):
-            row = self._row(labels)
+            row, told = self._row(labels) | told, {}
             try:
                 spectrum = labelled(file[labels["source_row"]], labels)
             except InputError as error:
@@ -111,7 +118,7 @@ class Chunk:
 
 def plan_chunks(pieces: Sequence[Piece], size: int) -> Iterator[tuple[Chunk, float]]:
     """Chunks of about `size` spectra, each with its share of the whole."""
-    stamps = [file_stamp(piece.origin) if isinstance(piece.origin, Path) else (0, 0) for piece in pieces]
+    stamps = [stamp_of(piece.origin, piece.options) for piece in pieces]
     sizes = [max(_bytes(piece, stamp[0]), 1) for piece, stamp in zip(pieces, stamps, strict=True)]
     parts: list[Piece | Entry] = []
     total, n_held, bytes_held = sum(sizes), 0, 0.0
@@ -128,6 +135,16 @@ def plan_chunks(pieces: Sequence[Piece], size: int) -> Iterator[tuple[Chunk, flo
             n_held, bytes_held = n_held + n, bytes_held + n_bytes * n / count
     if parts:
         yield Chunk(tuple(parts)), bytes_held / total
+
+
+def _told(notices: Sequence[Notice]) -> Row:
+    return {NOTICES: list(map(astuple, notices))} if notices else {}
+
+
+def told_in(rows: Iterable[Row]) -> Told:
+    return by_topic(
+        (row["file"] or row["name"], starmap(Notice, row[NOTICES])) for row in rows if NOTICES in row
+    )
 
 
 def _digest(spectrum: Spectrum) -> int:

@@ -10,6 +10,8 @@ from specstudio.io.source import UnreadableFile
 
 DIGEST = "(digest)"
 """In the row of each spectrum that reached the work. Copies have the same."""
+NOTICES = "(notices)"
+"""In the first row of each piece of a file that has any: the fields of each."""
 
 Row = dict[str, Any]
 """Plain numbers and text, by column name."""
@@ -41,7 +43,7 @@ def failure(error: InputError) -> Row:
 
 def table_of_results(work: Work, rows: Sequence[Row]) -> DataTable:
     blank = {"name": "", **work.blank_row(), "file": "", "reason": "", DIGEST: 0}
-    return DataTable.from_rows([blank | row for row in rows], work.units())
+    return DataTable.from_rows([blank | row | {NOTICES: 0} for row in rows], work.units()).without(NOTICES)
 
 
 def failure_summary(table: DataTable) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QWidget
 
 from specstudio.engine.table import DataTable
+from specstudio.gui import dialogs
 from specstudio.gui.plots import Curve, Plot
 from specstudio.gui.tab import Tab
 from specstudio.gui.widgets.choice import Choice
@@ -16,15 +18,23 @@ from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, s
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import ElidedLabel, Text, heading
-from specstudio.io.spectra import ReadOptions
+from specstudio.io.spectra import Doubt, ReadOptions
 from specstudio.project.corrections import FileStatus, Preview, correct, file_statuses, preview, status_table
 from specstudio.project.loading import LoadReport, forget_failures
 from specstudio.project.sources import FAILURES, SOURCES
 
-_COLUMNS = {"wave_column": "Wavelength", "flux_column": "Flux", "error_column": "Error"}
+_COLUMNS = {
+    "wave_column": "Wavelength",
+    "flux_column": "Flux",
+    "error_column": "Error",
+    "mask_column": "Mask",
+}
+_ELSEWHERE = ("wave_file", "name_labels", "header_labels")
+_BROWSE = "Choose…"
 _FILTERS: dict[str, Callable[[FileStatus], bool]] = {
     "All files": lambda _: True,
     "Failed": lambda file: bool(file.failure),
+    "In doubt": FileStatus.doubts,
     "Something unknown": lambda file: file.is_incomplete,
 }
 
@@ -36,19 +46,33 @@ class Corrections(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.form = SettingsForm(ReadOptions(), without=_COLUMNS)
+        self.form = SettingsForm(ReadOptions(), without=(*_COLUMNS, *_ELSEWHERE))
         self.form.changed.connect(self.changed)
         self.columns = {
             name: Choice(tip=f"The column, extension or band that holds the {label.lower()}.")
             for name, label in _COLUMNS.items()
         }
+        self.wave_file = Choice(tip="For a spectrum whose wavelengths are in a file of their own.")
+        self.wave_file.chosen.connect(self._take_wave_file)
+        choices = {f"{_COLUMNS[name]} column": choice for name, choice in self.columns.items()}
         rows = []
-        for name, choice in self.columns.items():
-            choice.setAccessibleName(f"{_COLUMNS[name]} column")
+        for label, choice in {**choices, "Wavelength file": self.wave_file}.items():
+            choice.setAccessibleName(label)
             choice.setFixedWidth(self.form.fields["unit"].width())
             choice.chosen.connect(self.changed)
-            rows.append(row((Text(choice.accessibleName()), 1), choice))
+            rows.append(row((Text(label), 1), choice))
         self.setLayout(column(*rows, self.form, spacing=4))
+
+    def _take_wave_file(self) -> None:
+        if self.wave_file.value() == _BROWSE:
+            path = dialogs.ask_file(self, "The file that holds the wavelengths")
+            self._show_wave_file(str(path) if path else None)
+
+    def _show_wave_file(self, path: str | None) -> None:
+        self.wave_file.set_options(
+            {"none": None, **({Path(path).name: path} if path else {}), _BROWSE: _BROWSE}
+        )
+        self.wave_file.set_value(path)
 
     def value(self) -> ReadOptions:
         return self._with_columns(self.form.value())
@@ -58,15 +82,17 @@ class Corrections(QWidget):
         return self._with_columns(self.form.last_valid)
 
     def _with_columns(self, options: ReadOptions) -> ReadOptions:
-        return replace(options, **{name: choice.value() for name, choice in self.columns.items()})
+        columns = {name: choice.value() for name, choice in self.columns.items()}
+        return replace(options, wave_file=self.wave_file.value(), **columns)
 
     def set_value(self, options: ReadOptions, columns: tuple[str, ...] = ()) -> None:
         self.form.set_value(options)
+        self._show_wave_file(options.wave_file)
         for name, choice in self.columns.items():
             chosen = getattr(options, name)
             names = [
                 *columns,
-                *(["none"] if name == "error_column" and columns else []),
+                *(["none"] if name in ("error_column", "mask_column") and columns else []),
                 *filter(None, [chosen]),
             ]
             choice.set_options({"from the file": None, **{text: text for text in names}})
@@ -82,14 +108,19 @@ class Facts(QScrollArea):
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.problem, self.assumed = Messages(), Text()
+        self.problem, self.assumed, self.unused = Messages(), Text(), Text()
         self.understood: dict[str, ElidedLabel] = {}
         self._form = QFormLayout(verticalSpacing=1)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._both = boxed(
             row(
                 (column(heading("Understood"), self._form, STRETCH, spacing=3), 1),
-                (column(heading("Assumed"), self.assumed, STRETCH, spacing=3), 1),
+                (
+                    column(
+                        heading("Assumed"), self.assumed, heading("Not used"), self.unused, STRETCH, spacing=3
+                    ),
+                    1,
+                ),
                 spacing=12,
             )
         )
@@ -106,6 +137,7 @@ class Facts(QScrollArea):
         for name, label in self.understood.items():
             self._form.addRow(Text(name, quiet=True, wrap=False), label)
         self.assumed.setText("\n".join(f"• {note}" for note in found.assumptions) or "Nothing.")
+        self.unused.setText(", ".join(found.unused) or "Nothing.")
 
 
 class ImportPreview(Tab[DataTable]):
@@ -117,6 +149,7 @@ class ImportPreview(Tab[DataTable]):
         self._shown: list[FileStatus] = []
         self._current: FileStatus | None = None
         self._revision: tuple[int, ...] | None = None
+        self._asked: Doubt | None = None
         self.filter = Choice(_FILTERS, "Unknown: the medium, the frame or the resolution.", letters=14)
         self.filter.chosen.connect(self._show_files)
         self.count = ElidedLabel(quiet=True)
@@ -137,12 +170,9 @@ class ImportPreview(Tab[DataTable]):
             "Coordinates go only to files that name the same object.",
         )
         self.reset = button("Reset", self._reset, "Take everything from the file again. Apply it to keep it.")
-        self._controls = settings_column(
-            row(heading("Corrections"), STRETCH, self.pending),
-            self.corrections,
-            row((self.apply, 1), self.reset),
-            self.apply_to_all,
-        )
+        form = settings_column(row(heading("Corrections"), STRETCH, self.pending), self.corrections)
+        buttons = column(row((self.apply, 1), self.reset), self.apply_to_all, spacing=4)
+        self._controls = boxed(column((form, 1), buttons, spacing=4))
         files = boxed(column(row(self.filter, (self.count, 1), self.forget), (self.table, 1), spacing=4))
         views = split((self.facts, 56), (self.plot, 44), vertical=True)
         details = boxed(row((views, 1), self._controls))
@@ -165,6 +195,13 @@ class ImportPreview(Tab[DataTable]):
             optional=False,
         )
 
+    def show_doubtful(self, doubt: Doubt) -> None:
+        """Select every file that leaves this open, so that one answer goes to them all."""
+        self._asked, self._revision = doubt, None
+        self.filter.set_value(FileStatus.doubts)
+        self.corrections.form.more.setChecked(True)
+        self.redraw()
+
     def _show_files(self) -> None:
         passes = self.filter.value()
         rows = [row for row, file in enumerate(self._files) if passes(file)]
@@ -181,7 +218,9 @@ class ImportPreview(Tab[DataTable]):
         self.forget.setVisible(failed > 0)
         wanted = self._current and self._current.path
         same = (row for row, file in enumerate(self._shown) if file.path == wanted)
-        self.table.select_rows(np.array([next(same, 0)]))
+        doubtful = [row for row, file in enumerate(self._shown) if self._asked and file.doubts(self._asked)]
+        self.table.select_rows(np.array(doubtful or [next(same, 0)]))
+        self._asked = None
         self._take_selection()
 
     def _selected(self) -> list[FileStatus]:

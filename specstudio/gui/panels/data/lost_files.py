@@ -4,6 +4,7 @@ from pathlib import Path
 
 from specstudio.gui import dialogs
 from specstudio.gui.widgets.view import View
+from specstudio.project.loading import LoadReport
 from specstudio.project.relinking import lost_files, relink, reload_changed
 from specstudio.project.sources import Whereabouts
 
@@ -26,7 +27,12 @@ def check_files(view: View) -> None:
             )
 
     def reload() -> None:
-        view.run("relink", "Reading the changed files", lambda progress: reload_changed(project, progress))
+        def tell(report: LoadReport) -> None:
+            messages.warning("load", str(report) if report.needs_attention or report.n_spectra else "")
+
+        view.run(
+            "relink", "Reading the changed files", lambda progress: reload_changed(project, progress), tell
+        )
 
     def done(states: dict[Whereabouts, dict[str, Path]]) -> None:
         messages.clear("missing", "changed")

@@ -1,7 +1,10 @@
 """What did I load, is it read correctly, and which labels belong to which spectrum?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -16,21 +19,26 @@ from specstudio.gui.panels.data.import_preview import ImportPreview
 from specstudio.gui.panels.data.join_view import JoinView
 from specstudio.gui.panels.data.label_view import LabelView
 from specstudio.gui.panels.data.lost_files import check_files
+from specstudio.gui.panels.data.own_label_view import OwnLabelView
+from specstudio.gui.panels.data.questions import ask_questions
 from specstudio.gui.panels.data.sidebar import LabelLayers, PreparationControls, SubsetControls
 from specstudio.gui.panels.data.spectrum_view import SpectrumView
-from specstudio.gui.tab import Tabs
+from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, settings_column, split
+from specstudio.gui.widgets.messages import Remedy
 from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, heading
 from specstudio.gui.workspace import Workspace
+from specstudio.io.spectra import Doubt
 from specstudio.io.tables import TABLE_FORMATS, write_table
 from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue, select
-from specstudio.project.joining import Proposal, is_label_table, read_labels
-from specstudio.project.loading import remove_spectra
+from specstudio.project.joining import is_label_table, read_labels
+from specstudio.project.loading import LoadReport, remove_spectra
 from specstudio.project.preparation import PREPARATION_SHELVES
 from specstudio.project.sources import FAILURES, SOURCES
+from specstudio.project.taking_labels import offer_labels
 from specstudio.project.viewing import for_reading, named_like
 
 
@@ -48,10 +56,11 @@ class DataPanel(Panel):
         )
         self.spectrum_view, self.label_view = SpectrumView(self.context), LabelView(self.context)
         self.import_preview = ImportPreview(self.context)
-        self.join_view = JoinView(self.context)
-        self.join_view.setParent(self)
-        self.join_view.hide()
-        self.join_view.closed.connect(self._close_join_tab)
+        self.join_view, self.own_label_view = JoinView(self.context), OwnLabelView(self.context)
+        for view in (self.join_view, self.own_label_view):
+            view.setParent(self)
+            view.hide()
+            view.closed.connect(partial(self._close_tab, view))
         self.tabs: Tabs[DataTable] = Tabs(
             {
                 "Spectra": self.spectrum_view,
@@ -79,6 +88,7 @@ class DataPanel(Panel):
             heading("Add"),
             row(button("Spectra…", self._ask_for_spectra), button("Folder…", self._ask_for_folder)),
             self.add_labels,
+            button("Labels from names or headers…", self._offer_own_labels),
             self.layers,
             heading("Filter and subsets"),
             self.filter,
@@ -118,9 +128,10 @@ class DataPanel(Panel):
         self.show_page(self._working if has_files else self.empty)
         self.layers.refresh()
         self._show_rows()
-        if self._checked_revision != self.project.revision(SOURCES):
-            self._checked_revision = self.project.revision(SOURCES)
+        if self._checked_revision != self.project.revision(SOURCES, FAILURES):
+            self._checked_revision = self.project.revision(SOURCES, FAILURES)
             check_files(self)
+            ask_questions(self, self._show_doubtful)
 
     def _show_rows(self) -> None:
         try:
@@ -168,15 +179,28 @@ class DataPanel(Panel):
             raise InputError(
                 f"{tables[0].name} is a table, not a spectrum. Load spectra first, then their labels."
             )
-        dropped.tell_of_failures(self)
-        if report is not None and report.repeated and not report.failed:
-            self.messages.info("load", str(report))
+        if report is not None:
+            self._tell(report)
         if tables:
             self._read_labels(tables[0])
         if tables[1:]:
             self.messages.info(
                 "table", f"Label tables are joined one at a time: {tables[1].name} was left out."
             )
+
+    def _tell(self, report: LoadReport) -> None:
+        """Questions have messages of their own, which stay until they are answered."""
+        report = replace(report, told={it: names for it, names in report.told.items() if not it.is_doubt})
+        remedies: list[Remedy] = [("Show", self.show_readings)] if report.failed or report.told else []
+        remedies += [("Try them", partial(self.accept_files, report.skipped))] if report.skipped else []
+        if report.needs_attention:
+            self.messages.warning("load", str(report), *remedies)
+        else:
+            self.messages.info("load", str(report) if report.repeated else "")
+
+    def _show_doubtful(self, doubt: Doubt) -> None:
+        self.show_readings()
+        self.import_preview.show_doubtful(doubt)
 
     def show_readings(self) -> None:
         self.tabs.setCurrentWidget(self.import_preview)
@@ -187,18 +211,21 @@ class DataPanel(Panel):
         self.spectrum_view.compare()
 
     def _read_labels(self, path: Path) -> None:
-        self.run(
-            "table", f"Reading {path.name}", lambda _: read_labels(self.project, path), self._open_join_tab
-        )
+        done = partial(self._open_tab, self.join_view, "Join labels")
+        self.run("table", f"Reading {path.name}", lambda _: read_labels(self.project, path), done)
 
-    def _open_join_tab(self, proposal: Proposal) -> None:
-        self.join_view.present(proposal)
-        if self.tabs.indexOf(self.join_view) < 0:
-            self.tabs.addTab(self.join_view, "Join labels")
-        self.tabs.setCurrentWidget(self.join_view)
+    def _offer_own_labels(self) -> None:
+        done = partial(self._open_tab, self.own_label_view, "Labels from names or headers")
+        self.run("table", "Reading a header", lambda _: offer_labels(self.project), done)
 
-    def _close_join_tab(self) -> None:
-        self.tabs.removeTab(self.tabs.indexOf(self.join_view))
+    def _open_tab(self, view: Tab[Any], title: str, state: object) -> None:
+        view.present(state)
+        if self.tabs.indexOf(view) < 0:
+            self.tabs.addTab(view, title)
+        self.tabs.setCurrentWidget(view)
+
+    def _close_tab(self, view: QWidget) -> None:
+        self.tabs.removeTab(self.tabs.indexOf(view))
         self.tabs.setCurrentWidget(self.label_view)
 
     def _show_tab(self) -> None:
