@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from specstudio.engine.errors import InputError, note
-from specstudio.project.origins import counted
 from specstudio.io.spectra import Doubt, ReadOptions, SpectrumFile
+from specstudio.project.origins import counted
 from specstudio.project.own_labels import own_labels
 
 _MOST_NOTES = 12

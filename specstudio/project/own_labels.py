@@ -10,11 +10,11 @@ import numpy as np
 from specstudio.engine.arrays import Column
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
-from specstudio.project.origins import counted
 from specstudio.io.spectra import ReadOptions, SpectrumFile
 from specstudio.io.tables import canonical_name
 from specstudio.io.tables.cells import parse_column
 from specstudio.io.tables.raw import RawTable
+from specstudio.project.origins import counted
 
 _FIELD = re.compile(r"\{([^{}/]+)(?:/([1-9]\d*))?\}")
 _NUMBER = r"[-+mp]?\d+(?:[.p]\d+)?"

@@ -32,9 +32,7 @@ class OwnLabelView(Tab[Offer]):
         controls = column(
             heading("From the names"),
             self.pattern,
-            Text(
-                "Put each label in braces: {logg/10} reads 45 as 4.5. A * stands for anything.", quiet=True
-            ),
+            Text("Put each label in braces: {logg/10} reads 45 as 4.5. A * stands for anything.", quiet=True),
             heading("From header cards"),
             self.cards,
             Text("Click a card of the first file to add it. feh=M_H gives it another name.", quiet=True),
