@@ -18,8 +18,8 @@ from specstudio.engine.table import DataTable
 LINE_COLUMNS = "wave", "species", "excitation", "loggf", "radiative", "stark", "waals"
 WINGS, HYDROGEN_WINGS = 15.0, 150.0
 """Angstrom. Lines this far outside a range still reach into it."""
-WIDEST_HOLE = 30.0
-"""Angstrom. A stretch this long without one line is not covered by the list."""
+WIDEST_HOLE, OVERHANG = 50.0, 5.0
+"""Angstrom. A list does not cover a stretch this long without one line, nor reach further past its ends."""
 RYDBERG, IONISATION = 109_678.77, 13.5984
 """Hydrogen's ionisation energy, in 1/cm and in eV."""
 HIGHEST_LEVEL = 30
@@ -29,10 +29,13 @@ HIGHEST_LEVEL = 30
 def lines_for(lines: DataTable, ranges: Intervals) -> DataTable:
     """The lines that shape these ranges, in order. A list's own lines of hydrogen are replaced."""
     lines = lines.take(lines["species"] != "H 1")
+    known = np.sort(lines["wave"])
     for blue, red in ranges:
-        known = np.sort(lines["wave"][inside(lines["wave"], ((blue - WINGS, red + WINGS),))])
-        if not len(known) or np.diff([blue, *known.clip(blue, red), red]).max() > WIDEST_HOLE:
-            span = f"{lines['wave'].min():.0f}–{lines['wave'].max():.0f} Å" if len(lines) else "nothing"
+        if not len(known) or (
+            not known[0] - OVERHANG <= blue < red <= known[-1] + OVERHANG
+            or np.diff(np.r_[blue, known.clip(blue, red), red]).max() > WIDEST_HOLE
+        ):
+            span = f"{known[0]:.0f}–{known[-1]:.0f} Å" if len(known) else "nothing"
             raise InputError(
                 f"The line list does not cover all of {blue:g}–{red:g} Å: it spans {span}. "
                 "Choose other wavelengths, or give a list that does."
