@@ -1,4 +1,4 @@
-"""Loading the files that are dropped on a panel: the spectra at once, and any tables by the view."""
+"""Loading the files that are dropped on a panel: the spectra at once, and any tables by the panel."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Dropped:
     tables: list[Path]
 
     def tell_of_failures(self, view: View) -> None:
-        failed = self.report is not None and self.report.failed
+        failed = self.report is not None and self.report.needs_attention
         view.messages.warning(
             "load", str(self.report) if failed else "", ("Show", view.workspace.readings_wanted.emit)
         )

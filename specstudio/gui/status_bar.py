@@ -30,6 +30,7 @@ class StatusBar(QStatusBar):
         for widget in (self.progress, self.cancel, self.notice, self.place, self.name_project):
             self.addPermanentWidget(widget)
         self.setSizeGripEnabled(False)
+        self.setContentsMargins(0, 0, 6, 0)
         self.setFixedHeight(self.cancel.sizeHint().height() + 4)
         # A job that is over in a blink is not shown at all.
         self._delay = QTimer(self, singleShot=True, interval=_FLICKER_MS)

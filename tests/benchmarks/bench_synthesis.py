@@ -72,11 +72,11 @@ def test_refining_and_speed(report, tmp_path):
     wall, cpu = time.perf_counter() - start, cpu_seconds() - cpu
     fresh, synthesis = open_spectra(tmp_path / "fresh.fits"), synthesis_for(DWARFS, CodeSettings())
     own, flux = plain_pysme(tmp_path, synthesis, fresh.labels)
-    ratio = wall / (own / usable_cores())
+    ratio, difference = wall / (own / usable_cores()), np.abs(flux - fresh.stack().flux).mean()
     report(
         "Synthesis: 30 spectra of 150 Å",
         f"{duration(wall)} on {usable_cores()} cores, {ratio:.2f}x; {duration(cpu)} of CPU, {cpu / own:.2f}x",
-        f"PySME alone: {duration(own)} of CPU, whose flux differs by {np.abs(flux - fresh.stack().flux).mean():.0e}",
+        f"PySME alone: {duration(own)} of CPU, whose flux differs by {difference:.0e}",
         "1.15x",
         ratio <= 1.15,
     )
@@ -112,7 +112,7 @@ def test_refining_and_speed(report, tmp_path):
     direct = cpu_seconds() - cpu
     report(
         "One star, by its model",
-        f"{duration(quick)}, {direct / quick:,.0f}x; the model has paid for itself at {making / direct:.1f} stars",
+        f"{duration(quick)}, {direct / quick:,.0f}x; paid for itself at {making / direct:.1f} stars",
         f"Direct synthesis, labels only: {duration(direct)} for {len(calls)} spectra",
         "1000x",
         direct / quick >= 1000,
