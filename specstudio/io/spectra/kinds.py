@@ -83,7 +83,11 @@ def settle_errors(contents: Contents, options: ReadOptions) -> bool:
 def _error_kind(segment: Segment, contents: Contents, is_chosen: bool) -> ErrorKind | None:
     """A name is believed unless the scatter clearly contradicts it and bears out another kind."""
     assert segment.error is not None
-    flux, stored = segment.flux(0, 1)[0], segment.error(0, 1)[0]
+    # Not the very middle, where the chips of many spectrographs meet.
+    start = max(0, len(segment.wave) - _TESTED_PIXELS) * 2 // 3
+    flux, stored = (
+        rows(0, 1, slice(start, start + _TESTED_PIXELS))[0] for rows in (segment.flux, segment.error)
+    )
     has_name = contents.evidence is Evidence.NAME or is_chosen
     if (has_name and contents.count > 1) or flux.shape != stored.shape:
         return segment.error_kind  # A stack may be of models, which have no scatter.
@@ -91,10 +95,7 @@ def _error_kind(segment: Segment, contents: Contents, is_chosen: bool) -> ErrorK
     if not len(known):
         return segment.error_kind if has_name else None
     is_signed = np.mean(stored < 0) > 1 - _NEARLY_ALL
-    flux, stored = (
-        values[known[max(0, len(known) - _TESTED_PIXELS) // 2 :][:_TESTED_PIXELS]].astype(float)
-        for values in (flux, stored)
-    )
+    flux, stored = flux[known].astype(float), stored[known].astype(float)
 
     def is_small(kind: ErrorKind, snr: float = _LOWEST_SNR) -> bool:
         return bool(np.mean(snr * as_sigma(stored, kind, flux) < np.abs(flux)) > 0.5)
@@ -121,10 +122,10 @@ def _completed(segment: Segment, contents: Contents) -> Segment:
     """With the noise estimated where errors were never computed, as where a model fills in for data."""
     if segment.error is None or segment.error_kind is not ErrorKind.SIGMA:
         return segment
-    flux, stored = segment.flux(0, 1), segment.error(0, 1)
-    lacking = (
-        (stored == 0) & (flux != 0) & np.isfinite(flux) if stored.shape == flux.shape else np.zeros(1, bool)
-    )
+    stored = segment.error(0, 1)
+    if np.mean(stored == 0) < _INCOMPLETE or (flux := segment.flux(0, 1)).shape != stored.shape:
+        return segment
+    lacking = (stored == 0) & (flux != 0) & np.isfinite(flux)
     if lacking.mean() < _INCOMPLETE:
         return segment
     contents.assumptions["errors"] = (

@@ -19,7 +19,7 @@ Excerpt = Callable[[int, float, float], Spectrum | None]
 
 _STELLAR_RANGE = (3900.0, 8690.0)
 """Å: where the templates have lines enough."""
-_STELLAR_START, _STELLAR_WIDTH = 5000.0, 400.0
+_STELLAR_START, _STELLAR_WIDTH = 5100.0, 250.0
 """Å: a piece with strong lines in stars from F to M, and no tellurics. More would only cost time."""
 _NARROWEST, _COARSEST_PIXEL = 250.0, 6.0
 """Å and km/s: to call a spectrum at rest of which nothing is stated, its velocity must be good to 1 km/s."""
