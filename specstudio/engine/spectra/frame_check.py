@@ -17,7 +17,7 @@ from specstudio.engine.spectra.known_lines import Tellurics
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Frame, Medium, SpectrumInfo
 
-TELLURIC_MATCH, STELLAR_MATCH = 0.75, 1.5
+TELLURIC_MATCH, STELLAR_MATCH = 1.0, 1.5
 """km/s: to name a frame where none is stated. Gravity, convection and blends move a star's lines."""
 MISMATCH = 3.0
 """km/s, or half a pixel if that is more: the zero point of a slit spectrograph wanders by as much."""
@@ -146,7 +146,7 @@ class LineEvidence:
         medium, frame = self.info.medium, self.info.frame
         if self.tellurics is None or frame is Frame.REST:
             return Verdict(medium, frame)
-        if medium is None or self.vacuum_by_default or (contradicted and self.tellurics.is_strong):
+        if medium is None or self.vacuum_by_default or contradicted:
             medium = next((m for m in media if abs(self._telluric_offset(m) or 0) < EARTHS_SPEED), medium)
         if medium is None or (medium == self.info.medium and not contradicted):
             return Verdict(medium, frame)
@@ -154,11 +154,7 @@ class LineEvidence:
         # A correction that we computed rests on a time and a position, which a coadd may not have right.
         if frame in _CORRECTED and self.info.berv is None:
             miss = abs(self._telluric_offset(medium) or 0) - EARTHS_SPEED
-        is_lost = (
-            self.tellurics.is_strong
-            and "frame" not in self.fixed
-            and (miss or 0) > GROSS_MISMATCH * self._mismatch
-        )
+        is_lost = "frame" not in self.fixed and (miss or 0) > GROSS_MISMATCH * self._mismatch
         return Verdict(medium, None if is_lost else frame, self._telluric_reason(medium))
 
     def _likelier_medium(self) -> Verdict:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from specstudio.engine.arrays import Floats
-from specstudio.engine.scatter import SIGMA_PER_MAD
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Spectrum
 
 # fmt: off
@@ -22,29 +21,33 @@ OXYGEN_GAMMA = np.array([
     6287.75, 6289.40, 6290.22, 6292.16, 6292.96, 6295.18, 6295.96, 6298.46, 6299.23, 6302.00, 6302.76,
     6305.81, 6306.57, 6309.89, 6310.64,
 ])
-"""The P branches, in air. On real spectra from five sites the three agree within 0.5 km/s."""
+"""The P branches, in air. Where real spectra show more than one, they agree within 0.7 km/s."""
 # fmt: on
 
-VELOCITIES = np.arange(-150.0, 235.0, 1.5)
-"""km/s: 150 on either side of both the air wavelength and the vacuum one."""
+VELOCITIES = np.arange(-171.0, 256.0, 1.5)
+"""km/s: 150 on either side of both the air wavelength and the vacuum one, and `SIDE` more."""
+SIDE = 14
+"""Steps to either side at which the continuum is taken: 21 km/s, midway to the other line of a pair."""
 COARSEST_PIXEL = 12.0
-"""km/s. Coarser pixels do not part the pairs of lines, which lie 40 km/s apart."""
+"""km/s. Coarser pixels do not part the pairs."""
 FEWEST_LINES = 8
-"""With fewer, blends and chance lines survive the median."""
-LEAST_CONTRAST, LEAD_OVER_RIVAL = 6.0, 1.25
-"""The common line must stand this many sigma high, and this many times higher than any other."""
-WINGS, CORE = 60.0, 25.0
-"""km/s from the peak: where the profile of a strong line has ended, and where its centre is sought."""
-CORE_LEVEL = 0.7
-"""The centroid is of what lies above this share of the height, which blends hardly reach."""
+"""With fewer, stellar lines may lie under nearly all of them by chance."""
+MAY_BE_HIDDEN = 0.2
+"""The share of the lines that blends or bad pixels may spoil."""
+LEAST_DEPTH, LEAST_CONTRAST, LEAD_OVER_RIVAL = 0.03, 1.5, 2.5
+"""The common dip, by itself, over the median size of any dip, and over the common dip at any other velocity.
+
+In 2500 spectra without tellurics, of synthetic supergiants and of real G to M stars moved under the band,
+the contrast reached 1.3. In nine real spectra with the B band it was 2.4 or more.
+"""
+CORE_LEVEL = 0.5
+"""The velocity is the centroid of what lies above this share of the dip."""
 
 
 class Tellurics(NamedTuple):
     velocity: float
     """km/s from their wavelengths in air."""
     wave: float
-    is_strong: bool
-    """False for the γ band, which the lines of a cool star can pull aside."""
 
 
 def find_tellurics(
@@ -52,49 +55,34 @@ def find_tellurics(
 ) -> Tellurics | None:
     """From the first band that the spectrum covers. If that is not there, the others were taken out too."""
     for lines in (OXYGEN_B, OXYGEN_A, OXYGEN_GAMMA) if pixel < COARSEST_PIXEL else ():
-        low, high = lines[[0, -1]] * (1 + 1.1 * VELOCITIES[[0, -1]] / SPEED_OF_LIGHT)
+        reach = VELOCITIES[[0, -1]] + np.array([-COARSEST_PIXEL, COARSEST_PIXEL])
+        low, high = lines[[0, -1]] * (1 + reach / SPEED_OF_LIGHT)
         piece = excerpt(low, high) if span[0] < high and low < span[1] else None
-        if (
-            piece is not None
-            and np.isfinite(piece.flux).sum() * pixel > SPEED_OF_LIGHT * (high / low - 1) / 2
-        ):
-            velocity = line_velocity(piece, lines)
-            return (
-                None
-                if velocity is None
-                else Tellurics(velocity, float(lines.mean()), lines is not OXYGEN_GAMMA)
-            )
+        if piece is not None and len(dips := _dips(piece, lines)) >= FEWEST_LINES:
+            velocity = _common_velocity(dips)
+            return None if velocity is None else Tellurics(velocity, float(lines.mean()))
     return None
 
 
-def line_velocity(spectrum: Spectrum, lines: Floats) -> float | None:
-    """km/s from the listed wavelengths, or None unless the lines stand out clearly.
+def _dips(spectrum: Spectrum, lines: Floats) -> Floats:
+    """[line, velocity]: 1 - f(v) / mean(f(v - side), f(v + side)), for lines with no pixel missing."""
+    places = lines[:, None] * (1 + VELOCITIES / SPEED_OF_LIGHT)
+    flux = np.interp(places, spectrum.wave, spectrum.flux, left=np.nan, right=np.nan)
+    sides = flux[:, : -2 * SIDE] + flux[:, 2 * SIDE :]
+    dips = 1 - 2 * flux[:, SIDE:-SIDE] / np.where(sides > 0, sides, np.inf)
+    return dips[np.isfinite(flux.sum(axis=1))]
 
-    This is correlation with a line mask (Baranne et al. 1996), made robust: each line's surroundings are
-    put on one velocity scale and scaled from 0 to 1, and their median keeps only what they all share.
+
+def _common_velocity(dips: Floats) -> float | None:
+    """Correlation with a line mask (Baranne et al. 1996), with a low quantile over the lines for their sum.
+
+    A sum peaks wherever a few stellar lines fall under the mask. The quantile needs nearly all its lines.
     """
-    wave = spectrum.wave
-    first, last = np.searchsorted(wave, lines * (1 + VELOCITIES[[0, -1], None] / SPEED_OF_LIGHT))
-    covered = (first > 0) & (last < len(wave)) & (last - first > np.ptp(VELOCITIES) / COARSEST_PIXEL)
-    if covered.sum() < FEWEST_LINES:
+    velocities, common = VELOCITIES[SIDE:-SIDE], np.sort(dips, axis=0)[int(MAY_BE_HIDDEN * len(dips))]
+    peak = int(np.argmax(common))
+    near = np.abs(np.arange(len(common)) - peak) <= SIDE
+    usual = np.partition(np.abs(dips).ravel(), dips.size // 2)[dips.size // 2]
+    if common[peak] <= max(LEAST_DEPTH, LEAST_CONTRAST * usual, LEAD_OVER_RIVAL * common[~near].max()):
         return None
-    flux = np.interp(lines[covered, None] * (1 + VELOCITIES / SPEED_OF_LIGHT), wave, spectrum.flux)
-    top, bottom = flux.max(axis=1, keepdims=True), flux.min(axis=1, keepdims=True)
-    whole = (top > bottom)[:, 0]
-    if whole.sum() < FEWEST_LINES:
-        return None
-    profile = _median((top - flux)[whole] / (top - bottom)[whole])
-    distance = np.abs(VELOCITIES - VELOCITIES[np.argmax(profile)])
-    profile -= _median(profile[distance > WINGS])
-    height, elsewhere = profile.max(), profile[distance > WINGS]
-    scatter = SIGMA_PER_MAD * _median(np.abs(elsewhere))
-    if height <= max(LEAST_CONTRAST * scatter, LEAD_OVER_RIVAL * elsewhere.max()):
-        return None
-    core = np.where(distance < CORE, np.maximum(profile - CORE_LEVEL * height, 0), 0)
-    return float(core @ VELOCITIES / core.sum())
-
-
-def _median(values: Floats) -> Floats:
-    """Along the first axis, in a fifth of the time that NumPy's takes on so few values."""
-    ranked = np.sort(values, axis=0)
-    return (ranked[len(ranked) // 2] + ranked[(len(ranked) - 1) // 2]) / 2
+    core = np.maximum(common[near] - CORE_LEVEL * common[peak], 0)
+    return float(core @ velocities[near] / core.sum())

@@ -20,6 +20,7 @@ _SPELLINGS = {
     "rv": "rv vrad radialvelocity",
     "ra": "ra raj2000 radeg raicrs",
     "dec": "dec dej2000 decj2000 dedeg decdeg deicrs",
+    "snr": "snr sn signaltonoise",
     "name": "name",
     "star": "star starname objname objectname targetname",
 }

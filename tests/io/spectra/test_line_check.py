@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from specstudio.engine.spectra.known_lines import find_tellurics
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Frame, Medium, Spectrum, SpectrumInfo
 from specstudio.engine.spectra.velocity import measure_velocity
@@ -106,6 +107,16 @@ def test_a_right_header_stands_however_the_star_moves(read, star, telluric, medi
     file = read(star, telluric, medium, stating(medium, said))
     assert facts(file) == (medium, frame)
     assert not file.doubts and not file.warnings and not any("lines lie" in note for note in file.assumptions)
+
+
+def test_no_tellurics_are_found_in_a_forest_of_stellar_lines():
+    star = shipped_templates()[0].spectrum
+    for start in np.arange(3900, 5400, 7.0):
+        moved = Spectrum(star.wave * (6870 / start), star.flux)
+        assert find_tellurics(lambda *_, moved=moved: moved, (6800, 7000), 3.0) is None, start
+    assert find_tellurics(
+        lambda *_: Spectrum(*observed(-30, BERV)), (4950, 6940), 3.0
+    ).velocity == pytest.approx(BERV, abs=0.2)
 
 
 def test_the_users_word_stands(read):
