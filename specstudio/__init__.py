@@ -23,6 +23,7 @@ _PUBLIC = {
     "import_grid": "api.synthesis",
     "build_model": "api.psm",
     "validate_model": "api.psm",
+    "calibrate_model": "api.psm",
     "fit_spectra": "api.psm",
     "measure_velocities": "api.velocities",
     "find_period": "api.cepheids",

@@ -66,20 +66,21 @@ def import_grid(paths: PathLike | Sequence[PathLike], *, output: PathLike, range
         resolving_power: float | None | Quantity=None, fwhm: float | None | Quantity=None) -> QTable:
     """Write a grid that was computed elsewhere as a stack, from which a model can be built."""
 
-def build_model(spectra: Spectra, *, labels: TableLike | None=None, output: PathLike | None=None, progress:
-        Progress=SILENT, method: Literal['auto', 'paper']='auto', label_names: str | Sequence[str]='', order:
-        int=2, raised_labels: str | Sequence[str]='', raised_order: int=3, first: int | None=None, max_order:
-        int=7, max_terms: int | None=None, folds: int=10, flatten: Literal['auto', 'always', 'never']='auto',
-        subset: str | None=None, where: str='', wave_column: str | None=None, flux_column: str | None=None,
-        error_column: str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron', 'm', '1/cm',
-        'log10', 'ln']]=None, medium: Optional[Literal['air', 'vacuum']]=None, frame:
-        Optional[Literal['topocentric', 'heliocentric', 'barycentric', 'rest']]=None, resolving_power: float |
-        None | Quantity=None, fwhm: float | None | Quantity=None, ra: float | None | Quantity=None, dec: float
-        | None | Quantity=None, error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative',
-        'snr']]=None, mask_column: str | None=None, mask_kind: Optional[Literal['zero_good',
-        'one_good']]=None, wave_file: str | None=None, ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None,
-        jd_offset: float | None | Quantity=None, name_labels: str | Sequence[str] | None=None, header_labels:
-        str | Sequence[str] | None=None) -> SpectralModel:
+def build_model(spectra: Spectra, *, labels: TableLike | None=None, label_window: Iterable[str]=(),
+        label_window_file: PathLike | None=None, output: PathLike | None=None, star_table: PathLike |
+        None=None, progress: Progress=SILENT, method: Literal['auto', 'paper']='auto', label_names: str |
+        Sequence[str]='', order: int=2, raised_labels: str | Sequence[str]='', raised_order: int=3, first: int
+        | None=None, max_order: int=7, max_terms: int | None=None, folds: int=10, flatten: Literal['auto',
+        'always', 'never']='auto', drop_doubtful: bool=True, subset: str | None=None, where: str='',
+        wave_column: str | None=None, flux_column: str | None=None, error_column: str | None=None, unit:
+        Optional[Literal['angstrom', 'nm', 'micron', 'm', '1/cm', 'log10', 'ln']]=None, medium:
+        Optional[Literal['air', 'vacuum']]=None, frame: Optional[Literal['topocentric', 'heliocentric',
+        'barycentric', 'rest']]=None, resolving_power: float | None | Quantity=None, fwhm: float | None |
+        Quantity=None, ra: float | None | Quantity=None, dec: float | None | Quantity=None, error_kind:
+        Optional[Literal['sigma', 'variance', 'ivar', 'relative', 'snr']]=None, mask_column: str | None=None,
+        mask_kind: Optional[Literal['zero_good', 'one_good']]=None, wave_file: str | None=None, ra_unit:
+        Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None, name_labels:
+        str | Sequence[str] | None=None, header_labels: str | Sequence[str] | None=None) -> SpectralModel:
     """Build a polynomial spectral model from labelled spectra (Rix et al. 2016)."""
 
 def validate_model(model: ModelLike, spectra: Spectra, *, labels: TableLike | None=None, model_name: str |
@@ -95,14 +96,10 @@ def validate_model(model: ModelLike, spectra: Spectra, *, labels: TableLike | No
         name_labels: str | Sequence[str] | None=None, header_labels: str | Sequence[str] | None=None) -> dict[str, Any]:
     """Measure a model's flux error on labelled spectra, and how well it recovers their labels."""
 
-def fit_spectra(model: ModelLike | Sequence[ModelLike], spectra: Spectra, *, labels: TableLike | None=None,
-        model_name: Iterable[str] | str=(), fix: Named=(), bound: Named=(), mask: Wavelengths=(), window:
-        Wavelengths=(), window_file: PathLike | None=None, output: PathLike | None=None, processes:
-        bool=False, progress: Progress=SILENT, nuisance: Literal['all', 'none']='all', fit_continuum:
-        bool=True, continuum_order: int | None=None, clip: float | Quantity=6.0, model_error: Literal['auto',
-        'weight', 'propagate', 'ignore']='auto', poor_fit: float | Quantity=5.0, max_iterations: int=100,
-        workers: int | None=None, scheduler: str | None=None, subset: str | None=None, where: str='',
-        wave_column: str | None=None, flux_column: str | None=None, error_column: str | None=None, unit:
+def calibrate_model(model: ModelLike, spectra: Spectra, *, labels: TableLike | None=None, model_name: str |
+        None=None, mask: Wavelengths=(), window: Wavelengths=(), output: PathLike | None=None, star_table:
+        PathLike | None=None, progress: Progress=SILENT, subset: str | None=None, where: str='', wave_column:
+        str | None=None, flux_column: str | None=None, error_column: str | None=None, unit:
         Optional[Literal['angstrom', 'nm', 'micron', 'm', '1/cm', 'log10', 'ln']]=None, medium:
         Optional[Literal['air', 'vacuum']]=None, frame: Optional[Literal['topocentric', 'heliocentric',
         'barycentric', 'rest']]=None, resolving_power: float | None | Quantity=None, fwhm: float | None |
@@ -110,7 +107,28 @@ def fit_spectra(model: ModelLike | Sequence[ModelLike], spectra: Spectra, *, lab
         Optional[Literal['sigma', 'variance', 'ivar', 'relative', 'snr']]=None, mask_column: str | None=None,
         mask_kind: Optional[Literal['zero_good', 'one_good']]=None, wave_file: str | None=None, ra_unit:
         Optional[Literal['deg', 'hours', 'rad']]=None, jd_offset: float | None | Quantity=None, name_labels:
-        str | Sequence[str] | None=None, header_labels: str | Sequence[str] | None=None) -> QTable:
+        str | Sequence[str] | None=None, header_labels: str | Sequence[str] | None=None) -> SpectralModel:
+    """Calibrate a model on observed stars, from one to thousands, of which some or all labels are known."""
+
+def fit_spectra(model: ModelLike | Sequence[ModelLike], spectra: Spectra, *, labels: TableLike | None=None,
+        model_name: Iterable[str] | str=(), fix: Named=(), bound: Named=(), prior: Named=(), mask:
+        Wavelengths=(), window: Wavelengths=(), window_file: PathLike | None=None, rest_mask: Wavelengths=(),
+        mask_file: PathLike | None=None, label_window: Iterable[str]=(), label_window_file: PathLike |
+        None=None, save_fits: PathLike | None=None, output: PathLike | None=None, processes: bool=False,
+        progress: Progress=SILENT, nuisance: Literal['all', 'none']='all', fit_continuum: bool=True,
+        continuum_order: int | None=None, rotation: bool=False, group_by: str='', clip: float | Quantity=6.0,
+        model_error: Literal['auto', 'weight', 'propagate', 'ignore']='auto', poor_fit: float | None |
+        Quantity=None, max_iterations: int=100, workers: int | None=None, scheduler: str | None=None, subset:
+        str | None=None, where: str='', wave_column: str | None=None, flux_column: str | None=None,
+        error_column: str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron', 'm', '1/cm',
+        'log10', 'ln']]=None, medium: Optional[Literal['air', 'vacuum']]=None, frame:
+        Optional[Literal['topocentric', 'heliocentric', 'barycentric', 'rest']]=None, resolving_power: float |
+        None | Quantity=None, fwhm: float | None | Quantity=None, ra: float | None | Quantity=None, dec: float
+        | None | Quantity=None, error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative',
+        'snr']]=None, mask_column: str | None=None, mask_kind: Optional[Literal['zero_good',
+        'one_good']]=None, wave_file: str | None=None, ra_unit: Optional[Literal['deg', 'hours', 'rad']]=None,
+        jd_offset: float | None | Quantity=None, name_labels: str | Sequence[str] | None=None, header_labels:
+        str | Sequence[str] | None=None) -> QTable:
     """Fit the labels of spectra."""
 
 def measure_velocities(spectra: Spectra, *, labels: TableLike | None=None, templates: PathLike | None=None,

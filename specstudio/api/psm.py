@@ -1,6 +1,6 @@
-"""Plan, build, validate and fit polynomial spectral models."""
+"""Plan, build, validate, calibrate and fit polynomial spectral models."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,20 +27,26 @@ from specstudio.engine.errors import InputError, note
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.build import BuildSettings
 from specstudio.engine.psm.fit_settings import FitSettings
+from specstudio.engine.psm.labels import split_names
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.plan import PlanSettings
+from specstudio.engine.psm.trial_table import trial_table
 from specstudio.engine.ranges import parse_intervals
 from specstudio.engine.table import DataTable
 from specstudio.io import models as model_files
 from specstudio.io.models import check_model_path, write_model
 from specstudio.io.spectra import ReadOptions
 from specstudio.io.tables import find_column, write_results
-from specstudio.project.batch import BatchSettings
+from specstudio.project.batch import BatchSettings, failure_summary
 from specstudio.project.catalogue import Selection
 from specstudio.project.psm import models
-from specstudio.project.psm.fit_options import Named, parse_limits, read_windows
-from specstudio.project.psm.fitting import FitWork
+from specstudio.project.psm.calibrating import calibrate_on
+from specstudio.project.psm.fit_options import Named, label_windows, read_windows, with_typed
+from specstudio.project.psm.fit_work import FitWork
+from specstudio.project.psm.fitting import fit_setup, models_of
+from specstudio.project.psm.library import default_labels, spelled_as_in
 from specstudio.project.psm.planning import make_plan, plan_meta, write_plan
+from specstudio.project.psm.visits import fit_visits
 from specstudio.project.sources import open_source
 from specstudio.project.store import Project
 
@@ -70,7 +76,7 @@ def plan_models(
     labels, where
         A catalogue to choose from, and a condition that narrows it.
     ranges
-        In place of a catalogue, such as {"teff": (4000, 5500)}.
+        Such as {"teff": (4000, 5500)}. With a catalogue, they add labels to it, or replace its own.
     model, model_name
         A model, its file, or a project and a name in it. The points are then those that add most to it.
     output
@@ -105,7 +111,10 @@ def build_model(
     spectra: Spectra,
     *,
     labels: TableLike | None = None,
+    label_window: Iterable[str] = (),
+    label_window_file: PathLike | None = None,
     output: PathLike | None = None,
+    star_table: PathLike | None = None,
     progress: Progress = SILENT,
     build_settings: BuildSettings,
     selection: Selection,
@@ -121,6 +130,10 @@ def build_model(
         A table to join to the spectra, unless they carry their labels.
     output
         A FITS file to write the model to as well.
+    label_window, label_window_file
+        Like "mg_h=15740:15770"; or a table of label, start and end. The label changes the flux only there.
+    star_table
+        For observed spectra, where to write each star's labels as fitted while it was held out.
     **settings
         `method` ("auto" or "paper"), `label_names`, `first`, `order`, `where`, and the other options of
         `specstudio psm build`.
@@ -130,12 +143,15 @@ def build_model(
     SpectralModel
         `model.predict(values)`, in the order of `model.labels`, gives flux at `model.wave`, in Angstrom.
     """
-    if path := checked_output(output, spectra, labels):
+    if path := checked_output(output, spectra, labels, label_window_file):
         check_model_path(path)
+    stars_path = table_output(star_table, spectra, labels, label_window_file)
     with opened(spectra, labels, read, progress.part(0, 0.05), output=path) as project:
-        build, library, remark = models.build_from(
-            project, chosen(project, selection), build_settings, progress.part(0.05, 1)
-        )
+        rows = chosen(project, selection)
+        names = split_names(spelled_as_in(rows, build_settings.label_names)) or default_labels(rows)
+        windows = label_windows(names, label_window, Path(label_window_file) if label_window_file else None)
+        build_settings = replace(build_settings, label_windows=windows)
+        build, library, remark = models.build_from(project, rows, build_settings, progress.part(0.05, 1))
         spellings = (
             {} if project_among(spectra) else open_source(project, str(library.rows["source"][0])).spellings
         )
@@ -143,8 +159,63 @@ def build_model(
         spellings = spellings | spellings_in(labels)
     model = replace(build.model, labels=tuple(spellings.get(name, name) for name in build.model.labels))
     note(remark, skipped=bool(library.skipped))
+    return _written(model, path, stars_path)
+
+
+@public
+def calibrate_model(
+    model: ModelLike,
+    spectra: Spectra,
+    *,
+    labels: TableLike | None = None,
+    model_name: str | None = None,
+    mask: Wavelengths = (),
+    window: Wavelengths = (),
+    output: PathLike | None = None,
+    star_table: PathLike | None = None,
+    progress: Progress = SILENT,
+    selection: Selection,
+    read: ReadOptions,
+) -> SpectralModel:
+    """Calibrate a model on observed stars, from one to thousands, of which some or all labels are known.
+
+    Parameters
+    ----------
+    model, model_name
+        A model, its file, or a project and the name of one of its models.
+    spectra, labels
+        The reference stars, as for `build_model`.
+    mask, window
+        Observed wavelengths to leave out, and the only rest wavelengths to keep, in Angstrom.
+    output
+        A FITS file to write the calibrated model to as well.
+    star_table
+        Where to write each star's known labels, and those fitted before and after, while it was held out.
+
+    Returns
+    -------
+    SpectralModel
+        At the reference spectra's resolution, if that is coarser, and over their wavelengths.
+    """
+    if path := checked_output(output, model, spectra, labels):
+        check_model_path(path)
+    stars_path, plain = table_output(star_table, model, spectra, labels), _one_model(model, model_name)
+    settings = FitSettings(masks=parse_intervals(mask, "a mask"), windows=parse_intervals(window, "a window"))
+    with opened(spectra, labels, read, progress.part(0, 0.05), output=path) as project:
+        found, remark = calibrate_on(
+            project, plain, chosen(project, selection), settings, progress.part(0.05, 1)
+        )
+    note(remark)
+    return _written(found.model, path, stars_path)
+
+
+def _written(model: SpectralModel, path: Path | None, stars_path: Path | None) -> SpectralModel:
     if path is not None:
         write_model(path, model)
+    if stars_path is not None and model.trial is None:
+        note(f"{stars_path.name} is not written: only observed stars, 30 or more, are fitted while held out.")
+    elif stars_path is not None:
+        write_results(stars_path, trial_table(model), {"method": citations.PSM, "model": str(model)})
     return model
 
 
@@ -214,9 +285,15 @@ def fit_spectra(
     model_name: Iterable[str] | str = (),
     fix: Named = (),
     bound: Named = (),
+    prior: Named = (),
     mask: Wavelengths = (),
     window: Wavelengths = (),
     window_file: PathLike | None = None,
+    rest_mask: Wavelengths = (),
+    mask_file: PathLike | None = None,
+    label_window: Iterable[str] = (),
+    label_window_file: PathLike | None = None,
+    save_fits: PathLike | None = None,
     output: PathLike | None = None,
     processes: bool = False,
     progress: Progress = SILENT,
@@ -230,7 +307,8 @@ def fit_spectra(
     Parameters
     ----------
     model, model_name
-        Models, their files, or a project and names in it. Each star gets the one that fits it best.
+        Models, their files, or a project and names in it: by default, those of its Fit panel. Each star
+        gets the one that fits it best.
     spectra
         Files, folders, stacks, spectra in memory or a project. Files are streamed, and with `output` an
         interrupted run resumes.
@@ -238,10 +316,20 @@ def fit_spectra(
         A table to join to the spectra.
     fix, bound
         Like {"teff": 4800} and {"logg": (1, 3)}. Both also take `rv` and `broadening` (FWHM), in km/s.
+        A fixed value may be the name of a column, for each star's own.
+    prior
+        Gaussian priors, like {"teff": (4800, 100)} or {"logg": "logg_seismic"}. The value and the sigma may
+        each name a column, and a column's sigma is by default e_<column>.
     mask
         Pairs of observed wavelengths to leave out, in Angstrom.
     window, window_file
         Pairs of rest wavelengths to keep, in Angstrom; or a table of them.
+    rest_mask, mask_file
+        Likewise, rest wavelengths to leave out.
+    label_window, label_window_file
+        Like "mg_h=15740:15770"; or a table of label, start and end. Each is fitted again in its own windows.
+    save_fits
+        A folder for a FITS file of each star's best-fit spectrum, residuals and covariance.
     output
         Where to write the table as well. The suffix picks the format.
     processes
@@ -252,31 +340,56 @@ def fit_spectra(
     Returns
     -------
     astropy.table.QTable
-        A row for each spectrum: `name`, each label and `e_<label>`, `chi2_reduced`, `flags`, `file` and a
-        failure's `reason`.
+        A row for each spectrum: `name`, each label, its total error `e_<label>` and the parts of that,
+        `chi2_reduced`, `flags`, `file`, a failure's `reason`, and the star's own columns.
     """
-    given = listed(model)
-    path = table_output(output, given, spectra, labels, window_file)
-    work = FitWork(
-        _named_models(given, [model_name] if isinstance(model_name, str) else list(model_name)), fit_settings
-    )
+    given, names = listed(model), [model_name] if isinstance(model_name, str) else list(model_name)
+    path = table_output(output, given, spectra, labels, window_file, mask_file, label_window_file)
+    found = _named_models(given, names, lambda project: models_of(project, fit_setup(project)))
+    parameters = FitWork(found, fit_settings).parameters()
     fit_settings = replace(
-        fit_settings,
-        limits=fit_settings.limits + parse_limits(fix, bound, work.parameters()),
-        masks=fit_settings.masks + parse_intervals(mask, "a mask"),
-        windows=fit_settings.windows
-        + parse_intervals(window, "a window")
+        with_typed(fit_settings, parameters, fix, bound, prior),
+        masks=parse_intervals(mask, "a mask"),
+        windows=parse_intervals(window, "a window")
         + (read_windows(Path(window_file)) if window_file else ()),
+        rest_masks=parse_intervals(rest_mask, "a mask")
+        + (read_windows(Path(mask_file)) if mask_file else ()),
+        label_windows=label_windows(
+            list(parameters), label_window, Path(label_window_file) if label_window_file else None
+        ),
     )
-    work = replace(work, settings=fit_settings)
+    work = FitWork(found, fit_settings, True, _folder_for_fits(save_fits, spectra))
 
     progress.report(0, "Fitting spectra")
-    return Batch(spectra, labels, read, selection, sharing, processes).run(
-        work, work.meta(), path, progress, 4 * work.chunk_size
-    )
+    if not fit_settings.group_by:
+        batch = Batch(spectra, labels, read, selection, sharing, processes)
+        return batch.run(work, work.meta(), path, progress, 4 * work.chunk_size)
+    with opened(spectra, labels, read, progress.part(0, 0.05), output=path) as project:
+        table = fit_visits(
+            work, project, chosen(project, selection), progress.part(0.05, 1), sharing
+        ).without("id")
+    note(failure_summary(table), skipped=True)
+    if path is not None:
+        write_results(path, table, work.meta())
+    return Result(table, work.meta())
 
 
-def _named_models(given: list[Any], names: list[str]) -> dict[str, SpectralModel]:
+def _folder_for_fits(given: PathLike | None, spectra: Spectra) -> str:
+    if given is None:
+        return ""
+    folder = Path(given).resolve()
+    if any(folder.is_relative_to(path.resolve()) for path in paths_among(spectra)):
+        raise InputError(f"{given} lies among the spectra, where a rerun would fit the fits. Choose another.")
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {given}: {error.strerror}.") from error
+    return str(folder)
+
+
+def _named_models(
+    given: list[Any], names: list[str], default: Callable[[Project], list[str]] = models.model_names
+) -> dict[str, SpectralModel]:
     found: dict[str, SpectralModel] = {}
     for number, item in enumerate(given, 1):
         if isinstance(item, SpectralModel):
@@ -287,9 +400,7 @@ def _named_models(given: list[Any], names: list[str]) -> dict[str, SpectralModel
             )
         elif saved := project_among(item):
             with Project.open(saved, snapshot=True) as project:
-                found |= {
-                    name: models.get_model(project, name) for name in names or models.model_names(project)
-                }
+                found |= {name: models.get_model(project, name) for name in names or default(project)}
         else:
             found[str(item) if Path(item).stem in found else Path(item).stem] = model_files.read_model(
                 Path(item)

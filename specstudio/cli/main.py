@@ -21,6 +21,7 @@ _COMMANDS = {
     "psm grid": "Bring in a grid of spectra that was computed elsewhere.",
     "psm build": "Build a model from labelled spectra.",
     "psm validate": "Measure a model's error on test spectra.",
+    "psm calibrate": "Calibrate a model on stars whose labels are known.",
     "psm fit": "Fit the labels of spectra.",
     "cepheid": "Velocities, IRSB temperatures and rephasing.",
     "cepheid period": "Find a Cepheid's period from its series.",

@@ -18,12 +18,20 @@ from specstudio.cli.progress_bar import progress_bar
 @labels_option
 @output_option("The table of results.")
 @click.option("--also-model", type=PATH, multiple=True, help="Another model. Each star gets the best one.")
-@click.option("--model-name", multiple=True, help="Which models, if MODEL is a project. [default: all]")
-@click.option("--fix", multiple=True, metavar="NAME=VALUE", help="Fix a label, rv or broadening (km/s).")
+@click.option("--model-name", multiple=True, help="Which models of a project. [default: its Fit panel's]")
+@click.option("--fix", multiple=True, metavar="NAME=VALUE", help="Fix a parameter. VALUE may be a column.")
+@click.option("--prior", multiple=True, metavar="NAME=VALUE+-SIGMA", help="A Gaussian; each may be a column.")
 @click.option("--bound", multiple=True, metavar="NAME=LOW:HIGH", help="Bound one. Either end may be empty.")
 @click.option("--mask", multiple=True, metavar="LOW:HIGH", help="Observed wavelengths to leave out (Å).")
 @click.option("--window", multiple=True, metavar="LOW:HIGH", help="Fit only these rest wavelengths (Å).")
 @click.option("--window-file", type=PATH, help="A table of the starts and ends of such windows.")
+@click.option("--rest-mask", multiple=True, metavar="LOW:HIGH", help="Rest wavelengths to leave out (Å).")
+@click.option("--mask-file", type=PATH, help="A table of the starts and ends of such masks.")
+@click.option(
+    "--label-window", multiple=True, metavar="LABEL=LOW:HIGH", help="Fit a label again, alone, in these."
+)
+@click.option("--label-window-file", type=PATH, help="A table of such windows: label, start and end.")
+@click.option("--save-fits", type=PATH, help="A folder for best-fit spectra, residuals and covariances.")
 @options_of(fit_spectra)
 def command(
     model: Path, spectra: tuple[Path, ...], also_model: tuple[Path, ...], output: Path, **options: Any

@@ -15,7 +15,7 @@ from specstudio.engine.psm.plan import MAX_POINTS, PlanSettings
 @click.command("plan")
 @click.option("--labels", type=PATH, help="A catalogue of labels to choose points from.")
 @click.option(
-    "--ranges", multiple=True, metavar="LABEL=LOW:HIGH,...", help="Ranges, in place of a catalogue."
+    "--ranges", multiple=True, metavar="LABEL=LOW:HIGH,...", help="Ranges, alone or added to a catalogue."
 )
 @click.option("--where", default="", help="Comparisons that narrow the catalogue, such as: fe_h > -1")
 @click.option("--model", type=PATH, help="Propose the next points for this model, or for a project's.")

@@ -98,5 +98,5 @@ def populate(project: Project, folder: Path, progress: Progress = SILENT) -> Non
     run_test(project, auto, test, progress.part(0.9, 1))
     with project.edit("Set up the demo") as edit:
         edit.put(BUILD_SETUP, BuildSetup(training, BuildSettings(), test))
-        edit.put(FIT_SETUP, FitSetup(auto, selection=Selection("observed")))
+        edit.put(FIT_SETUP, FitSetup(selection=Selection("observed")))
         edit.put(GUIDE, Guide("Simulated data", HINTS))

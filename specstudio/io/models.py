@@ -15,6 +15,7 @@ from specstudio.engine.arrays import Column
 from specstudio.engine.errors import InputError
 from specstudio.engine.psm.model import Method, ModelError, SpectralModel
 from specstudio.engine.psm.training_stars import find_stars, star_table
+from specstudio.engine.psm.trial import Trial
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Medium, SpectrumInfo
 from specstudio.engine.table import DataTable, is_text
@@ -25,10 +26,10 @@ from specstudio.io.source import InputFile, reading
 
 Record = dict[str, Any]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIXES = (".fits", ".fit", ".fts")
 MAX_EXPONENT = 16
-_NUMBERS = ("SPEC_RES", "FWHM", "MEANERR", "MEDERR", "ERRGROW", "ERRMAX")
+_NUMBERS = ("SPEC_RES", "FWHM", "MEANERR", "MEDERR", "ERRGROW", "ERRMAX", "ERRTAIL")
 _DESCRIPTION = (
     "A polynomial spectral model (Rix, Ting, Conroy & Hogg 2016).",
     "z = (label - CENTRE) / SCALE, for each row of LABELS.",
@@ -43,6 +44,9 @@ _DESCRIPTION = (
     "s * ERR_LABELS, if present, adds to the covariance of fitted z.",
     "TRAINING[spectrum, label] holds the labels of the training spectra.",
     "STARS has the number and name of the star of each.",
+    "TRIAL lists observed stars, each fitted while it was held out: the",
+    "reference stars if CALIBRAT, or else the training stars. TRIAL_LABELS is",
+    "[known, fitted, statistical error, formal error, before calibration].",
     "Other characters than ASCII in tables are escaped as in JSON.",
 )
 
@@ -75,6 +79,8 @@ def model_record(model: SpectralModel) -> Record:
         "MEDERR": error.median_abs,
         "ERRGROW": error.growth,
         "ERRMAX": error.max_scale,
+        "ERRTAIL": error.tail,
+        "CALIBRAT": model.is_calibrated,
         "LABELS": {
             "NAME": np.array(model.labels),
             "UNIT": np.array(model.units),
@@ -86,6 +92,7 @@ def model_record(model: SpectralModel) -> Record:
         "COEFFICIENTS": model.coefficients,
         "TRAINING": model.training_labels,
         "STARS": {name.upper(): cells for name, cells in model.training_stars.columns.items()},
+        **(_trial_record(model.trial) if model.trial else {}),
         "ERR_LABELS": error.label_covariance,
         "WAVE_FWHM": np.array(resolution.table) if resolution and resolution.table else None,
         # Required parts come last, so that a file cut between two parts is noticed.
@@ -128,9 +135,27 @@ def model_from(record: Mapping[str, Any]) -> SpectralModel:
             mean_abs=record.get("MEANERR", np.nan),
             median_abs=record.get("MEDERR", np.nan),
             label_covariance=record.get("ERR_LABELS"),
+            tail=record.get("ERRTAIL", ModelError.tail),
         ),
         flattened=bool(record.get("FLATTEN")),
+        trial=_trial_from(record["TRIAL"], record["TRIAL_LABELS"]) if "TRIAL" in record else None,
+        is_calibrated=bool(record.get("CALIBRAT")),
     )
+
+
+def _trial_record(trial: Trial) -> Record:
+    before = [] if trial.uncalibrated is None else [trial.uncalibrated]
+    stars = {"NAME": trial.names, "MISFIT": trial.misfit, "BROADENING": trial.broadening}
+    return {
+        "TRIAL": stars | {"DOUBTFUL": trial.left_out.astype(np.int16)},
+        "TRIAL_LABELS": np.array([trial.known, trial.fitted, trial.statistical, trial.formal, *before]),
+    }
+
+
+def _trial_from(stars: Mapping[str, Column], labels: Column) -> Trial:
+    known, fitted, statistical, formal, *before = labels
+    numbers = stars["MISFIT"], stars["BROADENING"], stars["DOUBTFUL"] > 0
+    return Trial(stars["NAME"], known, fitted, statistical, formal, *numbers, *before)
 
 
 def write_model(path: Path, model: SpectralModel) -> None:
@@ -182,7 +207,7 @@ def _record_in(file: FitsFile) -> Record:
     header, hdus = file.header, {hdu.name: hdu for hdu in file.hdus[1:]}
     check_size(*hdus["COEFFICIENTS"].axes[::-1])
     record: Record = {name: header.text(name) for name in ("METHOD", "AIRORVAC") if name in header}
-    record |= {name: header.flag(name) for name in ("FLATTEN", "CONTNORM")}
+    record |= {name: header.flag(name) for name in ("FLATTEN", "CONTNORM", "CALIBRAT")}
     record |= {name: float(header.string(name)) for name in _NUMBERS if name in header}
     for name, hdu in hdus.items():
         record[name] = (
@@ -217,6 +242,7 @@ def _checked(model: SpectralModel) -> SpectralModel:
         and (error.label_covariance is None or error.label_covariance.shape == (n_labels, n_labels))
         and all(np.isfinite(values).all() for values in numbers)
         and np.isfinite(model.coefficients.sum(axis=0)[model.covered]).all()
+        and (model.trial is None or model.trial.known.shape == (len(model.trial.names), n_labels))
         and model.covered.any()
         and model.exponents.min() >= 0
         and model.exponents.max() <= MAX_EXPONENT

@@ -262,7 +262,7 @@ def test_the_paper_method_on_the_apogee_library(cli, shared, tmp_path):
     assert np.all(
         np.abs([giant["teff"].value - 4870, giant["logg"] - 3.0, giant["fe_h"] + 0.15]) < [60, 0.1, 0.06]
     )
-    assert not giant["flags"]
+    assert giant["flags"] == "uncalibrated"
     assert "poor_fit" in dwarf["flags"]
 
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from astropy.io import fits
 
-from specstudio.api.psm import build_model
+from specstudio.api.psm import build_model, plan_models
 from specstudio.api.synthesis import synthesize_spectra
 from specstudio.engine.errors import SkippedInput
 from specstudio.engine.table import DataTable
@@ -202,3 +202,15 @@ def test_the_built_in_code_gives_the_suns_lines(tmp_path, cli):
     assert 1.3 < width(6154.225)[1] / width(6154.225)[0] < 2
     assert stack.flux[2].min() > stack.flux[0].min() and 0.6 < stack.flux[0, -1] < 0.9
     assert fits.getheader(tmp_path / "stack.fits")["SYNLINES"].startswith("Gaia-ESO")
+
+
+def test_a_plan_mixes_a_catalogue_with_ranges_and_names_its_points(tmp_path):
+    stars = DataTable(
+        {"teff": np.linspace(4000, 5000, 9), "logg": np.linspace(1, 3, 9) ** 2, "feh": np.zeros(9)}
+    )
+    points = plan_models(stars, ranges="[Fe/H]=-1:0, mg_fe=0:0.4", where="teff < 4900", count=20)
+    assert points.colnames == ["name", "teff", "logg", "[Fe/H]", "mg_fe"] and len(set(points["name"])) == 20
+    assert set(zip(points["teff"], points["logg"], strict=True)) <= set(
+        zip(stars["teff"][:8], stars["logg"], strict=False)
+    )
+    assert np.ptp(points["[Fe/H]"]) > 0.5

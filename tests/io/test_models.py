@@ -40,7 +40,7 @@ def test_the_file_can_be_used_by_its_header_alone(saved):
 
 def test_newer_and_foreign_files_are_refused(saved, tmp_path):
     with fits.open(saved) as hdus:
-        hdus[0].header["PSMVERS"] = 2
+        hdus[0].header["PSMVERS"] = 3
         hdus.writeto(tmp_path / "new.fits")
     fits.writeto(tmp_path / "image.fits", np.ones(5))
     for name, cause in (("new", "newer specstudio"), ("image", "not a model"), ("absent", "no such file")):

@@ -9,7 +9,7 @@ from importlib import import_module
 
 import numpy as np
 
-from specstudio.engine.arrays import Floats, Ints
+from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.cores import one_blas_thread, usable_cores
 from specstudio.engine.errors import InputError
 from specstudio.engine.folds import split_by_fold
@@ -18,11 +18,18 @@ from specstudio.engine.psm.regression import (
     NO_OVERLAP,
     Regression,
     Solution,
+    by_barred_terms,
     posterior_spread,
     spectrum_weights,
     trusted_flux,
 )
-from specstudio.engine.psm.relevance import TermLimits, adapt_prior, choose_terms, pixel_groups
+from specstudio.engine.psm.relevance import (
+    LOG_PRIOR_RANGE,
+    TermLimits,
+    adapt_prior,
+    choose_terms,
+    pixel_groups,
+)
 from specstudio.engine.psm.training_stars import averaged_visits
 from specstudio.engine.spectra.spectrum import SpectrumStack
 from specstudio.engine.terms import Monomials
@@ -45,7 +52,13 @@ class _Share(Progress):
 
 
 def build_auto(
-    points: Floats, stack: SpectrumStack, stars: Ints, limits: TermLimits, n_folds: int, progress: Progress
+    points: Floats,
+    stack: SpectrumStack,
+    stars: Ints,
+    barred: Bools,
+    limits: TermLimits,
+    n_folds: int,
+    progress: Progress,
 ) -> Solution:
     folds = split_by_fold(stars, n_folds)
     residuals, scales = np.empty(stack.flux.shape, np.float32), np.empty(len(points))
@@ -53,7 +66,7 @@ def build_auto(
 
     def learn(rows: Ints | slice, share: int) -> tuple[Ints, Floats, Floats]:
         seen = averaged_visits(points[rows], stack.take(rows), stars[rows])
-        return _shrunk(*seen, limits, _Share(progress, shares, share))
+        return _shrunk(*seen, barred, limits, _Share(progress, shares, share))
 
     def hold_out(fold: int) -> None:
         seen, held = folds[fold]
@@ -71,7 +84,7 @@ def build_auto(
 
 
 def _shrunk(
-    points: Floats, stack: SpectrumStack, limits: TermLimits, progress: Progress
+    points: Floats, stack: SpectrumStack, barred: Bools, limits: TermLimits, progress: Progress
 ) -> tuple[Ints, Floats, Floats]:
     """The chosen terms, their coefficients, and the square root of the coefficients' covariance."""
     n_spectra, n_labels = points.shape
@@ -90,14 +103,16 @@ def _shrunk(
     coefficients = np.full((len(exponents), len(stack.wave)), np.nan, np.float32)
 
     def solve(pixels: Ints, adapt: bool, step: Progress) -> None:
-        flux, error = stack.flux.take(pixels, 1), None if stack.error is None else stack.error.take(pixels, 1)
         own = (
             adapt_prior(weighted, gram, exponents, prior, trusted.take(pixels, 1), weights)
             if adapt
             else prior
         )
-        regression = Regression(design, weights, posterior_spread(gram, own), own)
-        coefficients[:, pixels] = regression.solve(flux, error, min_count, step)
+        for some, absent in by_barred_terms(barred, exponents, pixels):
+            flux, error = stack.flux.take(some, 1), None if stack.error is None else stack.error.take(some, 1)
+            narrowed = np.where(absent, np.exp(LOG_PRIOR_RANGE[0]), own)
+            regression = Regression(design, weights, posterior_spread(gram, narrowed), narrowed)
+            coefficients[:, some] = regression.solve(flux, error, min_count, step) * ~absent[:, None]
 
     # Gaps would blur the evidence of a small group, so pixels with gaps keep the shared prior.
     whole = np.isfinite(trusted).all(axis=0)

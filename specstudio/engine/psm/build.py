@@ -6,20 +6,32 @@ from typing import Annotated
 
 import numpy as np
 
-from specstudio.engine.arrays import Floats, Ints
+from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.auto import build_auto
 from specstudio.engine.psm.continuum import flatten, scales_differ
 from specstudio.engine.psm.error_model import label_covariance, learn_error
-from specstudio.engine.psm.fit_settings import BROADENING, VELOCITY
+from specstudio.engine.psm.fit import Fitter
+from specstudio.engine.psm.fit_settings import (
+    BROADENING,
+    VELOCITY,
+    FitSettings,
+    LabelWindows,
+    Nuisance,
+    windows_by_label,
+)
+from specstudio.engine.psm.held_out import held_out_fits, label_errors, trial_of
 from specstudio.engine.psm.labels import check_labels, check_terms, chosen_labels, find_label, split_names
 from specstudio.engine.psm.model import Method, SpectralModel
+from specstudio.engine.psm.observed_library import is_observed, with_label_errors
 from specstudio.engine.psm.paper import build_paper
-from specstudio.engine.psm.regression import NO_OVERLAP
+from specstudio.engine.psm.regression import NO_OVERLAP, Solution
 from specstudio.engine.psm.relevance import TermLimits
 from specstudio.engine.psm.training_stars import find_stars, star_table
+from specstudio.engine.psm.trial import LIMIT_RANGE
+from specstudio.engine.ranges import inside
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.spectra.spectrum import SpectrumInfo, SpectrumStack
 from specstudio.engine.stars import Stars
@@ -29,6 +41,8 @@ from specstudio.engine.terms import MAX_TERMS, Monomials, all_terms, check_size,
 MAX_LABELS = 100
 TERMS_PER_QUADRATIC, USUAL_TERMS = 1.5, (500, 2000)
 """By default there is room for the whole quadratic and half as much again, within these limits."""
+QUICK_FOLDS = 4
+"""Enough to tell a doubtful star."""
 GRID_POINTS = 3
 """Points along each label of the smallest full grid that shows curvature."""
 
@@ -79,10 +93,21 @@ class BuildSettings(Settings):
         Flatten,
         About(
             "Flatten",
-            "Divide spectra by a smooth pseudo-continuum. auto: if they are not on one flux scale.",
+            "Divide spectra by a smooth pseudo-continuum. "
+            "auto: if observed or of unlike brightness, and not normalised.",
             advanced=True,
         ),
     ] = Flatten.AUTO
+    drop_doubtful: Annotated[
+        bool,
+        About(
+            "Leave out doubtful",
+            "Auto method: observed stars whose spectra and labels disagree.",
+            advanced=True,
+        ),
+    ] = True
+    label_windows: LabelWindows = ()
+    """A label that has any may change the flux only within them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +119,8 @@ class Build:
     flux: Floats
     residuals: Floats
     stars: Stars
+    tried: Ints
+    """Of the model's trial, if it has one: `rows`, and those of the doubtful stars."""
 
 
 def models_needed(labels: list[str], settings: BuildSettings) -> int:
@@ -130,46 +157,114 @@ def build_model(
     values = values[rows]
     if not np.array_equal(rows, np.arange(len(stack))):
         stack = stack.take(rows)
+    observed = is_observed(stack, stars.number)
     flattened = settings.flatten == Flatten.ALWAYS or (
-        settings.flatten == Flatten.AUTO and scales_differ(stack)
+        settings.flatten == Flatten.AUTO
+        and (scales_differ(stack) or (observed and not stack.info.normalised))
     )
     if flattened:
         stack = flatten(stack)
+    table = labels.take(rows)
+    if not observed:
+        model, found = _learn(stack, table, names, stars, settings, progress.part(0, 0.95))
+        if settings.method == Method.AUTO:
+            floor = label_covariance(
+                model, found.residuals, found.scales, stack.error, progress.part(0.95, 1)
+            )
+            model = replace(model, error=replace(model.error, label_covariance=floor))
+        return Build(replace(model, flattened=flattened), rows, stack.flux, found.residuals, stars, rows)
 
+    doubtful, weighted = np.zeros(len(rows), bool), stack
+    if settings.method == Method.AUTO:
+        doubtful, weighted = _screen(stack, table, names, stars, settings, progress.part(0, 0.2))
+    kept = np.flatnonzero(~doubtful)
+    sound = stack.take(kept) if doubtful.any() else stack
+    step = progress.part(0.2, 0.5)
+    model, found = _learn(
+        sound, table.take(kept), names, stars.take(kept), settings, step, weighted.take(kept)
+    )
+    progress.report(0.5, "Fitting each star while it is held out")
+    fits = held_out_fits(model, found, sound.error, FitSettings(), progress.part(0.5, 1))
+    fits += Fitter(model, FitSettings()).fit_all(
+        [stack.spectrum(row) for row in np.flatnonzero(doubtful).tolist()]
+    )
+    order = np.r_[kept, np.flatnonzero(doubtful)]
+    trial = trial_of(fits, stars.name[order], values[order], doubtful[order])
+    model = replace(model, flattened=flattened, trial=trial)
+    return Build(model, rows[kept], sound.flux, found.residuals, stars, rows[order])
+
+
+def _screen(
+    stack: SpectrumStack,
+    table: DataTable,
+    names: list[str],
+    stars: Stars,
+    settings: BuildSettings,
+    progress: Progress,
+) -> tuple[Bools, SpectrumStack]:
+    """By a quick first model: the doubtful stars, and the spectra with the errors that their labels add."""
+    first, found = _learn(
+        stack, table, names, stars, replace(settings, folds=QUICK_FOLDS), progress.part(0, 0.5)
+    )
+    errors, doubtful = label_errors(table, names), np.zeros(len(stack), bool)
+    if settings.drop_doubtful:
+        fits = held_out_fits(first, found, stack.error, FitSettings(Nuisance.NONE), progress.part(0.5, 1))
+        trial = trial_of(fits, stars.name, first.training_labels, doubtful)
+        doubtful = trial.mislabelled(errors) | (trial.relative_misfit > LIMIT_RANGE[1])
+    enough = np.count_nonzero(~doubtful) >= models_needed(names, settings)
+    return doubtful & enough, with_label_errors(stack, errors, first)
+
+
+def _learn(
+    stack: SpectrumStack,
+    table: DataTable,
+    names: list[str],
+    stars: Stars,
+    settings: BuildSettings,
+    progress: Progress,
+    weighted: SpectrumStack | None = None,
+) -> tuple[SpectralModel, Solution]:
+    """`weighted` is `stack` with other errors, to weigh it by."""
+    values, weighted = np.column_stack([table.numbers(name) for name in names]), weighted or stack
     centre, scale = np.median(values, axis=0), values.std(axis=0)
-    points = (values - centre) / scale
+    points, barred = (values - centre) / scale, _barred(stack.wave, names, settings.label_windows)
     if settings.method == Method.PAPER:
         exponents = all_terms(len(names), settings.order, _raised(names, settings), settings.raised_order)
         design = Monomials(exponents)(points)
         check_terms(design, exponents, values, names)
-        found = build_paper(design, exponents, stack, stars.number, progress)
+        found = build_paper(design, exponents, weighted, stars.number, barred, progress)
     else:
         limits = TermLimits(settings.max_order, _max_terms(len(names), settings))
-        found = build_auto(points, stack, stars.number, limits, settings.folds, progress.part(0, 0.95))
+        found = build_auto(points, weighted, stars.number, barred, limits, settings.folds, progress)
     if not np.isfinite(found.coefficients[0]).any():
         raise InputError(NO_OVERLAP)
-
+    info = stack.info
     model = SpectralModel(
         labels=tuple(names),
-        units=tuple(labels.units.get(name, "").replace("km s-1", "km/s") for name in names),
+        units=tuple(table.units.get(name, "").replace("km s-1", "km/s") for name in names),
         centre=centre,
         scale=scale,
         exponents=found.exponents,
         coefficients=found.coefficients,
         wave=stack.wave,
-        info=SpectrumInfo(
-            medium=stack.info.medium, resolution=stack.info.resolution, normalised=stack.info.normalised
-        ),
+        info=SpectrumInfo(medium=info.medium, resolution=info.resolution, normalised=info.normalised),
         method=settings.method,
         training_labels=values,
-        training_stars=star_table(stars, labels.take(rows)),
+        training_stars=star_table(stars, table),
         error=learn_error(found.residuals, found.scales, found.spread, stack.error),
-        flattened=flattened,
     )
-    if settings.method == Method.AUTO:
-        floor = label_covariance(model, found.residuals, found.scales, stack.error, progress.part(0.95, 1))
-        model = replace(model, error=replace(model.error, label_covariance=floor))
-    return Build(model, rows, stack.flux, found.residuals, stars)
+    return model, found
+
+
+def _barred(wave: Floats, names: list[str], windows: LabelWindows) -> Bools:
+    """[pixel, label]: where a label may not change the flux."""
+    barred = np.zeros((len(wave), len(names)), bool)
+    for name, intervals in windows_by_label(windows).items():
+        label = names.index(find_label(name, names))
+        barred[:, label] = ~inside(wave, intervals)
+        if barred[:, label].all():
+            raise InputError(f"No window of {name} lies within {wave[0]:.0f}–{wave[-1]:.0f} Å.")
+    return barred
 
 
 def _max_terms(n_labels: int, settings: BuildSettings) -> int:

@@ -12,8 +12,13 @@ CHIP_GAP = 30
 """Over a gap of fewer pixels, such as a sky line that was cut out, one continuum runs on."""
 PSEUDO_WIDTH = 0.01
 """The smoothing length of the pseudo-continuum, as a fraction of the wavelength."""
-LEAST_ORDER, ORDER_SPAN, MOST_ORDER = 5, 0.05, 24
-"""A continuum follows a blaze, and has one more term for each 5% in wavelength: too few to fit a line."""
+KNOT_REACH, BLOCK = 4, 64
+"""The Gaussian is cut at so many knots, and so many spectra are smoothed at a time."""
+USUAL_ORDER = 5
+"""Of a chip's continuum: enough for a blaze."""
+KNOT_SPACING = 0.01
+"""In a chip wider than five of these shares of the wavelength, the continuum is a cubic spline. Flux
+calibration leaves ripples that no one polynomial follows, and only hydrogen lines are as wide."""
 PIXELS_PER_TERM = 20
 """In a short chip the order is lowered, so that the continuum leaves most of the pixels to the lines."""
 ONE_SCALE = 1.5
@@ -31,21 +36,34 @@ def chips(wave: Floats) -> list[slice]:
 
 
 def continuum_basis(wave: Floats, spans: list[slice], order: int | None) -> Floats:
-    """Legendre polynomials [term, pixel], each zero outside its chip. Wider chips get more by default."""
-    rows = []
+    """[term, pixel], each zero outside its chip: Legendre polynomials, or B-splines for a wide one."""
+    blocks = []
     for span in spans:
         part = wave[span]
-        degree = (
-            min(LEAST_ORDER + int(np.log(part[-1] / part[0]) / ORDER_SPAN), MOST_ORDER)
-            if order is None
-            else order
-        )
-        degree = min(degree, len(part) // PIXELS_PER_TERM)
-        block = np.zeros((degree + 1, len(wave)), np.float32)
-        position = 2 * (part - part[0]) / max(part[-1] - part[0], 1e-9) - 1
-        block[:, span] = np.polynomial.legendre.legvander(position, degree).T
-        rows.append(block)
-    return np.vstack(rows)
+        most = len(part) // PIXELS_PER_TERM
+        width = np.log(part[-1] / part[0])
+        pieces = min(int(width / KNOT_SPACING), most - 3) if order is None else 0
+        if pieces > USUAL_ORDER:
+            blocks.append(_splines(np.log(part / part[0]) * (pieces / width), pieces))
+        else:
+            position = ((part - part[0]) * (2 / max(part[-1] - part[0], 1e-9)) - 1).astype(np.float32)
+            blocks.append(
+                np.polynomial.legendre.legvander(
+                    position, min(USUAL_ORDER if order is None else order, most)
+                ).T
+            )
+    basis, row = np.zeros((sum(map(len, blocks)), len(wave)), np.float32), 0
+    for span, block in zip(spans, blocks, strict=True):
+        basis[row : row + len(block), span], row = block, row + len(block)
+    return basis
+
+
+def _splines(position: Floats, pieces: int) -> Floats:
+    """Cubic B-splines on the knots 0, 1, ... `pieces`, but for those that lie wholly in a gap."""
+    from scipy.interpolate import BSpline
+
+    rows = BSpline.design_matrix(position.clip(0, pieces), np.arange(-3.0, pieces + 4), 3).astype("f4").T
+    return rows.tocsr()[rows.sum(axis=1) > 0].toarray()
 
 
 def scales_differ(stack: SpectrumStack) -> bool:
@@ -57,19 +75,33 @@ def scales_differ(stack: SpectrumStack) -> bool:
     return bool(bright > ONE_SCALE * faint or not 1e-3 < bright < 1e3)
 
 
-def flatten(stack: SpectrumStack) -> SpectrumStack:
-    """Divide each spectrum by a smooth copy of itself, chip by chip, as The Cannon does for LAMOST."""
-    log_wave = np.log(stack.wave)
+def flatten(stack: SpectrumStack, width: float = 0) -> SpectrumStack:
+    """Divide each spectrum by a smooth copy of itself, chip by chip, as The Cannon does for LAMOST.
+
+    The copy is made by two passes of a Gaussian, to knots and back, whose sigma is half of `width`.
+    """
+    from scipy import sparse
+
+    width = width or PSEUDO_WIDTH
     level = np.empty(stack.flux.shape, np.float32)
     for span in chips(stack.wave):
-        position = log_wave[span]
-        knots = np.linspace(position[0], position[-1], int(np.ptp(position) / PSEUDO_WIDTH * 2) + 2)
-        kernel = np.exp(-0.5 * np.square((position[:, None] - knots) / PSEUDO_WIDTH * 2))
-        kernel = np.where(kernel > 1e-12, kernel, 0)
-        good = np.isfinite(stack.flux[:, span])
-        weight = good @ kernel
-        at_knots = np.where(good, stack.flux[:, span], 0) @ kernel / weight.clip(1e-30)
-        level[:, span] = at_knots @ kernel.T / ((weight > 0) @ kernel.T).clip(1e-30)
+        position = np.log(stack.wave[span] / stack.wave[span.start]) / width * 2
+        count = int(position[-1]) + 2
+        spacing = max(position[-1], 1e-9) / (count - 1)
+        knots = np.rint(position / spacing).astype(int)[:, None] + np.arange(-KNOT_REACH, KNOT_REACH + 1)
+        shares = np.exp(-0.5 * np.square(position[:, None] - knots * spacing)) * (
+            knots == knots.clip(0, count - 1)
+        )
+        starts = np.arange(0, knots.size + 1, knots.shape[1])
+        kernel = sparse.csr_array(
+            (shares.ravel(), knots.clip(0, count - 1).ravel(), starts), (len(knots), count)
+        )
+        for first in range(0, len(stack), BLOCK):
+            block = np.s_[first : first + BLOCK, span]
+            good = np.isfinite(stack.flux[block])
+            weight = good @ kernel
+            at_knots = np.where(good, stack.flux[block], 0) @ kernel / weight.clip(1e-30)
+            level[block] = at_knots @ kernel.T / ((weight > 0) @ kernel.T).clip(1e-30)
     level[~(level > 0)] = np.nan
     error = None if stack.error is None else stack.error / level
     return SpectrumStack(stack.wave, stack.flux / level, error, stack.info)

@@ -24,15 +24,20 @@ LEAST_OWN_SHARE = 0.01
 """Of a pixel's variance, what stays on the diagonal whatever the modes and the noise seem to explain."""
 LABEL_FOLDS, LABEL_SAMPLE = 4, 64
 """Folds, and spectra from each, for the labels' covariance: 256 give an error to 4%."""
+TAIL_PERCENTILE, LEAST_TAIL = 99, 4
+"""The worst spectra that count, and two sigma for a library too small to have any."""
 GROWTH_RANGE, FEWEST_FOR_GROWTH = (1, 3), 20
 """Errors grow at least as the terms' own uncertainty does, and a steeper fit is due to a few outliers."""
 
 
-def learn_error(residuals: Floats, scales: Floats, spread: Floats, noise: Floats | None) -> ModelError:
+def learn_error(
+    residuals: Floats, scales: Floats, spread: Floats, noise: Floats | None, own_share: float | None = None
+) -> ModelError:
     """A few correlated modes and a diagonal, from residuals[spectrum, pixel].
 
     `scales` says how much larger than usual each spectrum's variance was expected to be. `noise` is the
     spectra's own error, which is no fault of the model and is taken out of the diagonal.
+    With `own_share` even a few spectra each give a mode, and that share of all goes to the diagonal.
     """
     mean_abs, median_abs = absolute_errors(residuals)
     rows = np.s_[:: len(residuals) // MAX_ROWS + 1]
@@ -51,11 +56,14 @@ def learn_error(residuals: Floats, scales: Floats, spread: Floats, noise: Floats
         sample[missing] = 0
         count = np.maximum(len(sample) - missing.sum(axis=0), 1)
 
-    n_modes = max(min(MAX_MODES, min(sample.shape) // SPECTRA_PER_MODE), 1)
+    n_modes = max(min(MAX_MODES, min(sample.shape) // (1 if own_share else SPECTRA_PER_MODE)), 1)
     modes = _leading_modes(sample, n_modes)
+    power = np.einsum("ij,ij->i", sample, sample).astype(float)
     total = np.einsum("ij,ij->j", sample, sample)
+    if own_share:
+        modes *= np.sqrt(1 - own_share, dtype=np.float32)
     # Modes fit the spectra they came from better than they will fit new ones.
-    rest = (total - np.square(modes).sum(axis=0)) / (1 - n_modes / len(sample)) ** 2
+    rest = (total - np.square(modes).sum(axis=0)) / max(1 - n_modes / len(sample), 1 / 2) ** 2
     variance = np.maximum(rest - noise_variance, LEAST_OWN_SHARE * total) / count
     return ModelError(
         (modes / np.sqrt(count)).astype(np.float32),
@@ -65,6 +73,7 @@ def learn_error(residuals: Floats, scales: Floats, spread: Floats, noise: Floats
         float(scales.max() ** growth),
         mean_abs,
         median_abs,
+        tail=float(max(np.percentile(power / max(power.mean(), 1e-60), TAIL_PERCENTILE), LEAST_TAIL)),
     )
 
 

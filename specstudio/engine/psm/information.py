@@ -62,3 +62,8 @@ def strongest_pixels(model: SpectralModel) -> Bools:
     chosen = np.zeros(len(model.wave), bool)
     chosen[np.argsort(-information(model, model.centre), axis=1)[:, :each]] = True
     return chosen
+
+
+def informative_share(model: SpectralModel) -> Floats:
+    """For each label, the share of the pixels that tell of it: the participation ratio of its information."""
+    return 1 / (np.square(information(model, model.centre)).sum(axis=1) * model.covered.sum()).clip(1)

@@ -7,9 +7,11 @@ import numpy as np
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.psm.fit_settings import ErrorUse, FitSettings, label_bounds
 from specstudio.engine.psm.minimise import minimise
+from specstudio.engine.psm.misfit import BLOCK
 from specstudio.engine.psm.model import SpectralModel
-from specstudio.engine.psm.results import ESTIMATED_NOISE, StarFit, TrainingRegion, fit_score, flags_of
+from specstudio.engine.psm.results import ESTIMATED_NOISE, StarFit, fit_score
 from specstudio.engine.psm.valleys import ValleySearch, residual_of
+from specstudio.engine.psm.verdict import Judge, Minima
 from specstudio.engine.psm.weighting import (
     ROUGH_NOISE,
     ROUNDS,
@@ -21,6 +23,9 @@ from specstudio.engine.psm.weighting import (
 from specstudio.engine.ranges import inside
 
 JACOBIAN_VALUES = 1_200_000
+"""Made at a time, few enough to stay in the processor's cache."""
+SETTLED_SCALE, SETTLED_NOISE = 0.4, 0.1
+"""Changes in the logarithms of the two variances that move no label by a tenth of its error."""
 STALE_CURVATURE = 0.2
 """The curvature is computed again once a scaled label has moved this far."""
 
@@ -35,16 +40,13 @@ class _Batch:
 
 
 class LabelFitter:
-    def __init__(self, model: SpectralModel, settings: FitSettings) -> None:
-        self._model, self._settings = model, settings
+    def __init__(self, model: SpectralModel, settings: FitSettings, judge: Judge) -> None:
+        self._model, self._settings, self._verdicts = model, settings, judge
         self._low, self._high = label_bounds(model, settings)
-        self.pixels = model.covered & ~inside(model.wave, settings.masks)
-        if settings.windows:
-            self.pixels &= inside(model.wave, settings.windows)
+        self.pixels = model.covered & ~inside(model.wave, settings.masks) & settings.allows(model.wave)
         error = model.error
         self._errors = PixelErrors(error.modes, error.variance, error.pixel_variance)
         self._search = ValleySearch(model, self.pixels, self._low, self._high)
-        self._region = TrainingRegion(model)
         self._arranged = model.derivatives.arrange(model.compact)
         self._level = model.level
         sample = model.scaled(model.training_labels[:: len(model.training_labels) // 200 + 1])
@@ -112,7 +114,7 @@ class LabelFitter:
             for first in range(0, len(stale), group):
                 at, part = points[stale[first : first + group]], some[stale[first : first + group]]
                 jacobian = model.derivatives.jacobian(at, self._arranged, space[: len(at)])
-                curvature[part], overlap[part] = weighting.curvature(jacobian, part)
+                curvature[part], overlap[part] = weighting.curvature(jacobian, part, overwrite=True)
                 computed_at[part] = at
 
         def evaluate(points: Floats, some: Ints) -> tuple[Floats, Floats, Floats]:
@@ -124,37 +126,43 @@ class LabelFitter:
         refresh(best.points, np.arange(len(rows)))
         iterations[rows] += best.iterations
         residual, new_noise, new_scale, new_used = self._judge(batch, rows, best.points)
-        settled = (new_used == used).all(axis=1) & (np.abs(np.log(new_scale / scale)) < 0.4)
-        settled &= np.abs(np.log(new_noise[:, 0] / noise[:, 0])) < 0.1
+        settled = (new_used == used).all(axis=1) & (np.abs(np.log(new_scale / scale)) < SETTLED_SCALE)
+        settled &= np.abs(np.log(new_noise[:, 0] / noise[:, 0])) < SETTLED_NOISE
 
         n_used, n_good = used.sum(axis=1), batch.good[rows].sum(axis=1)
         freedom = np.maximum(n_used - np.sum(high > low), 1)
-        misfit = best.chi2 / (weighting.expected_chi2() - n_used + freedom)
-        covariance = weighting.covariance(curvature, overlap, low, high, misfit, model.error.label_covariance)
-        outside = self._region.excludes(best.points, covariance)
         stopped = ((best.points <= low) | (best.points >= high)) & (high > low)
+        lines = offset - residual + model.compact[0]
+        found = Minima(
+            best.points,
+            *weighting.covariance(curvature, overlap, low, high),
+            free=high > low,
+            chi2_ratio=best.chi2 / (weighting.expected_chi2() - n_used + freedom),
+            scale=scale,
+            misfit=weighting.misfit(residual, batch.good[rows], lines, BLOCK),
+            clipped=1 - n_used / n_good,
+            broadening=np.zeros(len(rows)),
+            converged=best.converged,
+            at_bound=stopped.sum(axis=1) > 0,
+        )
+        verdicts, values = self._verdicts(found), model.unscaled(best.points)
         fair = (ROUGH_NOISE * self._level) ** 2 if batch.noise is None else noise
-        scores = fit_score(residual, fair, batch.good[rows])
-        values, covariance = model.unscaled(best.points), covariance * np.outer(model.scale, model.scale)
+        scores, units = fit_score(residual, fair, batch.good[rows]), np.outer(model.scale, model.scale)
         fits = [
             StarFit(
                 model.labels,
                 values[row],
-                covariance[row],
+                (verdicts.statistical[row] + verdicts.systematic[row]) * units,
                 float(best.chi2[row] / freedom[row]),
                 int(iterations[rows[row]]),
                 int(n_used[row]),
                 int(n_good[row] - n_used[row]),
                 float(scores[row]),
-                flags_of(
-                    best.converged[row],
-                    stopped[row].any(),
-                    outside[row],
-                    misfit[row] / settings.poor_fit,
-                    1 - n_used[row] / n_good[row],
-                ),
+                verdicts.flags[row],
                 tuple(model.labels[label] for label in np.flatnonzero(stopped[row])),
                 (ESTIMATED_NOISE,) if batch.noise is None else (),
+                statistical=(verdicts.statistical[row] * units).diagonal(),
+                quality=verdicts.qualities[row],
             )
             for row in range(len(rows))
         ]

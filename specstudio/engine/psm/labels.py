@@ -7,6 +7,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.stars import USUAL_LABELS
 from specstudio.engine.table import DataTable
 from specstudio.engine.terms import term_name
 
@@ -17,7 +18,9 @@ _BOOKKEEPING = re.compile(
 )
 _ERROR = re.compile(r"e_.*|.*_err(or)?", re.IGNORECASE)
 _STELLAR = re.compile(r"teff|logg|feh|mh|alpha|v(turb|mic|mac|sini)\w*|\w+_(h|fe|m)", re.IGNORECASE)
+_ABUNDANCE = re.compile(r"\[?([a-z]{1,2}|alpha)[_/](h|fe|m)\]?")
 _SINGULAR = 1e-7
+"""Terms that are tied to within this cannot be told apart in double precision, once it is squared."""
 
 
 def likely_labels(table: DataTable) -> list[str]:
@@ -25,19 +28,43 @@ def likely_labels(table: DataTable) -> list[str]:
 
     A survey's table has more columns of other kinds than stellar labels, and then only those are taken.
     """
-    names = [
-        name
-        for name in table.numeric_names()
-        if not _BOOKKEEPING.fullmatch(name)
-        and table[name].dtype.kind != "b"
-        and 2 * np.isfinite(table.numbers(name)).sum() >= max(len(table), 1)
-    ]
+    sparse = sparse_labels(table)
+    names = [name for name in _candidates(table) if name not in sparse]
     stellar = [name for name in names if _STELLAR.fullmatch(name)]
     return (
         stellar
         if stellar and len(names) > 2 * len(stellar) and any(map(_ERROR.fullmatch, table.columns))
         else names
     )
+
+
+def sparse_labels(table: DataTable) -> list[str]:
+    """Those that most spectra lack. Teff, log g and [Fe/H] never count: no model can do without them."""
+    return [
+        name
+        for name in _candidates(table)
+        if name not in USUAL_LABELS and 2 * np.isfinite(table.numbers(name)).sum() < len(table)
+    ]
+
+
+def _candidates(table: DataTable) -> list[str]:
+    return [
+        name
+        for name in table.numeric_names()
+        if not _BOOKKEEPING.fullmatch(name)
+        and table[name].dtype.kind != "b"
+        and np.isfinite(table[name]).any()
+    ]
+
+
+def numbers_or_nan(table: DataTable, name: str) -> Floats:
+    return table.numbers(name) if name in table.numeric_names() else np.full(len(table), np.nan)
+
+
+def element_of(name: str) -> tuple[str, str] | None:
+    """("mg", "h") for an abundance such as mg_h, MG_H or [Mg/H]."""
+    found = _ABUNDANCE.fullmatch({"feh": "fe_h", "mh": "m_h"}.get(name.lower(), name.lower()))
+    return (found[1], found[2]) if found else None
 
 
 def split_names(text: str) -> list[str]:

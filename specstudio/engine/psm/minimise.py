@@ -24,6 +24,8 @@ TRUSTED_GAIN, EASING, STIFFENING = 0.75, 0.1, 3
 @dataclass(frozen=True, eq=False)
 class Minimum:
     points: Floats
+    next_points: Floats
+    """Where the step that was too small to try would have led."""
     chi2: Floats
     curvature: Floats
     converged: Bools
@@ -49,6 +51,7 @@ def minimise(
     chi2, gradient, curvature = (np.array(part, dtype=float) for part in evaluate(points, rows))
     damping, easing = np.full(len(points), LEAST_DAMPING), np.zeros(len(points), bool)
     converged, iterations = np.zeros(len(points), bool), np.zeros(len(points), int)
+    last_steps = np.zeros(points.shape)
     if accepted:
         accepted()
     for iteration in range(max_iterations + 1):
@@ -56,13 +59,11 @@ def minimise(
         step = _bounded_step(damped, gradient[rows], low - points[rows], high - points[rows])
         promise = np.einsum("ri,ri->r", step, 2 * gradient[rows] - (damped @ step[..., None])[..., 0])
         done = (np.abs(promise) < tolerance + 3e-7 * np.abs(chi2[rows])) & ~easing[rows]
-        converged[rows[done]] = True
+        converged[rows[done]], last_steps[rows[done]] = True, step[done]
         rows, step, promise = rows[~done], step[~done], promise[~done]
         if not len(rows) or iteration == max_iterations:
             break
-        # A step to a bound must land on it exactly, or the bound would go unnoticed.
-        trial = points[rows] + step
-        trial = np.where(trial < low + 1e-12, low, np.where(trial > high - 1e-12, high, trial))
+        trial = _within(points[rows] + step, low, high)
         new_chi2, new_gradient, new_curvature = evaluate(trial, rows)
         gain = np.nan_to_num(chi2[rows] - new_chi2, nan=-np.inf)
         better = gain > 0
@@ -79,7 +80,12 @@ def minimise(
         gradient[moved], curvature[moved] = new_gradient[better], new_curvature[better]
         if accepted and len(moved):
             accepted()
-    return Minimum(points, chi2, curvature, converged, iterations)
+    return Minimum(points, _within(points + last_steps, low, high), chi2, curvature, converged, iterations)
+
+
+def _within(points: Floats, low: Floats, high: Floats) -> Floats:
+    """A step to a bound must land on it exactly, or the bound would go unnoticed."""
+    return np.where(points < low + 1e-12, low, np.where(points > high - 1e-12, high, points))
 
 
 def _bounded_step(curvature: Floats, gradient: Floats, least: Floats, most: Floats) -> Floats:

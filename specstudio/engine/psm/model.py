@@ -3,14 +3,17 @@
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.psm.continuum import chips
 from specstudio.engine.psm.training_stars import among_stars
+from specstudio.engine.psm.trial import Trial
 from specstudio.engine.spectra.correlation import Template
-from specstudio.engine.spectra.spectrum import Spectrum, SpectrumInfo
+from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Spectrum, SpectrumInfo
 from specstudio.engine.table import DataTable
 from specstudio.engine.terms import Derivatives, Monomials
 
@@ -37,6 +40,8 @@ class ModelError:
     median_abs: float
     label_covariance: Floats | None = None
     """Of scaled labels, at a scale of 1: the error that a fit cannot tell from a change of labels."""
+    tail: float = 9.0
+    """How many times its expected variance the worst held-out spectra had: three sigma, if not measured."""
 
     def scale(self, terms: Floats) -> Floats:
         return np.minimum(
@@ -71,6 +76,9 @@ class SpectralModel:
     error: ModelError
     flattened: bool = False
     """Whether spectra are divided by their pseudo-continuum before they meet the model."""
+    trial: Trial | None = None
+    """Of the reference stars if it is calibrated, or else of the training stars if they were observed."""
+    is_calibrated: bool = False
 
     def __getstate__(self) -> dict[str, object]:
         """What is cached is quicker made again than sent to a worker."""
@@ -99,11 +107,35 @@ class SpectralModel:
         return float(np.median(np.abs(self.coefficients[0, self.covered]))) or 1.0
 
     @cached_property
+    def chips(self) -> list[slice]:
+        return chips(self.wave)
+
+    @cached_property
+    def pixel_velocity(self) -> float:
+        """The usual step, in km/s."""
+        return SPEED_OF_LIGHT * float(np.median(np.diff(np.log(self.wave))))
+
+    @cached_property
+    def profile_velocity(self) -> float:
+        """The FWHM in km/s, which is about three pixels if it is not stated."""
+        middle, resolution = self.wave[[len(self.wave) // 2]], self.info.resolution
+        return (
+            float(SPEED_OF_LIGHT * (resolution.fwhm_at(middle) / middle)[0])
+            if resolution
+            else 3 * self.pixel_velocity
+        )
+
+    @cached_property
+    def prepared(self) -> dict[Any, Any]:
+        """What fits have made of the model, by resolution, for later fits to use."""
+        return {}
+
+    @cached_property
     def template(self) -> Template:
         """The median star, to measure velocities against."""
         return Template("model", Spectrum(self.wave, self.coefficients[0] / self.level, None, self.info))
 
-    @property
+    @cached_property
     def order(self) -> int:
         return int(self.exponents.sum(axis=1).max())
 
@@ -111,7 +143,7 @@ class SpectralModel:
     def n_stars(self) -> int:
         return len(np.unique(self.training_stars["number"]))
 
-    @property
+    @cached_property
     def label_range(self) -> tuple[Floats, Floats]:
         return self.training_labels.min(axis=0), self.training_labels.max(axis=0)
 
@@ -140,17 +172,22 @@ class SpectralModel:
         return np.column_stack([table.numbers(name) for name in self.labels])
 
     def was_trained_on(self, table: DataTable) -> Bools:
-        """Which rows of a table of labels are of a star that the model was built from."""
+        """Which rows of a table of labels are of a star that the model was built from or calibrated on."""
         self.label_values(table)
         known = self.training_stars.with_columns(dict(zip(self.labels, self.training_labels.T, strict=True)))
+        if self.trial is not None and self.is_calibrated:
+            references = dict(zip(self.labels, self.trial.known.T, strict=True)) | {"name": self.trial.names}
+            known = DataTable.concatenate([known, DataTable(references)])
         return among_stars(known, table, list(self.labels))
 
     def __repr__(self) -> str:
         return f"<{self}: {', '.join(self.labels)}>"
 
     def __str__(self) -> str:
+        references = len(np.unique(self.trial.names[~self.trial.left_out])) if self.trial else 0
+        calibrated = f", calibrated on {references:,}" if self.is_calibrated else ""
         return (
             f"{self.method.capitalize()} model: {len(self.labels)} labels, {len(self.exponents)} terms up to "
             f"order {self.order}, {self.covered.sum():,} pixels, from {len(self.training_labels):,} spectra "
-            f"of {self.n_stars:,} stars"
+            f"of {self.n_stars:,} stars{calibrated}"
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from specstudio.engine.arrays import Floats, Ints
+from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.training_stars import rows_by_group
 
@@ -237,3 +237,11 @@ def _dot(first: Floats, second: Floats) -> Floats:
 
 def _mean_one(weights: Floats) -> Floats:
     return weights / weights.mean(axis=0).clip(1e-30)
+
+
+def by_barred_terms(barred: Bools, exponents: Ints, pixels: Ints) -> list[tuple[Ints, Bools]]:
+    """These pixels in groups, each with the terms that hold a label which barred[pixel, label] keeps out."""
+    if not barred.any():
+        return [(pixels, np.zeros(len(exponents), bool))]
+    patterns, which = np.unique(barred[pixels], axis=0, return_inverse=True)
+    return [(pixels[which.ravel() == index], exponents @ it > 0) for index, it in enumerate(patterns)]

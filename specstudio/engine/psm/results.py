@@ -1,6 +1,7 @@
 """The outcome of fits, and the flags that say whether to trust them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,15 +13,18 @@ from specstudio.engine.psm.model import SpectralModel
 class FitFlag(Flag):
     NO_CONVERGENCE = "no_convergence", "The fit was still moving when it ran out of iterations."
     AT_BOUND = "at_bound", "The fit ran into a bound."
-    OUTSIDE_TRAINING = "outside_training", "The labels lie outside the region of the training spectra."
-    POOR_FIT = "poor_fit", "The residuals are well above the noise and the model's own error."
+    OUTSIDE_TRAINING = "outside_training", "The labels or the line widths are beyond the training spectra's."
+    POOR_FIT = "poor_fit", "The residuals are far larger than those of stars that the model suits."
+    UNCALIBRATED = (
+        "uncalibrated",
+        "The model is not calibrated on stars like this one, so the systematic errors are an estimate.",
+        True,
+    )
     MEDIUM_ASSUMED = "medium_assumed", "Air or vacuum is not known, so the velocity may be off by 83 km/s."
     RESOLUTION_ASSUMED = "resolution_assumed", "The resolution is not known, and seems not to be the model's."
 
 
 ESTIMATED_NOISE = "noise estimated from the residuals"
-MOST_CLIPPED = 0.1
-"""A fit that has to leave out more than this share of the pixels is poor."""
 SCORE_CAP = 5
 """In sigma: no pixel counts for more when models are compared, so that a spike cannot choose one."""
 REGION_MARGIN = 1.2
@@ -31,23 +35,40 @@ SLACK_SIGMAS, SLACK_RANGE = 2, (0.01, 0.5)
 
 @dataclass(frozen=True, eq=False)
 class FitCurves:
-    """The spectrum as it was fitted, and the model through it. Pixels that are not `used` had no weight."""
+    """The spectrum as it was fitted, and the model through it. Pixels that are not `used` had no weight.
+
+    A star's several spectra follow one another.
+    """
 
     wave: Floats
+    rest_wave: Floats
+    """In the model's medium."""
     flux: Floats
-    error: Floats
+    noise: Floats
     model: Floats
+    continuum: Floats
+    pull: Floats
+    """The residuals as chi-square counts them: less the model's correlated error, over the whole sigma."""
     used: Bools
     clipped: Bools
 
-    @property
-    def pull(self) -> Floats:
-        return (self.flux - self.model) / self.error
+    def normalised(self) -> "FitCurves":
+        level = np.where(self.continuum > 0, self.continuum, np.nan)
+        flux, noise, model = self.flux / level, self.noise / level, self.model / level
+        return replace(self, flux=flux, noise=noise, model=model, continuum=level / level)
+
+
+class Quality(NamedTuple):
+    """What a `Trial` keeps of a fit."""
+
+    formal: Floats
+    misfit: float
+    broadening: float
 
 
 @dataclass(frozen=True, eq=False)
 class StarFit:
-    """One spectrum's fit. `names` are the model's labels, then `rv` and `broadening` if they were in it.
+    """One spectrum's fit. `names` are the model's labels, then those of `nuisance_names`.
 
     A fit that is still running has no covariance yet.
     """
@@ -65,6 +86,17 @@ class StarFit:
     at_bounds: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     curves: FitCurves | None = None
+    statistical: Floats | None = None
+    """The part of each variance that is due to noise."""
+    quality: Quality | None = None
+
+    @property
+    def statistical_errors(self) -> Floats:
+        return self.errors if self.statistical is None else np.minimum(np.sqrt(self.statistical), self.errors)
+
+    @property
+    def systematic_errors(self) -> Floats:
+        return np.sqrt(np.square(self.errors) - np.square(self.statistical_errors))
 
     @property
     def errors(self) -> Floats:
@@ -86,11 +118,19 @@ def fit_score(residual: Floats, noise: Floats | float, good: Bools) -> Floats:
 
 
 class TrainingRegion:
-    """Where a model has seen spectra: within each label's range, and within their Mahalanobis distance."""
+    """Where a model has seen spectra: within each label's range, and within their Mahalanobis distance.
+
+    The fits of observed stars that were held out count too.
+    """
 
     def __init__(self, model: SpectralModel) -> None:
         points = model.scaled(model.training_labels)
         self._low, self._high = points.min(axis=0), points.max(axis=0)
+        if model.trial is not None and model.trial.is_telling:
+            span = model.scaled(model.trial.fitted_span)
+            self._low, self._high = np.minimum(self._low, span[0]), np.maximum(self._high, span[1])
+            points = np.vstack([points, model.scaled(model.trial.fitted[~model.trial.left_out]).clip(*span)])
+            points = points[np.isfinite(points).all(axis=1)]
         self._mean, self._spread = points.mean(axis=0), np.atleast_2d(np.cov(points.T))
         self._reach = REGION_MARGIN * self._distance(points, np.zeros((1, 1, 1))).max()
 
@@ -105,16 +145,3 @@ class TrainingRegion:
         return np.sqrt(
             np.vecdot(offset, (np.linalg.inv(self._spread + covariance) @ offset[..., None])[..., 0])
         )
-
-
-def flags_of(
-    converged: bool, at_bound: bool, outside: bool, misfit: float, clipped: float
-) -> tuple[FitFlag, ...]:
-    """`misfit` is chi-square over the value at which a fit counts as poor."""
-    raised = {
-        FitFlag.NO_CONVERGENCE: not converged,
-        FitFlag.AT_BOUND: at_bound,
-        FitFlag.OUTSIDE_TRAINING: outside,
-        FitFlag.POOR_FIT: not misfit <= 1 or clipped > MOST_CLIPPED,
-    }
-    return tuple(flag for flag, is_raised in raised.items() if is_raised)

@@ -1,305 +1,229 @@
-"""Fit one spectrum: labels, velocity, broadening and a continuum on each chip, all at once."""
+"""Fit one star: its labels and broadening, and each of its spectra's velocity and continuum, all at once."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Floats, Ints
-from specstudio.engine.psm.continuum import continuum_basis
-from specstudio.engine.psm.fit_settings import (
-    BROADENING,
-    VELOCITY,
-    ErrorUse,
-    FitSettings,
-    Nuisance,
-    default_bounds,
-    label_bounds,
-    nuisance_bounds,
-)
-from specstudio.engine.psm.minimise import TOLERANCE, Minimum, minimise
+from specstudio.engine.arrays import Bools, Column, Floats, Ints
+from specstudio.engine.psm.exposure import Exposure, Rendering
+from specstudio.engine.psm.fit_settings import FitSettings, default_bounds, label_bounds, nuisance_bounds
+from specstudio.engine.psm.minimise import minimise
 from specstudio.engine.psm.model import SpectralModel
-from specstudio.engine.psm.observation import (
-    FEWEST_SPARE_PIXELS,
-    Observation,
-    chip_spans,
-    rough_velocity,
-    too_few_pixels,
-)
-from specstudio.engine.psm.renderer import Renderer
-from specstudio.engine.psm.results import (
-    ESTIMATED_NOISE,
-    FitCurves,
-    StarFit,
-    TrainingRegion,
-    fit_score,
-    flags_of,
-)
-from specstudio.engine.psm.weighting import (
-    ROUGH_NOISE,
-    ROUNDS,
-    PixelErrors,
-    Weighting,
-    inliers,
-    residual_variance,
-)
-from specstudio.engine.ranges import inside
-from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Spectrum
+from specstudio.engine.psm.observation import Observation
+from specstudio.engine.psm.weighting import ROUNDS, PixelErrors, Weighting, inliers
 
-Watch = Callable[[StarFit], None]
 ONLY = np.zeros(1, int)
-ROUGH_TOLERANCE = 100.0
+SPEED_PIXELS = 3
+"""The unit of the velocity and the widths, in pixels: about a line's width, and so a large change."""
 CONTINUUM_LIMIT = 1e3
-FAINTEST_CONTINUUM = 0.01
-"""A continuum below this share of the typical flux explains nothing, whatever chi-square says."""
+TOLERANCE = 0.1
+"""Of chi-square. The last step is taken too, so a fit ends within about a twentieth of a sigma."""
+STALE_STEP, STALE_USES = 0.35, 4
+"""The Jacobian only steers, as the gradient is exact. It is renewed after so long a way, or so many uses."""
+FIRST_SLACK = 0.03
+"""The start's own error as a share of the flux, which must not make outliers of the lines."""
+WEAK_MODE = 0.05
+"""A mode of the model's error that is expected to add less than this to chi-square is left out."""
+SETTLED_WEIGHTS, SETTLED_OUTLIERS = 0.2, 0.05
+"""No further round is made if the variance has changed by less than this share, and so have the outliers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """What one round of a fit holds fixed. `errors` are the model's, at a scale of 1."""
+
+    noise: Floats
+    scale: Floats
+    used: Bools
+    errors: PixelErrors
+    weighting: Weighting
+
+
+def joined(parts: Sequence[Column]) -> Column:
+    """The exposures' pixels, one after another."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+
+class Descent(NamedTuple):
+    """`curvature` and `overlap` are those of `Weighting.curvature`, without any prior."""
+
+    point: Floats
+    weights: Weights
+    curvature: Floats
+    overlap: Floats
+    excess: float
+    """Chi-square over its expected value. A poor fit's errors are too small by this: it is divided out."""
+    converged: bool
 
 
 class StarProblem:
-    """The parameters are the scaled labels, velocity, broadening squared, then the continuum's coefficients.
-
-    The square of the broadening has a derivative at zero, where the broadening itself has none.
-    """
+    """The parameters are those that the exposures share, and then each one's own."""
 
     def __init__(
-        self,
-        model: SpectralModel,
-        settings: FitSettings,
-        renderer: Renderer,
-        spectrum: Spectrum,
-        seen: Observation,
+        self, model: SpectralModel, settings: FitSettings, observations: Sequence[Observation]
     ) -> None:
-        self._model, self._settings, self._renderer, self._notes = model, settings, renderer, seen.notes
-        self._n = len(model.labels)
-        self._velocity_unit = 3 * renderer.pixel_velocity
-        self._units = np.r_[model.scale, self._velocity_unit, self._velocity_unit**2]
-        low, high = label_bounds(model, settings)
-        (slowest, fastest), widths = nuisance_bounds(model, settings)
-        centre = np.clip(0, low, high)
-        velocity = slowest
-        if fastest > slowest and seen.good.sum() > FEWEST_SPARE_PIXELS:
-            velocity = rough_velocity(seen, model, slowest, fastest)
+        self.model, self.settings, n = model, settings, len(model.labels)
+        self.speed = SPEED_PIXELS * observations[0].renderer.pixel_velocity
+        self.exposures = [Exposure(model, settings, seen, self.speed) for seen in observations]
+        self.flux = joined([it.flux for it in self.exposures])
+        self.good = joined([seen.good for seen in observations])
+        edges = np.cumsum([0] + [len(it.flux) for it in self.exposures])
+        self.pixels = [slice(*edges[index : index + 2]) for index in range(len(observations))]
+        edges = np.cumsum([n + 2] + [1 + len(it.basis) for it in self.exposures])
+        self.columns = [np.r_[: n + 2, edges[index] : edges[index + 1]] for index in range(len(observations))]
 
-        shift = np.log1p(velocity / SPEED_OF_LIGHT)
-        fitted = renderer.covers(seen.log_wave - shift) & np.isfinite(seen.flux)
-        good = seen.good[fitted]
-        if settings.windows:
-            good &= inside(np.exp(seen.log_wave[fitted] - shift), settings.windows)
-        if good.sum() < self._n + FEWEST_SPARE_PIXELS:
-            raise too_few_pixels(int(good.sum()), model, spectrum)
-        self._wave, self._log_wave, self._good = seen.wave[fitted], seen.log_wave[fitted], good[None]
-
-        self._basis = np.zeros((0, len(good)), np.float32)
-        self._size = 1.0
-        if settings.nuisance == Nuisance.ALL and settings.fit_continuum:
-            spans = chip_spans(seen, fitted, model, shift)
-            self._basis = continuum_basis(self._wave, spans, settings.continuum_order)
-            self._size = float(np.median(np.abs(seen.flux[fitted][good]))) / model.level or 1.0
-        # In units of the model's level, single precision serves fluxes of any size.
-        self._unit = self._size * model.level
-        self._flux = (seen.flux[fitted] / self._unit).clip(-1e6, 1e6).astype(np.float32)[None]
-        self._noise = None
-        if seen.error is not None:
-            self._noise = np.square((seen.error[fitted] / self._unit).clip(1e-7, 1e9), dtype=np.float32)[None]
-
-        limit = np.full(len(self._basis), CONTINUUM_LIMIT)
-        self._low = np.r_[low, np.array([slowest, widths[0] ** 2]) / self._units[-2:], -limit]
-        self._high = np.r_[high, np.array([fastest, widths[1] ** 2]) / self._units[-2:], limit]
-        start = np.r_[centre, velocity / self._velocity_unit, 0, 0 * limit]
-        self._start = np.clip(start, self._low, self._high)
-        self._prior_centre, self._prior_precision = np.zeros((2, len(start)))
-        if widths[1] > widths[0]:
+        bounds = nuisance_bounds(model, settings)
+        self.low, self.high = np.tile([[-CONTINUUM_LIMIT], [CONTINUUM_LIMIT]], edges[-1])
+        self.low[:n], self.high[:n] = label_bounds(model, settings)
+        self.low[n : n + 2], self.high[n : n + 2] = np.square(np.transpose(bounds[1:]) / self.speed)
+        self.low[edges[:-1]], self.high[edges[:-1]] = np.array(bounds.velocity) / self.speed
+        self._bending = np.r_[: n + 2, edges[:-1]]
+        self.centre, self.precision = np.zeros((2, edges[-1]))
+        if self.high[n] > self.low[n]:
             # Broadening can mimic a label such as macroturbulence. A prior as wide as the default bounds
             # settles what the data cannot, and does not move a label that they measure.
             least, most = model.scaled(np.array(default_bounds(model)))
-            self._prior_centre[: self._n] = (least + most) / 2
-            self._prior_precision[: self._n] = 12 / np.square(most - least) * (high > low)
-        self._rendered: tuple[Floats, Floats] | None = None
-        self._iterations = 0
+            self.centre[:n] = (least + most) / 2
+            self.precision[:n] = 12 / np.square(most - least) * (self.high > self.low)[:n]
+        self.iterations = 0
+        self._rendered: tuple[Floats, Floats, list[Rendering]] | None = None
+        self._jacobian: Floats = np.empty(0)
+        self._jacobian_at: Floats = np.full(edges[-1], np.inf)
+        self._uses = 0
 
-    def solve(self, region: TrainingRegion, watch: Watch | None = None) -> StarFit:
-        point = self._with_continuum(self._start)
-        rough = np.full(1, ROUGH_NOISE**2, np.float32) if self._noise is None else self._noise
-        used = inliers(
-            self._flux - self._predict(point), rough + np.float32(0.1**2), self._good, self._settings.clip
+    def start(self) -> Floats:
+        starts, weights = zip(*(exposure.start() for exposure in self.exposures), strict=True)
+        point, n = np.empty(len(self.low)), len(self.model.labels)
+        for columns, own in zip(self.columns, starts, strict=True):
+            point[columns] = own
+        shared = np.average([own[: n + 2] for own in starts], axis=0, weights=np.add(weights, 1e-30))
+        point[: n + 2] = (
+            *np.clip(shared[:n], *self.model.scaled(np.array(self.model.label_range))),
+            *shared[n:],
         )
-        nothing = np.zeros(self._flux.shape[1], np.float32)
-        errors = PixelErrors(np.zeros((0, len(nothing)), np.float32), nothing, nothing)
-        weighting = Weighting(rough + ROUGH_NOISE**2, used, errors, np.ones(1), ErrorUse.IGNORE)
-        point = self._descend(point, weighting, used, ROUGH_TOLERANCE, watch).points[0]
+        return np.clip(point, self.low, self.high)
 
-        noise, scale, used = self._judge(point)
-        precision = self._prior_precision
-        for _ in range(ROUNDS):
-            errors = self._pixel_errors(point, with_modes=True)
-            weighting = Weighting(noise, used, errors, scale, self._settings.error_use(self._model))
-            # A poor fit's errors are too small by this factor, and so is the prior's pull beside them.
-            chi2 = weighting.apply(self._flux - self._predict(point), ONLY)[0]
-            self._prior_precision = precision * max(float((chi2 / weighting.expected_chi2())[0]), 1)
-            best = self._descend(point, weighting, used, TOLERANCE, watch)
-            point, fitted_with = best.points[0], used
-            new_noise, new_scale, used = self._judge(point)
-            drift = max(
-                abs(np.log(new_scale / scale)[0]) / 0.5, abs(np.log(new_noise[0, 0] / noise[0, 0])) / 0.1
-            )
-            if drift < 1 and np.sum(used != fitted_with) <= 0.05 * np.sum(self._good & ~used):
-                break
-            noise, scale = new_noise, new_scale
-        return self._result(best, weighting, noise, fitted_with, region)
+    def rendered(self, point: Floats) -> tuple[Floats, list[Rendering]]:
+        """The polynomial's terms, and each exposure's model."""
+        if self._rendered is None or not np.array_equal(point, self._rendered[0]):
+            terms = self.model.monomials(point[None, : len(self.model.labels)].astype(np.float32))[0]
+            for exposure in self.exposures:
+                exposure.rank = max(exposure.rank, exposure.renderer.rank(terms, exposure.weight))
+            own = zip(self.exposures, self.columns, strict=True)
+            self._rendered = point.copy(), terms, [it.render(point[columns], terms) for it, columns in own]
+        return self._rendered[1:]
 
-    def _velocity(self, point: Floats) -> float:
-        return float(point[self._n] * self._velocity_unit)
+    def residual(self, point: Floats) -> Floats:
+        return self.flux - joined([at.flux for at in self.rendered(point)[1]])
 
-    def _square_width(self, point: Floats) -> float:
-        return float(point[self._n + 1] * self._velocity_unit**2)
+    def weights_at(self, point: Floats, slack: float = 0.0, last: Weights | None = None) -> Weights:
+        """The noise, the model's error and the outliers as they appear at `point`; `last` if that holds."""
+        terms, renderings = self.rendered(point)
+        own = list(zip(self.exposures, renderings, strict=True))
+        noise, scale = joined([it.noise_at(at) for it, at in own]), self.model.error.scale(terms[None])
+        strength = scale * sum(it.renderer.mode_power * it.weight for it in self.exposures)
+        total = joined([it.total_variance(at) for it, at in own])
+        variance = noise + np.float32(scale[0]) * total
+        used = inliers(self.residual(point)[None], variance + slack**2, self.good[None], self.settings.clip)[
+            0
+        ]
+        if last is not None:
+            before = last.noise + np.float32(last.scale[0]) * total
+            # The modes count as one more pixel: their weight matters once they stand out from the noise.
+            modal = (1 + strength.sum()) / (1 + strength.sum() * last.scale[0] / scale[0])
+            change = max(abs(np.log(np.mean(variance / before))), abs(np.log(modal)) / 2)
+            moved = np.count_nonzero(used != last.used)
+            if change < SETTLED_WEIGHTS and moved <= SETTLED_OUTLIERS * np.count_nonzero(self.good & ~used):
+                return last
+        modes = joined([it.modes_at(at, strength > WEAK_MODE) for it, at in own])
+        errors = PixelErrors(modes, joined([it.own_variance(at) for it, at in own]) * self._repeats(), total)
+        weighting = Weighting(noise[None], used[None], errors, scale, self.settings.error_use(self.model))
+        return Weights(noise, scale, used, errors, weighting)
 
-    def _rest(self, point: Floats) -> Floats:
-        return self._log_wave - np.log1p(self._velocity(point) / SPEED_OF_LIGHT)
-
-    def _continuum(self, point: Floats) -> Floats:
-        if not len(self._basis):
+    def _repeats(self) -> Floats:
+        """How many exposures cover each pixel's wavelength. The model errs alike in all of them."""
+        if len(self.exposures) == 1:
             return np.ones(1, np.float32)
-        return point[self._n + 2 :].astype(np.float32) @ self._basis
+        rest = joined([it.seen.rest for it in self.exposures])
+        covers = [np.interp(rest, it.seen.rest, it.seen.good, left=0, right=0) for it in self.exposures]
+        return np.sum(covers, axis=0, dtype=np.float32).clip(1)
 
-    def _render(self, point: Floats) -> Floats:
-        """[row, pixel]: the model over its level, then its derivatives by all but the continuum."""
-        key = point[: self._n + 2]
-        if self._rendered is None or not np.array_equal(key, self._rendered[0]):
-            grid = self._renderer.with_derivatives(point[: self._n], self._square_width(point))
-            factors = np.ones(self._n + 3)
-            factors[-2:] = self._units[-2:] * [-1 / (SPEED_OF_LIGHT + self._velocity(point)), 1]
-            rows = self._renderer.sampler(self._rest(point)) @ grid
-            rows *= (factors / self._model.level).astype(np.float32)
-            self._rendered = key.copy(), np.ascontiguousarray(rows.T)
-        return self._rendered[1]
+    def jacobian(self, point: Floats) -> Floats:
+        """[parameter, pixel], at `point` or at one that is near enough."""
+        self._uses += 1
+        if self._uses > STALE_USES or np.abs(point - self._jacobian_at)[self._bending].max() > STALE_STEP:
+            slopes = self._term_slopes(point)
+            parts = [
+                it.jacobian(at, slopes)
+                for it, at in zip(self.exposures, self.rendered(point)[1], strict=True)
+            ]
+            self._jacobian, self._jacobian_at, self._uses = parts[0], point.copy(), 1
+            if len(parts) > 1:
+                self._jacobian = np.zeros((len(point), len(self.flux)), np.float32)
+                for part, columns, pixels in zip(parts, self.columns, self.pixels, strict=True):
+                    self._jacobian[columns, pixels] = part
+        return self._jacobian
 
-    def _predict(self, point: Floats) -> Floats:
-        return self._render(point)[0] * self._continuum(point)
+    def _term_slopes(self, point: Floats) -> Floats:
+        return self.model.derivatives.dense(point[None, : len(self.model.labels)].astype(np.float32))[0]
 
-    def _with_continuum(self, point: Floats) -> Floats:
-        """`point` with the continuum that fits best, spikes apart."""
-        design, used = self._basis * self._render(point)[0], self._good
-        for _ in range(2 if len(design) else 0):
-            weighted = design * used
-            normal = (weighted @ design.T).astype(float) + 1e-3 * np.eye(len(design))
-            point = np.r_[point[: self._n + 2], np.linalg.solve(normal, weighted @ self._flux[0].clip(0, 10))]
-            used = inliers(self._flux - self._predict(point), np.full(1, 0.03**2), self._good, 4)
-        return point
-
-    def _pixel_errors(self, point: Floats, with_modes: bool) -> PixelErrors:
-        model, rest = self._model, self._rest(point)
-        factor = self._continuum(point) / np.float32(model.level)
-        variance, total = (
-            np.interp(np.exp(rest), model.wave, values).astype(np.float32) * factor**2
-            for values in (model.error.variance, model.error.pixel_variance)
-        )
-        modes = np.zeros((0, len(rest)), np.float32)
-        if with_modes:
-            sampled = self._renderer.sampler(rest) @ self._renderer.modes(self._square_width(point))
-            modes = np.multiply(sampled.T, factor, order="C")
-        return PixelErrors(modes, variance, total)
-
-    def _judge(self, point: Floats) -> tuple[Floats, Floats, Bools]:
-        """Noise variance, scale of the model's error and the pixels to use, at `point`."""
-        residual = self._flux - self._predict(point)
-        noise = self._noise
-        if noise is None:
-            # Photon noise follows the root of the continuum.
-            shape = np.maximum(self._continuum(point), np.float32(1e-3))
-            noise = residual_variance(residual / np.sqrt(shape), self._good, 1.0) * shape
-        scale = self._model.error.scale(self._model.monomials(point[None, : self._n].astype(np.float32)))
-        variance = noise + scale[0] * self._pixel_errors(point, with_modes=False).total
-        return noise, scale, inliers(residual, variance, self._good, self._settings.clip)
-
-    def _jacobian(self, point: Floats) -> Floats:
-        rows = self._render(point)
-        jacobian = np.empty((1, len(point), rows.shape[1]), np.float32)
-        np.multiply(rows[1:], self._continuum(point), out=jacobian[0, : self._n + 2])
-        np.multiply(self._basis, rows[0], out=jacobian[0, self._n + 2 :])
-        return jacobian
-
-    def _descend(
-        self, start: Floats, weighting: Weighting, used: Bools, tolerance: float, watch: Watch | None
-    ) -> Minimum:
-        latest: tuple[Floats, float]
+    def descend(
+        self,
+        start: Floats,
+        weights: Weights,
+        low: Floats,
+        high: Floats,
+        watch: Callable[[Descent], None] | None = None,
+    ) -> Descent:
+        weighting, steering = weights.weighting, None
+        latest = Descent(start, weights, np.empty(0), np.empty(0), 1.0, converged=False)
 
         def evaluate(points: Floats, _: Ints) -> tuple[Floats, Floats, Floats]:
-            nonlocal latest
-            chi2, weighted = weighting.apply(self._flux - self._predict(points[0]), ONLY)
-            jacobian = self._jacobian(points[0])
-            gradient = jacobian @ weighted[0]
-            latest = points[0], float(chi2[0])
-            offset, precision = points - self._prior_centre, self._prior_precision
-            curvature = weighting.curvature(jacobian, ONLY)[0] + np.diag(precision)
-            return chi2 + np.square(offset) @ precision, gradient - precision * offset, curvature
+            nonlocal latest, steering
+            chi2, weighted = weighting.apply(self.residual(point := points[0])[None], ONLY)
+            curvature, overlap, excess = latest.curvature, latest.overlap, latest.excess
+            if steering is None:
+                excess = max(float((chi2 / weighting.expected_chi2())[0]), 1)
+            jacobian = self.jacobian(point)
+            if jacobian is not steering:
+                steering, (curvature, overlap) = jacobian, weighting.curvature(jacobian[None], ONLY)
+            gradient = jacobian @ weighted[0] if self._uses == 1 else self._gradient(point, weighted[0])
+            latest = Descent(point, weights, curvature, overlap, excess, converged=False)
+            offset, precision = points - self.centre, self.precision
+            return (
+                chi2 / excess + np.square(offset) @ precision,
+                gradient / excess - precision * offset,
+                curvature / excess + np.diag(precision),
+            )
 
         def accepted() -> None:
             if watch:
-                watch(self._snapshot(latest[0], None if tolerance == ROUGH_TOLERANCE else latest[1], used))
-            self._iterations += 1
+                watch(latest)
+            self.iterations += 1
 
-        budget = max(self._settings.max_iterations - self._iterations, 0)
-        return minimise(evaluate, start[None], self._low, self._high, budget, tolerance, accepted)
+        budget = max(self.settings.max_iterations - self.iterations, 0)
+        best = minimise(evaluate, start[None], low, high, budget, TOLERANCE, accepted)
+        latest = latest._replace(point=best.next_points[0], converged=bool(best.converged[0]))
+        if latest.converged:
+            accepted()
+        return latest
 
-    def _freedom(self, used: Bools) -> int:
-        return max(int(used.sum() - np.sum(self._high > self._low)), 1)
+    def _gradient(self, point: Floats, weighted: Floats) -> Floats:
+        gradient, slopes = np.zeros(len(point)), self._term_slopes(point)
+        for it, at, columns, pixels in zip(
+            self.exposures, self.rendered(point)[1], self.columns, self.pixels, strict=True
+        ):
+            gradient[columns] += it.gradient(at, weighted[pixels], slopes)
+        return gradient
 
-    def _snapshot(self, point: Floats, chi2: float | None, used: Bools) -> StarFit:
-        """Without a chi-square, as while the weights are still rough, it is the plain one."""
-        values = np.r_[
-            self._model.unscaled(point[: self._n]), self._velocity(point), np.sqrt(self._square_width(point))
-        ]
-        names = self._model.labels + (
-            (VELOCITY, BROADENING) if self._settings.nuisance == Nuisance.ALL else ()
-        )
-        noise = self._judge(point)[0] if self._noise is None else self._noise
-        flux, error, model = (
-            np.broadcast_to(part, self._flux.shape)[0].astype(float) * self._unit
-            for part in (self._flux, np.sqrt(noise), self._predict(point))
-        )
-        if chi2 is None:
-            chi2 = float(np.square((flux - model) / error)[used[0]].sum())
-        return StarFit(
-            names,
-            values[: len(names)],
-            None,
-            chi2 / self._freedom(used),
-            self._iterations,
-            int(used.sum()),
-            int(self._good.sum() - used.sum()),
-            notes=self._notes + ((ESTIMATED_NOISE,) if self._noise is None else ()),
-            curves=FitCurves(self._wave, flux, error, model, used[0], (self._good & ~used)[0]),
-        )
-
-    def _result(
-        self, best: Minimum, weighting: Weighting, noise: Floats, used: Bools, region: TrainingRegion
-    ) -> StarFit:
-        point, n = best.points[0], self._n
-        chi2 = best.chi2 - np.square(point - self._prior_centre) @ self._prior_precision
-        fit = self._snapshot(point, float(chi2[0]), used)
-        misfit = chi2 / (weighting.expected_chi2() - used.sum() + self._freedom(used))
-        overlap = weighting.curvature(self._jacobian(point), ONLY)[1]
-        covariance = weighting.covariance(
-            best.curvature, overlap, self._low, self._high, misfit, self._model.error.label_covariance
-        )[0, : n + 2, : n + 2]
-        outside = region.excludes(best.points[:, :n], covariance[None, :n, :n])[0]
-        # The broadening's error is how far it rises when its square rises by one sigma.
-        units, square = self._units.copy(), self._square_width(point)
-        sigma = np.sqrt(covariance[-1, -1]) * units[-1]
-        units[-1] /= max(np.sqrt(square + sigma) + np.sqrt(max(square - sigma, 0)), 1e-30)
-        stopped = ((point <= self._low) | (point >= self._high)) & (self._high > self._low)
-        stopped[n + 1] &= square > 0
-        count, lit = len(fit.names), np.median(self._continuum(point)) > FAINTEST_CONTINUUM
-        fair = ROUGH_NOISE**2 if self._noise is None else noise
-        return replace(
-            fit,
-            covariance=(covariance * np.outer(units, units))[:count, :count],
-            score=float(fit_score(self._flux - self._predict(point), fair, self._good)[0]),
-            flags=flags_of(
-                best.converged[0],
-                stopped[:count].any(),
-                outside,
-                misfit[0] / self._settings.poor_fit if lit else np.inf,
-                fit.n_clipped / self._good.sum(),
-            ),
-            at_bounds=tuple(fit.names[index] for index in np.flatnonzero(stopped[:count])),
-        )
+    def solve(self, watch: Callable[[Descent], None] | None = None) -> Descent:
+        """Minimise, and again while the result implies other weights than it was made with."""
+        point = self.start()
+        weights = self.weights_at(point, FIRST_SLACK)
+        for _ in range(ROUNDS):
+            found = self.descend(point, weights, self.low, self.high, watch)
+            if (weights := self.weights_at(point := found.point, last=weights)) is found.weights:
+                break
+        return found

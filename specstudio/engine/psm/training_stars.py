@@ -36,11 +36,11 @@ def among_stars(known: DataTable, rows: DataTable, labels: list[str]) -> Bools:
     both = DataTable.concatenate([known, rows])
     number, n = identify_stars(both, labels).number, len(known)
     values = np.column_stack([both.numbers(name) for name in labels])
-    points = values / values[:n].std(axis=0)
+    points = values / np.nanstd(values[:n], axis=0)
     seen = np.isin(number[n:], number[:n])
     for row in np.flatnonzero(seen):
         offsets = points[:n][number[:n] == number[n + row]] - points[n + row]
-        seen[row] = not np.square(offsets).mean(axis=1).min() > SAME_KIND**2
+        seen[row] = not np.square(np.nan_to_num(offsets)).mean(axis=1).min() > SAME_KIND**2
     return seen
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.psm.fit_settings import ErrorUse
+from specstudio.engine.psm.misfit import Misfit, measure_misfit
 from specstudio.engine.scatter import SIGMA_PER_CURVATURE, SIGMA_PER_MAD
 
 NOISE_FLOOR = 1e-3
@@ -62,11 +63,12 @@ class Weighting:
 
     def __init__(self, noise: Floats, used: Bools, errors: PixelErrors, scale: Floats, use: ErrorUse) -> None:
         self._errors, self._scale, self._use = errors, scale, use
+        self._noise, self._used = noise, used
         if use == ErrorUse.WEIGHT:
             noise = noise + scale.astype(np.float32)[:, None] * errors.variance
         self.weights = (used / noise).astype(np.float32, copy=False)
         self._inner = None
-        if use == ErrorUse.WEIGHT:
+        if use == ErrorUse.WEIGHT and len(errors.modes):
             modes, rooted = errors.modes, np.empty_like(errors.modes)
             inner = np.array(
                 [np.multiply(modes, np.sqrt(row), rooted) @ rooted.T for row in self.weights], float
@@ -76,25 +78,38 @@ class Weighting:
 
     def apply(self, residual: Floats, rows: Ints) -> tuple[Floats, Floats]:
         """Chi-square, and the inverse covariance times the residual."""
-        weights = self.weights[rows]
-        weighted = weights * residual
-        if self._inner is None:
-            return np.vecdot(weighted, residual).astype(float), weighted
-        amounts = (self._inner[rows] @ (weighted @ self._errors.modes.T)[..., None])[..., 0]
-        rest = residual - amounts.astype(np.float32) @ self._errors.modes
-        weighted = weights * rest
+        rest, amounts = self.less_modes(residual, rows)
+        weighted = self.weights[rows] * rest
         return np.vecdot(weighted, rest) + np.square(amounts).sum(axis=1) / self._scale[rows], weighted
 
-    def curvature(self, jacobian: Floats, rows: Ints) -> tuple[Floats, Floats]:
-        """J C^-1 J.T, and J W modes.T for `covariance`. Overwrites jacobian[row, parameter, pixel]."""
-        root = np.sqrt(self.weights[rows, None])
-        jacobian *= root
-        curvature = (jacobian @ jacobian.mT).astype(float)
+    def less_modes(self, residual: Floats, rows: Ints | slice) -> tuple[Floats, Floats]:
+        """The residual without the likeliest amounts of the modes, and those."""
+        if self._inner is None:
+            return residual, np.zeros((len(residual), 0))
+        modes = self._errors.modes
+        amounts = (self._inner[rows] @ ((self.weights[rows] * residual) @ modes.T)[..., None])[..., 0]
+        return residual - amounts.astype(np.float32) @ modes, amounts
+
+    def misfit(self, residual: Floats, good: Bools, lines: Floats, block: int) -> Misfit:
+        errors, (rest, amounts) = self._errors, self.less_modes(residual, slice(None))
+        variance = self._noise + (errors.variance if self._use == ErrorUse.WEIGHT else errors.total)
+        return measure_misfit(
+            rest, variance, good, self._used, amounts, self._scale, errors.total, lines, block
+        )
+
+    def curvature(self, jacobian: Floats, rows: Ints, *, overwrite: bool = False) -> tuple[Floats, Floats]:
+        """J C^-1 J.T, and J W modes.T for `covariance`, from jacobian[row, parameter, pixel]."""
+        root, modes = np.sqrt(self.weights[rows, None]), self._errors.modes
+        rooted = np.multiply(jacobian, root, out=jacobian if overwrite else None)
+        curvature = (rooted @ rooted.mT).astype(float)
         # Single precision must not make a direction look free, or worse.
         curvature *= 1 + 2e-6 * np.eye(curvature.shape[1])
-        jacobian *= root
-        overlap = jacobian.reshape(-1, jacobian.shape[2]) @ self._errors.modes.T
-        overlap = overlap.reshape(*jacobian.shape[:2], len(self._errors.modes)).astype(float)
+        if len(rows) == 1:
+            overlap = (rooted @ (modes * root[0]).T).astype(float)
+        else:
+            rooted *= root
+            overlap = rooted.reshape(-1, rooted.shape[2]) @ modes.T
+            overlap = overlap.reshape(*rooted.shape[:2], len(modes)).astype(float)
         if self._inner is not None:
             curvature -= overlap @ self._inner[rows] @ overlap.mT
         return curvature, overlap
@@ -107,30 +122,25 @@ class Weighting:
         return count.astype(float)
 
     def covariance(
-        self,
-        curvature: Floats,
-        overlap: Floats,
-        low: Floats,
-        high: Floats,
-        misfit: Floats,
-        floor: Floats | None,
-    ) -> Floats:
-        """Of the parameters, labels first. Fixed ones have none, and none is looser than its bounds allow.
+        self, curvature: Floats, overlap: Floats, low: Floats, high: Floats
+    ) -> tuple[Floats, Floats]:
+        """Of the parameters, with the model's error and from the noise alone.
 
-        `misfit` is chi-square over its expected value, and `floor` the model's `label_covariance`.
+        Fixed ones have none, and none is looser than its bounds allow.
         """
         free = np.flatnonzero(high > low)
         block = np.ix_(np.arange(len(curvature)), free, free)
         inverse = np.zeros(curvature.shape)
         inverse[block] = np.linalg.inv(curvature[block] + np.diag(1 / np.square(high - low)[free]))
-        scale = self._scale[:, None, None]
+        if self._use == ErrorUse.IGNORE:
+            return inverse, inverse
+        scale, shifts = self._scale[:, None, None], inverse @ overlap
+        # The model errs in the lines, so its error also says which pixels tell of the labels.
+        telling = self.weights * np.sqrt(self._errors.total)
+        diagonal = (telling * self.weights) @ self._errors.variance / telling.sum(axis=1).clip(1e-30)
+        diagonal = scale * diagonal[:, None, None]
         if self._use == ErrorUse.PROPAGATE:
-            share = self.weights / self.weights.sum(axis=1, keepdims=True).clip(1e-30)
-            extra = (share * self.weights) @ self._errors.variance
-            shifts = inverse @ overlap
-            inverse = inverse * (1 + scale * extra[:, None, None]) + scale * (shifts @ shifts.mT)
-        inverse *= misfit.clip(1)[:, None, None]
-        if self._use == ErrorUse.WEIGHT and floor is not None:
-            moving = (high > low)[: len(floor)]
-            inverse[:, : len(floor), : len(floor)] += scale * floor * np.outer(moving, moving)
-        return inverse
+            return inverse * (1 + diagonal) + scale * (shifts @ shifts.mT), inverse
+        if self._inner is not None:
+            shifts = shifts @ self._inner
+        return inverse, (1 - diagonal).clip(0) * (inverse - shifts @ shifts.mT / scale)

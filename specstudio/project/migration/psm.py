@@ -35,10 +35,24 @@ def migrate(old: OldRecords, project: Project) -> None:
         for cache in (models.CROSS_VALIDATIONS, models.TESTS):
             for name, errors in old.take(cache.name).items():
                 edit.put(cache, typed(errors, models.ErrorSet), name)
+        for record in old.take("psm_fit_setup").values():
+            edit.put(fitting.FIT_SETUP, _setup(record, list(entries)))
+            edit.put(models.ON_VIEW, models.OnView(record["model"]))
+        if not old.read("psm_fit_setup") and len(entries) > 1:
+            edit.put(fitting.FIT_SETUP, fitting.FitSetup(several=tuple(entries)))
         for record in old.take("psm_fit_batch").values():
+            setup = _setup(record["setup"], list(entries))
             batch = typed(record, fitting.FitBatch)
-            inputs = batch.inputs | {"the settings": fingerprint(batch.setup.settings)}
-            edit.put(fitting.FIT_BATCH, replace(batch, inputs=inputs))
+            inputs = batch.inputs | {"the settings": fingerprint(setup.settings)}
+            edit.put(fitting.FIT_BATCH, replace(batch, setup=setup, inputs=inputs))
+
+
+def _setup(record: dict[str, Any], names: list[str]) -> fitting.FitSetup:
+    """No model's name meant the best of all, and a poor fit was one above 5 unless set otherwise."""
+    setup = typed(record, fitting.FitSetup)
+    settings = replace(setup.settings, poor_fit=None) if setup.settings.poor_fit == 5 else setup.settings
+    several = names if setup.model not in names and len(names) > 1 else []
+    return replace(setup, model="", settings=settings, several=tuple(several))
 
 
 def _record(model: dict[str, Any]) -> Record:

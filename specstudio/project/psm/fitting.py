@@ -1,105 +1,58 @@
 """Fitting one spectrum while it is watched, or many as a batch."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from specstudio.engine import citations
+from specstudio.engine.arrays import Bools, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.flags import has_flag
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.psm.fit import Fitter, best_of, fit_row, parameter_units
-from specstudio.engine.psm.fit_settings import BROADENING, VELOCITY, FitSettings, Limit, Nuisance
-from specstudio.engine.psm.model import SpectralModel
-from specstudio.engine.psm.results import FitFlag, StarFit
-from specstudio.engine.psm.star_fit import Watch
+from specstudio.engine.psm.fit_settings import (
+    BROADENING,
+    ROTATION,
+    VELOCITY,
+    Constraint,
+    FitSettings,
+    Limit,
+    Nuisance,
+)
+from specstudio.engine.psm.labels import numbers_or_nan
+from specstudio.engine.psm.results import FitFlag
 from specstudio.engine.psm.validate import Agreement
-from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.table import DataTable
 from specstudio.io.tables import write_results
-from specstudio.project.batch import Item, Row, failure, run_on_rows
-from specstudio.project.catalogue import Selection, catalogue, positions, rows_for, spectra_fingerprint
+from specstudio.project.batch import Item, run_on_rows
+from specstudio.project.catalogue import (
+    Selection,
+    catalogue,
+    positions,
+    rows_for,
+    select,
+    spectra_fingerprint,
+)
 from specstudio.project.codec import fingerprint, stored_fields
-from specstudio.project.psm.fit_options import typed_options
+from specstudio.project.psm.fit_options import columns_read, typed_options
+from specstudio.project.psm.fit_work import FitWork
 from specstudio.project.psm.library import with_names
-from specstudio.project.psm.models import MODEL_ENTRIES, get_model, model_names
+from specstudio.project.psm.models import MODEL_ENTRIES, get_model, model_names, model_on_view
+from specstudio.project.psm.visits import fit_visits, visits_in
 from specstudio.project.recipe import Recipe, changed_settings
 from specstudio.project.results import Inputs, StoredResult
+from specstudio.project.sources import spectra_of
 from specstudio.project.store import Project, Shelf
-
-
-@dataclass(frozen=True, eq=False)
-class FitWork:
-    """Fits each spectrum with every model, and keeps the best."""
-
-    models: dict[str, SpectralModel]
-    settings: FitSettings
-
-    @cached_property
-    def _fitters(self) -> list[Fitter]:
-        return [Fitter(model, self.settings) for model in self.models.values()]
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Workers make their own fitters sooner than they could be sent them."""
-        return {"models": self.models, "settings": self.settings}
-
-    @property
-    def chunk_size(self) -> int:
-        """About a tenth of a second's work, so that a batch can be stopped at once."""
-        return 64 if self.settings.nuisance == Nuisance.NONE else 4
-
-    def __call__(self, items: Iterable[Item]) -> Iterator[Row]:
-        spectra = [item.spectrum for item in items]
-        for fits in zip(*(fitter.fit_all(spectra) for fitter in self._fitters), strict=True):
-            fit = fits[best := best_of(fits)]
-            chosen = {"model": list(self.models)[best]} if len(fits) > 1 else {}
-            yield failure(fit) if isinstance(fit, InputError) else fit_row(fit) | chosen
-
-    def fit_one(self, spectrum: Spectrum, watch: Watch | None = None) -> tuple[str, StarFit]:
-        """The best model's name and its fit, with curves."""
-        fits: list[StarFit | InputError] = []
-        for fitter in self._fitters:
-            try:
-                fits.append(fitter.fit_as_in_batch(spectrum, watch))
-            except InputError as error:
-                fits.append(error)
-        fit = fits[best := best_of(fits)]
-        if isinstance(fit, InputError):
-            raise fit
-        return list(self.models)[best], fit
-
-    def parameters(self) -> dict[str, str]:
-        return parameter_units(list(self.models.values()), self.settings)
-
-    def units(self) -> dict[str, str]:
-        return {
-            prefix + name: unit for name, unit in self.parameters().items() if unit for prefix in ("", "e_")
-        }
-
-    def blank_row(self) -> Row:
-        numbers = {prefix + name: np.nan for name in self.parameters() for prefix in ("", "e_")}
-        texts = ("flags", "notes", "model") if len(self.models) > 1 else ("flags", "notes")
-        return numbers | {"chi2_reduced": np.nan, "n_pixels": 0, "n_clipped": 0} | dict.fromkeys(texts, "")
-
-    def meta(self) -> dict[str, Any]:
-        return {
-            "method": citations.PSM,
-            "models": {name: str(model) for name, model in self.models.items()},
-            "settings": changed_settings(self.settings)
-            | typed_options(self.settings, list(self.parameters())),
-        }
 
 
 @dataclass(frozen=True)
 class FitSetup:
     model: str = ""
-    """A model's name, or nothing for the best of all."""
+    """A model's name, or nothing for the one on view."""
     settings: FitSettings = FitSettings()
     selection: Selection = Selection()
+    several: tuple[str, ...] = ()
+    """If any, each star gets the best of these models."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,10 +62,12 @@ class FitBatch(StoredResult):
     table: DataTable
     """With the spectra's `id`."""
     n_asked: int
+    ids: Ints | None = None
+    """Of all the spectra, where a row is a star's several."""
 
     def present_inputs(self, project: Project) -> Inputs:
-        spectra = spectra_fingerprint(rows_for(project, self.table["id"]))
-        return batch_inputs(project, fit_setup(project)) | {"the spectra": spectra}
+        rows = rows_for(project, self.table["id"] if self.ids is None else self.ids)
+        return batch_inputs(project, fit_setup(project)) | spectra_inputs(rows, self.setup.settings)
 
 
 @dataclass(frozen=True)
@@ -126,6 +81,7 @@ class Parameter:
 
 
 stored_fields(Limit, "name low high")
+stored_fields(Constraint, "name value sigma")
 FIT_SETUP = Shelf("psm_fit_setup", FitSetup)
 FIT_BATCH = Shelf("psm_fit_batch", FitBatch)
 
@@ -136,7 +92,8 @@ def fit_setup(project: Project) -> FitSetup:
 
 def models_of(project: Project, setup: FitSetup) -> list[str]:
     names = model_names(project)
-    return [setup.model] if setup.model in names else names
+    chosen = [name for name in names if name in (setup.several or [setup.model])]
+    return chosen or list(filter(None, [model_on_view(project)]))
 
 
 def work_for(project: Project, setup: FitSetup) -> FitWork:
@@ -146,6 +103,8 @@ def work_for(project: Project, setup: FitSetup) -> FitWork:
 def fit_rows(project: Project, rows: DataTable, work: FitWork, progress: Progress = SILENT) -> DataTable:
     """The table that `psm fit` writes, and `id`. Each finished part of it goes to `progress.partial`."""
     progress.report(0, f"Fitting {len(rows):,} spectra")
+    if work.settings.group_by:
+        return fit_visits(work, project, rows, progress)
     return run_on_rows(work, project, rows, progress, chunk_size=work.chunk_size)
 
 
@@ -158,17 +117,33 @@ def batch_inputs(project: Project, setup: FitSetup) -> Inputs:
     }
 
 
+def spectra_inputs(rows: DataTable, settings: FitSettings) -> Inputs:
+    names = columns_read(settings.constraints) + [settings.group_by] * bool(settings.group_by)
+    table = with_names(rows, names)
+    read = [table[name].tolist() for name in names if name in table]
+    return {"the spectra": spectra_fingerprint(rows)} | ({"their labels": fingerprint(read)} if names else {})
+
+
+def visits_of(project: Project, setup: FitSetup, row: DataTable) -> DataTable:
+    """A row of the catalogue, and any others that are to be fitted with it."""
+    rows = select(project, setup.selection) if setup.settings.group_by and len(row) else row
+    groups = visits_in(rows, setup.settings.group_by)[0] if rows is not row else []
+    return next((rows.take(group) for group in groups if row["id"][0] in rows["id"][group]), row)
+
+
+def items_of(project: Project, rows: DataTable) -> list[Item]:
+    return [Item(spectrum, rows.row(index)) for index, spectrum in enumerate(spectra_of(project, rows))]
+
+
 def store_batch(project: Project, setup: FitSetup, inputs: Inputs, rows: DataTable, table: DataTable) -> None:
     """`table` holds the fits of `rows` or, if the batch was stopped, of some of them."""
-    order = np.argsort(table["id"])
-    done = rows.take(np.isin(rows["id"], table["id"]))
-    table = table.take(order[np.searchsorted(table["id"][order], done["id"])])
+    table, grouped = table.take(np.argsort(positions(rows["id"], table["id"]))), setup.settings.group_by
+    done = rows if grouped else rows.take(np.isin(rows["id"], table["id"]))
+    asked = len(visits_in(rows, grouped)[0]) if grouped else len(rows)
+    inputs = inputs | spectra_inputs(done, setup.settings)
     with project.edit(f"Fit {len(table):,} spectra") as edit:
-        edit.put(
-            FIT_BATCH,
-            FitBatch(setup, table, len(rows), inputs=inputs | {"the spectra": spectra_fingerprint(done)}),
-        )
-        edit.log(f"Fit {len(table):,} spectra", setup)
+        edit.put(FIT_BATCH, FitBatch(setup, table, asked, done["id"], inputs=inputs))
+        edit.log(f"Fit {len(table):,} spectra", replace(setup, several=tuple(models_of(project, setup))))
 
 
 def exportable_batch(project: Project) -> FitBatch:
@@ -179,7 +154,25 @@ def exportable_batch(project: Project) -> FitBatch:
 
 def export_batch(project: Project, path: Path) -> None:
     batch = exportable_batch(project)
-    write_results(path, batch.table.without("id"), work_for(project, batch.setup).meta())
+    work, rows = work_for(project, batch.setup), rows_for(project, batch.table["id"])
+    own = DataTable.from_rows([work.carried(rows.row(index)) for index in range(len(rows))])
+    units = rows.units | work.units()
+    write_results(path, DataTable(batch.table.without("id").columns | own.columns, units), work.meta())
+
+
+def export_fitted_spectra(project: Project, folder: Path, progress: Progress = SILENT) -> None:
+    """The batch is fitted again, since its curves are not kept."""
+    batch = exportable_batch(project)
+    rows = rows_for(project, batch.table["id"] if batch.ids is None else batch.ids)
+    fit_rows(project, rows, replace(work_for(project, batch.setup), save_to=str(folder)), progress)
+
+
+def trained_on(project: Project, setup: FitSetup, ids: Ints) -> Bools:
+    """Which of these spectra a model of the fit was built from or calibrated on."""
+    entries = (project.get(MODEL_ENTRIES, name) for name in models_of(project, setup))
+    return np.isin(
+        ids, [it for entry in entries if entry and entry.origin for it in entry.origin.ids.tolist()]
+    )
 
 
 def batch_recipe(project: Project) -> Recipe:
@@ -190,8 +183,7 @@ def batch_recipe(project: Project) -> Recipe:
 def against_known(project: Project, fits: DataTable, name: str) -> Agreement:
     """A fitted parameter beside what the project's labels say of it."""
     table = with_names(catalogue(project), [name])
-    known = table.numbers(name) if name in table.numeric_names() else np.full(len(table), np.nan)
-    known = np.append(known, np.nan)[positions(table["id"], fits["id"])]
+    known = np.append(numbers_or_nan(table, name), np.nan)[positions(table["id"], fits["id"])]
     rows = np.isfinite(known + fits[name])
     flagged = has_flag(fits["flags"], *FitFlag.doubtful())
     return Agreement(fits["id"][rows], known[rows], fits[name][rows], fits[f"e_{name}"][rows], flagged[rows])
@@ -207,6 +199,8 @@ def parameters_of(project: Project, setup: FitSetup) -> dict[str, Parameter]:
     }
     if entries and setup.settings.nuisance == Nuisance.ALL:
         found |= {name: Parameter("km/s", 0.0, *entries[0].bounds[name]) for name in (VELOCITY, BROADENING)}
+        if setup.settings.rotation:
+            found.setdefault(ROTATION, Parameter("km/s", 0.0, 0.0, 2 * found[BROADENING].high))
     return found
 
 
@@ -214,3 +208,15 @@ def fit_recipe(project: Project, setup: FitSetup, selection: Selection) -> Recip
     options = {"model_name": models_of(project, setup)} | changed_settings(selection, setup.settings)
     options |= typed_options(setup.settings, list(parameters_of(project, setup)))
     return Recipe("psm fit", "fit_spectra", (project.path, project.path), "fits.ecsv", options)
+
+
+def star_recipe(project: Project, setup: FitSetup, row: DataTable) -> Recipe:
+    if len(visits_of(project, setup, row)) > 1:
+        return fit_recipe(project, setup, setup.selection)
+    return fit_recipe(project, setup, Selection(where=f"id == {row['id'][0]}"))
+
+
+def known_labels(row: DataTable, names: Iterable[str]) -> dict[str, float]:
+    table = with_names(row, names := list(names))
+    values = {name: float(numbers_or_nan(table, name)[0]) for name in names if len(row)}
+    return {name: value for name, value in values.items() if np.isfinite(value)}

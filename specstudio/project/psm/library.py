@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.psm.labels import likely_labels, split_names
+from specstudio.engine.psm.labels import likely_labels, numbers_or_nan, split_names
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.regrid import onto_grid
 from specstudio.engine.spectra.library import Library
@@ -94,7 +93,7 @@ def rest_shifts(
     setup = velocity_setup(project)
     return library_shifts(
         lambda index: next(spectra_of(project, rows.take(slice(index, index + 1)))),
-        _numbers(rows, "rv"),
+        numbers_or_nan(rows, "rv"),
         [model.template] if model else setup.templates or shipped_templates(),
         setup.settings,
         progress,
@@ -111,12 +110,8 @@ def _remark(shifts: list[RestShift | InputError]) -> str:
 
 def _typical(rows: DataTable) -> DataTable:
     """The row whose grid and resolution the others are brought to. Their order has no say."""
-    power, size, start = (_numbers(rows, name) for name in ("resolving_power", "n_pixels", "wave_min"))
+    power, size, start = (numbers_or_nan(rows, name) for name in ("resolving_power", "n_pixels", "wave_min"))
     power = np.nan_to_num(power)
     coarsest = power[power >= np.median(power) / MOST_DEGRADED].min()
     distances = np.abs(start - np.median(start)), np.abs(size - np.median(size))
     return rows.take(np.lexsort([start, size, *distances, power != coarsest])[:1])
-
-
-def _numbers(rows: DataTable, name: str) -> Floats:
-    return rows.numbers(name) if name in rows.numeric_names() else np.full(len(rows), np.nan)

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from specstudio.engine import citations
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
+from specstudio.engine.psm.labels import likely_labels
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.plan import (
     PlanSettings,
@@ -15,10 +18,11 @@ from specstudio.engine.psm.plan import (
     planned_labels,
 )
 from specstudio.engine.table import DataTable, is_text
-from specstudio.io.tables import read_spellings, read_table, write_results
+from specstudio.io.tables import find_column, read_spellings, read_table, write_results
 from specstudio.project.psm.fit_options import Named, parse_ranges
 from specstudio.project.psm.library import spelled_as_in, with_names
 from specstudio.project.psm.models import get_model
+from specstudio.project.psm.point_names import named
 from specstudio.project.recipe import Recipe, changed_settings
 from specstudio.project.store import Project, Shelf
 from specstudio.project.where import rows_where
@@ -59,8 +63,7 @@ def make_plan(
     progress: Progress = SILENT,
 ) -> Plan:
     box = parse_ranges(ranges)
-    if catalogue is not None and box:
-        raise InputError("Plan from a catalogue or from ranges, not both. A condition narrows a catalogue.")
+    mixed = catalogue is not None and bool(box)
     if catalogue is None and box:
         catalogue = catalogue_from_ranges(box, settings)
     elif catalogue is None and model is not None:
@@ -68,7 +71,13 @@ def make_plan(
     elif catalogue is None:
         raise InputError("A plan needs a catalogue of labels, ranges such as teff=4000:5500, or a model.")
     catalogue = with_names(catalogue.take(rows_where(catalogue, where)), model.labels if model else ())
-    names = spelled_as_in(catalogue, settings.label_names) or ",".join(box)
+    if mixed:
+        catalogue = _with_ranges(catalogue, box, settings)
+    names = (
+        ",".join(catalogue.columns)
+        if mixed
+        else spelled_as_in(catalogue, settings.label_names) or ",".join(box)
+    )
     settings = replace(settings, label_names=names)
     rows, labels = (
         plan_points(catalogue, settings, model, progress),
@@ -77,7 +86,22 @@ def make_plan(
     texts = [name for name, column in catalogue.columns.items() if is_text(column)]
     identifier = ["name"] if "name" in texts else texts[:1]
     kept = DataTable({name: catalogue[name] for name in identifier + labels}, catalogue.units)
-    return Plan(kept.take(rows), kept.without(*identifier))
+    return Plan(named(kept.take(rows)) if mixed else kept.take(rows), kept.without(*identifier))
+
+
+def _with_ranges(
+    catalogue: DataTable, box: dict[str, tuple[float, float]], settings: PlanSettings
+) -> DataTable:
+    """The catalogue's labels, drawn again and again, beside those of the ranges, which replace namesakes."""
+    if not len(catalogue):
+        raise InputError("No row of the catalogue passes the condition.")
+    drawn = catalogue_from_ranges(box, settings)
+    replaced = [find_column(catalogue.columns, name) for name in box]
+    wished = spelled_as_in(catalogue, settings.label_names).split(",")
+    own = [name for name in wished if name in catalogue] or likely_labels(catalogue)
+    rows = np.random.default_rng(settings.seed + 1).integers(len(catalogue), size=len(drawn))
+    kept = {name: catalogue[name][rows] for name in own if name not in replaced}
+    return DataTable(kept | drawn.columns, catalogue.units)
 
 
 def plan_for(project: Project, setup: PlanSetup, progress: Progress = SILENT) -> Plan:

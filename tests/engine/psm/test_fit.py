@@ -161,7 +161,7 @@ def test_spectra_that_cannot_be_fitted_get_a_reason_and_useless_ones_a_flag(sett
 def test_every_iteration_is_shown():
     steps = []
     final = Fitter(toy_model(), FitSettings()).fit(
-        noisy(flux_of(STAR, velocity=30, broadening=12), 0), steps.append
+        noisy(flux_of(STAR, velocity=30, broadening=25), 0), steps.append
     )
     assert len(steps) == final.iterations >= 3
     assert steps[0].chi2_reduced > 3 * steps[-1].chi2_reduced

@@ -8,6 +8,7 @@ from PySide6.QtCore import QTimer, Signal
 
 from specstudio.engine.label_text import label_title, usual_unit, with_unit
 from specstudio.engine.table import DataTable
+from specstudio.gui import dialogs
 from specstudio.gui.plots import Curve, Layer, Marker, Plot, Points
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
@@ -26,13 +27,16 @@ from specstudio.project.psm.fitting import (
     batch_inputs,
     batch_recipe,
     export_batch,
+    export_fitted_spectra,
     fit_rows,
+    fit_setup,
     store_batch,
+    trained_on,
     work_for,
 )
 
 REDRAW_MS = 250
-FIRST_COLUMNS = ("name", "flags", "chi2_reduced", "model")
+FIRST_COLUMNS = ("name", "flags", "chi2_reduced", "model", "n_spectra")
 
 
 class BatchTab(Tab[None]):
@@ -55,9 +59,12 @@ class BatchTab(Tab[None]):
         self.against = Plot("Fitted against known", selection=selection)
         self.difference = Plot(selection=selection)
         self.save = button("Export…", self._export)
+        self.save_spectra = button(
+            "Save spectra…", self._save_spectra, "Each star's best-fit spectrum, residuals and covariance."
+        )
         self.recipe = RecipeButton(lambda: batch_recipe(self.project))
         plots = split((self.against, 1), (self.difference, 1))
-        controls = row(self.label, (self.summary, 1), self.save, self.recipe)
+        controls = row(self.label, (self.summary, 1), self.save, self.save_spectra, self.recipe)
         self.setLayout(column(controls, (split((plots, 1), (self.table, 1), vertical=True), 1), margin=4))
 
     def start(self, setup: FitSetup, ended: Callable[[], None]) -> None:
@@ -124,8 +131,8 @@ class BatchTab(Tab[None]):
 
     def _show(self, table: DataTable, summary: str, *, final: bool) -> None:
         self.summary.set_text(summary)
-        self.save.setEnabled(final)
-        self.recipe.setEnabled(final)
+        for control in (self.save, self.save_spectra, self.recipe):
+            control.setEnabled(final)
         labels = [name for name in table.columns if f"e_{name}" in table]
         headings = {
             name: "reduced χ²" if name == "chi2_reduced" else name for name in FIRST_COLUMNS if name in table
@@ -172,7 +179,11 @@ class BatchTab(Tab[None]):
                 if rows.any()
             }
 
-        self.against.set_labels(x=f"Known {title}", y=f"Fitted {title}")
+        seen = trained_on(self.project, fit_setup(self.project), found.ids).sum()
+        flattery = f": the model has seen {seen:,} of these" if seen else ""
+        self.against.set_labels(
+            title=f"Fitted against known{flattery}", x=f"Known {title}", y=f"Fitted {title}"
+        )
         self.against.draw({"equal": Curve(ends, ends, colour=Colour.GREY, width=1), **points(fitted, None)})
         bias, rms, quoted = found.summary()
         self.difference.set_labels(
@@ -186,3 +197,12 @@ class BatchTab(Tab[None]):
 
     def _export(self) -> None:
         self.export("Export the fits", "fits", TABLE_FORMATS, partial(export_batch, self.project))
+
+    def _save_spectra(self) -> None:
+        if folder := dialogs.ask_folder(self, "A folder for the fitted spectra"):
+            self.run(
+                "save spectra",
+                "Saving fitted spectra",
+                partial(export_fitted_spectra, self.project, folder),
+                lambda _: self.messages.info("saved", f"Saved a file for each star in {folder}."),
+            )

@@ -19,10 +19,10 @@ from specstudio.gui import dialogs
 from specstudio.gui.dropping import Dropped, load_dropped
 from specstudio.gui.panel import Panel
 from specstudio.gui.panels.fit.batch_tab import BatchTab
+from specstudio.gui.panels.fit.choices import ConstraintFields, ModelChoice
 from specstudio.gui.panels.fit.star_tab import StarTab
 from specstudio.gui.panels.model.files import ask_for_models, ask_for_windows, load_models, take_models
 from specstudio.gui.tab import Tabs
-from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import boxed, button, row, settings_column
@@ -34,17 +34,18 @@ from specstudio.gui.workspace import Workspace
 from specstudio.project.catalogue import CATALOGUE_SHELVES, Selection, catalogue, rows_for, select
 from specstudio.project.joining import is_label_table
 from specstudio.project.psm import fitting
-from specstudio.project.psm.fitting import FIT_BATCH, FIT_SETUP, FitSetup, FitWork
-from specstudio.project.psm.models import MODEL_ENTRIES, model_names, model_origin
+from specstudio.project.psm.fit_options import label_windows, typed_options, with_typed
+from specstudio.project.psm.fit_work import FitWork
+from specstudio.project.psm.fitting import FIT_BATCH, FIT_SETUP, FitSetup
+from specstudio.project.psm.models import MODEL_ENTRIES, ON_VIEW, model_names, model_origin, view_model
 from specstudio.project.recipe import Recipe
-from specstudio.project.sources import spectra_of
 
 WATCH_SECONDS = 0.12
 """An iteration takes a few milliseconds, too short to see or to draw."""
 
 
 class FitPanel(Panel):
-    watched = (*CATALOGUE_SHELVES, MODEL_ENTRIES, FIT_SETUP, FIT_BATCH)
+    watched = (*CATALOGUE_SHELVES, MODEL_ENTRIES, ON_VIEW, FIT_SETUP, FIT_BATCH)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -84,12 +85,14 @@ class FitPanel(Panel):
         return fitting.fit_setup(self.project)
 
     def _make_sidebar(self) -> QWidget:
-        self.model = Choice(tip="With several, each star can get the one that fits it best.")
-        self.model.chosen.connect(lambda: self._change(model=self.model.value()))
+        self.model, self.constraints = ModelChoice(button("Load…", self._ask_for_models)), ConstraintFields()
+        self.model.one_chosen.connect(self._use_model)
+        self.model.several_chosen.connect(lambda names: self._change(model="", several=tuple(names)))
+        self.constraints.typed.connect(self._set_constraints)
         self.spectra, self.stars = SelectionBox(self.workspace), TableView(self.workspace.selection)
         self.spectra.changed.connect(self._list_stars)
         self.stars.horizontalHeader().hide()
-        self.stars.setFixedHeight(150)
+        self.stars.setFixedHeight(110)
         self.form = SettingsForm(FitSettings())
         self.form.changed.connect(lambda: self._change(settings=self.form.last_valid))
         self.draw_masks = button(
@@ -98,8 +101,10 @@ class FitPanel(Panel):
             "Drag over wavelengths to leave out; click a mask to remove it. Shift-drag always draws one.",
         )
         self.draw_masks.setCheckable(True)
-        self.clear_masks = button("Clear masks", lambda: self._change_settings(masks=()))
-        self.clear_windows = button("Clear windows", lambda: self._change_settings(windows=()))
+        self.clear_masks = button("Clear masks", lambda: self._change_settings(masks=(), rest_masks=()))
+        self.clear_windows = button(
+            "Clear windows", lambda: self._change_settings(windows=(), label_windows=())
+        )
         self.fit = button(
             "Fit",
             lambda: self._fit_star(watched=True),
@@ -109,7 +114,7 @@ class FitPanel(Panel):
         self.stop = button("Stop", self._stop)
         return settings_column(
             heading("Model"),
-            row((self.model, 1), button("Load…", self._ask_for_models)),
+            self.model,
             heading("Spectra"),
             self.spectra,
             self.stars,
@@ -117,10 +122,19 @@ class FitPanel(Panel):
             row(self.fit, button("Fit all", self._fit_all, "Every spectrum in the list."), self.stop),
             heading("How to fit"),
             self.form,
+            self.constraints,
             row(self.draw_masks, self.clear_masks),
             row(
                 button("Load windows…", self._load_windows, "A table of the only rest wavelengths to fit."),
                 self.clear_windows,
+            ),
+            row(
+                button("Load masks…", self._load_masks, "A table of rest wavelengths to leave out."),
+                button(
+                    "Label windows…",
+                    self._load_label_windows,
+                    "A table of label, start and end. Each of those labels is fitted again in its own.",
+                ),
             ),
         )
 
@@ -129,22 +143,24 @@ class FitPanel(Panel):
         self.show_page(
             self.no_model if not names else self._working if len(catalogue(project)) else self.no_spectra
         )
-        self.model.set_options(
-            ({"Best of all models": ""} if len(names) > 1 else {}) | {name: name for name in names}
-        )
-        self.model.set_value(setup.model if setup.model in names else "")
+        self.model.show_models(names, fitting.models_of(project, setup), several=bool(setup.several))
         if setup.selection != self._selection:
             self._selection = setup.selection
             self.spectra.set_value(setup.selection)
         settings = setup.settings
         self.form.set_value(settings)
-        for name in ("fit_continuum", "continuum_order"):
+        for name in ("fit_continuum", "continuum_order", "rotation"):
             self.form.fields[name].setEnabled(settings.nuisance == Nuisance.ALL)
-        self.clear_masks.setEnabled(bool(settings.masks))
-        self.clear_windows.setEnabled(bool(settings.windows))
-        self.clear_windows.setText(
-            f"Clear {len(settings.windows)} windows" if settings.windows else "Clear windows"
+        for control, what, count in (
+            (self.clear_masks, "masks", len(settings.masks + settings.rest_masks)),
+            (self.clear_windows, "windows", len(settings.windows) + len(settings.label_windows)),
+        ):
+            control.setEnabled(bool(count))
+            control.setText(f"Clear {count} {what}" if count > 1 else f"Clear {what}")
+        typed = typed_options(
+            FitSettings(constraints=settings.constraints), [it.name for it in settings.constraints]
         )
+        self.constraints.show_texts(typed.get("fix", ()), typed.get("prior", ()))
         self.star.show_masks(settings.masks)
         self.batch.refresh()
         batch = None if self.is_running("batch") else project.get(FIT_BATCH)
@@ -163,7 +179,7 @@ class FitPanel(Panel):
         self._list_stars()
 
     def accept_files(self, paths: Sequence[Path]) -> None:
-        if others := take_models(self, paths, lambda name: self._change(model=name)):
+        if others := take_models(self, paths, self._use_model):
             load_dropped(self, others, is_label_table, self._take_dropped)
 
     def _take_dropped(self, dropped: Dropped) -> None:
@@ -178,8 +194,26 @@ class FitPanel(Panel):
         self.accept_files(dialogs.ask_files(self, "Open spectra to fit"))
 
     def _ask_for_models(self) -> None:
-        paths = ask_for_models(self)
-        load_models(self, paths, lambda name: self._change(model=name if len(paths) == 1 else ""))
+        load_models(self, ask_for_models(self), self._use_model)
+
+    def _use_model(self, name: str) -> None:
+        view_model(self.project, name)
+        self._change(model="", several=())
+
+    def _set_constraints(self, fixed: str, priors: str) -> None:
+        units = {name: it.unit for name, it in fitting.parameters_of(self.project, self._setup).items()}
+        self._change(
+            settings=with_typed(replace(self._setup.settings, constraints=()), units, fixed, prior=priors)
+        )
+
+    def _load_masks(self) -> None:
+        if masks := ask_for_windows(self, "Open a table of masks"):
+            self._change_settings(rest_masks=masks)
+
+    def _load_label_windows(self) -> None:
+        if path := dialogs.ask_file(self, "Open a table of each label's windows"):
+            labels = list(fitting.parameters_of(self.project, self._setup))
+            self._change_settings(label_windows=label_windows(labels, path=path))
 
     def _change(self, **changes: Any) -> FitSetup:
         self._selection = self.spectra.value()
@@ -247,7 +281,11 @@ class FitPanel(Panel):
 
     def _inputs(self) -> object:
         star = [self._star[name].tolist() for name in ("id", "reading")] if len(self._star) else None
-        return star, fitting.batch_inputs(self.project, self._setup)
+        return (
+            star,
+            self.project.revision(*CATALOGUE_SHELVES),
+            fitting.batch_inputs(self.project, self._setup),
+        )
 
     def _fit_star(self, *, watched: bool) -> None:
         if watched:
@@ -256,7 +294,10 @@ class FitPanel(Panel):
         project, star, setup = self.project, self._star, self._setup
         self.cancel("fit")
         self._fitted, key = self._inputs(), fitting.batch_inputs(project, setup)
-        self.star.parameters.set_parameters(fitting.parameters_of(project, setup), setup.settings)
+        parameters = fitting.parameters_of(project, setup)
+        self.star.parameters.set_parameters(
+            parameters, setup.settings, fitting.known_labels(star, parameters)
+        )
         if not len(star) or not model_names(project):
             self.star.blank("No spectrum is chosen. Loosen the selection on the left.")
             return
@@ -276,7 +317,8 @@ class FitPanel(Panel):
                     shown_at = time.monotonic()
 
             ready = kept[1] if kept and kept[0] == key else fitting.work_for(project, setup)
-            return ready, *ready.fit_one(next(spectra_of(project, star)), watch)
+            visits = fitting.items_of(project, fitting.visits_of(project, setup, star))
+            return ready, *ready.fit_one(visits, watch)
 
         def done(result: tuple[FitWork, str, StarFit]) -> None:
             self._work = key, result[0]
@@ -315,4 +357,4 @@ class FitPanel(Panel):
     def _star_recipe(self) -> Recipe:
         if not len(self._star):
             raise InputError("Choose a spectrum first.")
-        return fitting.fit_recipe(self.project, self._setup, Selection(where=f"id == {self._star['id'][0]}"))
+        return fitting.star_recipe(self.project, self._setup, self._star)

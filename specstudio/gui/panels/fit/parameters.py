@@ -7,15 +7,17 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from specstudio.engine.label_text import label_title, usual_unit, with_unit
+from specstudio.engine.psm.fit_rows import upper_limits
 from specstudio.engine.psm.fit_settings import FitSettings, Limit
 from specstudio.engine.psm.results import StarFit
 from specstudio.engine.ranges import parse_number
 from specstudio.gui.widgets.text import tooltip
 from specstudio.project.psm.fitting import Parameter
 
-NAME, VALUE, ERROR, FIXED, LOW, HIGH = range(6)
+NAME, VALUE, ERROR, KNOWN, FIXED, LOW, HIGH = range(7)
 _TIPS = {
-    ERROR: "One sigma, with the model's own error.",
+    ERROR: "The total error, one sigma. A cell's tooltip gives its parts.",
+    KNOWN: "What the project's labels say of this star.",
     FIXED: "Tick to hold a parameter at its present value, or type a value in its Value cell.",
     LOW: "Type a lower bound. Empty is the default, shown as the cell's tooltip.",
     HIGH: "Type an upper bound.",
@@ -34,11 +36,12 @@ class ParameterTable(QTableWidget):
     limit_changed = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__(0, 6)
+        super().__init__(0, 7)
         self._parameters: Mapping[str, Parameter] = {}
         self._settings = FitSettings()
+        self._known: Mapping[str, float] = {}
         self._fit: StarFit | None = None
-        self.setHorizontalHeaderLabels(["", "Value", "±", "Fix", "Min", "Max"])
+        self.setHorizontalHeaderLabels(["", "Value", "±", "Known", "Fix", "Min", "Max"])
         for place, tip in _TIPS.items():
             if header := self.horizontalHeaderItem(place):
                 header.setToolTip(tooltip(tip))
@@ -50,6 +53,7 @@ class ParameterTable(QTableWidget):
         for place, sample in {
             VALUE: "-0.00000",
             ERROR: "0.00000",
+            KNOWN: "-0.000",
             FIXED: "Fix",
             LOW: "0000",
             HIGH: "0000",
@@ -67,8 +71,11 @@ class ParameterTable(QTableWidget):
         assert item is not None
         return item
 
-    def set_parameters(self, parameters: Mapping[str, Parameter], settings: FitSettings) -> None:
-        self._settings = settings
+    def set_parameters(
+        self, parameters: Mapping[str, Parameter], settings: FitSettings, known: Mapping[str, float]
+    ) -> None:
+        self._settings, self._known = settings, known
+        self.setColumnHidden(KNOWN, not known)
         if parameters != self._parameters:
             self._parameters = parameters
             self.blockSignals(True)
@@ -82,17 +89,32 @@ class ParameterTable(QTableWidget):
     def show_fit(self, fit: StarFit | None) -> None:
         self._fit = fit
         found = dict(zip(fit.names, zip(fit.values, fit.errors, strict=True), strict=True)) if fit else {}
+        limits, parts = upper_limits(fit) if fit else {}, {}
+        if fit is not None:
+            for name, noise, rest in zip(
+                fit.names, fit.statistical_errors, fit.systematic_errors, strict=True
+            ):
+                parts[name] = f"Statistical {noise:.2g}, systematic {rest:.2g}"
         self.blockSignals(True)
         for name, parameter in self._parameters.items():
             limit, unit = self._settings.limit(name), parameter.unit or usual_unit(name)
             value, error = with_error(*found[name]) if name in found else ("", "")
+            if name in limits:
+                error, parts[name] = (
+                    f"<{limits[name]:.2f}",
+                    f"Not detected: an upper limit. The error is {error}.",
+                )
             texts = {
                 NAME: (
                     with_unit(label_title(name), "" if unit == "dex" else unit),
                     f"{name} ({unit})" if unit else name,
                 ),
                 VALUE: (f"{limit.low:g}" if limit.is_fixed else value, unit),
-                ERROR: (error, unit),
+                ERROR: (error, parts.get(name, "")),
+                KNOWN: (
+                    f"{self._known[name]:.{0 if unit == 'K' else 3}f}" if name in self._known else "",
+                    unit,
+                ),
             }
             for place, given, default in (
                 (LOW, limit.low, parameter.low),

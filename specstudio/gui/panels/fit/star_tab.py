@@ -1,7 +1,7 @@
 """One star's fit as it runs: data, model, residuals, chi-square, labels and their correlations."""
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from specstudio.engine.label_text import label_title
 from specstudio.engine.psm.fit_settings import BROADENING
@@ -24,10 +24,10 @@ from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.layout import boxed, column, row
 from specstudio.gui.widgets.messages import Messages
-from specstudio.gui.widgets.text import ElidedLabel
+from specstudio.gui.widgets.text import ElidedLabel, tooltip
 from specstudio.gui.widgets.view import Context
 
-TABLE_WIDTH = 360
+TABLE_WIDTH = 400
 
 
 class StarTab(Tab[None]):
@@ -36,22 +36,29 @@ class StarTab(Tab[None]):
         self.fit: StarFit | None = None
         self.history: list[float] = []
         self._masks: Intervals = ()
+        self._drawn_normalised = False
         self.status, self.flags = ElidedLabel(), Messages()
         self.spectrum = Plot(y="Flux", zoom_x_only=True)
         self.residuals = Plot(
-            "Residuals", "Wavelength (Å, as observed)", "(Data − model) / σ", zoom_x_only=True
+            "Residuals, as χ² counts them",
+            "Wavelength (Å, as observed)",
+            "(Data − model) / σ",
+            zoom_x_only=True,
         )
         self.spectrum.link_x(self.residuals)
         self.correlation = Plot("Correlation between the parameters")
         self.progress = Plot("", "Iteration", Axis("Reduced χ²", log=True))
         self.progress.setFixedHeight(128)
         self.parameters = ParameterTable()
+        self.normalised = QCheckBox("Normalised")
+        self.normalised.setToolTip(tooltip("Divide the data and the model by the fitted continuum."))
+        self.normalised.toggled.connect(self._show_curves)
         curves = boxed(column((self.spectrum, 3), (self.residuals, 2), spacing=2))
         self.views: Tabs[None] = Tabs({"Spectrum": curves, "Correlations": self.correlation})
         numbers = boxed(column((self.parameters, 1), self.progress, spacing=0))
         numbers.setFixedWidth(TABLE_WIDTH)
         body = row((column(self.flags, (self.views, 1), spacing=3), 1), numbers)
-        self.setLayout(column(row((self.status, 1), recipe), (body, 1), spacing=3, margin=4))
+        self.setLayout(column(row((self.status, 1), self.normalised, recipe), (body, 1), spacing=3, margin=4))
 
     def blank(self, why: str) -> None:
         self.fit, self.history = None, []
@@ -105,20 +112,30 @@ class StarTab(Tab[None]):
         self.correlation.draw({"matrix": Image(PooledImage(fit.correlation), scale=scale)})
 
     def _show(self, name: str, fit: StarFit, status: str) -> None:
-        assert fit.curves is not None
-        self.fit, curves = fit, fit.curves
+        self.fit = fit
+        self.spectrum.set_labels(title=name)
         self.status.set_text(status)
         self.flags.clear("flags")
         self.parameters.show_fit(fit)
         steps, chi2 = np.arange(len(self.history), dtype=float), np.array(self.history)
         self.progress.draw({"line": Curve(steps, chi2), "steps": Points(steps, chi2, size=5)})
+        self._show_curves()
 
-        pull = curves.pull
-        used, unused = (np.where(chosen, 1, np.nan) for chosen in (curves.used, ~curves.used))
+    def _show_curves(self) -> None:
+        if self.fit is None or self.fit.curves is None:
+            return
+        normalised = self.normalised.isChecked()
+        curves = self.fit.curves.normalised() if normalised else self.fit.curves
+        pull, same_units = curves.pull, self._drawn_normalised == normalised
+        self._drawn_normalised = normalised
+        # No line joins the end of one of a star's spectra to the start of the next.
+        onward = np.diff(curves.wave, prepend=0) > 0
+        used, unused = (np.where(chosen & onward, 1, np.nan) for chosen in (curves.used, ~curves.used))
+        model = np.where(onward, curves.model, np.nan)
         # Sky lines and cosmic rays must not set the scale.
-        low, high = np.percentile(curves.flux, [0.5, 99])
-        low, high = min(low, curves.model.min()), max(high, curves.model.max())
-        self.spectrum.set_labels(title=name)
+        low, high = np.nanpercentile(curves.flux, [0.5, 99])
+        low, high = min(low, np.nanmin(model)), max(high, np.nanmax(model))
+        self.spectrum.set_labels(y="Flux over the continuum" if normalised else "Flux")
         self.spectrum.draw(
             {
                 "masks": self._bands(),
@@ -126,7 +143,7 @@ class StarTab(Tab[None]):
                     curves.wave, curves.flux * unused, colour=Colour.GREY, in_view=False, opacity=0.6
                 ),
                 "data": Curve(curves.wave, curves.flux * used, name="Data", colour=Colour.INK),
-                "model": Curve(curves.wave, curves.model, name="Model", colour=Colour.BLUE),
+                "model": Curve(curves.wave, model, name="Model", colour=Colour.BLUE),
                 "clipped": Points(
                     curves.wave[curves.clipped],
                     curves.flux[curves.clipped],
@@ -140,7 +157,8 @@ class StarTab(Tab[None]):
                 else None,
             },
             y_range=(low - 0.1 * (high - low), high + 0.2 * (high - low)),
-            keep_zoom=True,
+            x_range=None if same_units else self.spectrum.as_shown().x_range,
+            keep_zoom=same_units,
         )
         reach = (
             max(5.0, 1.2 * float(np.percentile(np.abs(pull[curves.used]), 99.8)))

@@ -12,6 +12,7 @@ from specstudio.gui.panels.model.comparison import Comparison
 from specstudio.gui.panels.model.error_tab import ErrorTab
 from specstudio.gui.panels.model.files import MODEL_FORMAT, ask_for_models, load_models, take_models
 from specstudio.gui.panels.model.gradient_tab import GradientTab
+from specstudio.gui.panels.model.observed_tab import ObservedTab
 from specstudio.gui.panels.model.plan_tab import PlanTab
 from specstudio.gui.panels.model.recovery_tab import RecoveryTab
 from specstudio.gui.panels.model.region_tab import RegionTab
@@ -25,15 +26,15 @@ from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.text import ElidedLabel, Text, heading
 from specstudio.gui.workspace import Workspace
-from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue
-from specstudio.project.psm import models
+from specstudio.project.catalogue import CATALOGUE_SHELVES, Selection, catalogue
+from specstudio.project.psm import calibrating, models
 from specstudio.project.psm.inspection import InspectedModel, error_sources, inspect
-from specstudio.project.psm.models import BUILD_SETUP, MODEL_ENTRIES, TEST_ORIGINS, BuildSetup
+from specstudio.project.psm.models import BUILD_SETUP, MODEL_ENTRIES, ON_VIEW, TEST_ORIGINS, BuildSetup
 from specstudio.project.psm.planning import PLAN_SETUP
 
 
 class ModelPanel(Panel):
-    watched = (*CATALOGUE_SHELVES, MODEL_ENTRIES, TEST_ORIGINS, BUILD_SETUP, PLAN_SETUP)
+    watched = (*CATALOGUE_SHELVES, MODEL_ENTRIES, TEST_ORIGINS, ON_VIEW, BUILD_SETUP, PLAN_SETUP)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -55,12 +56,13 @@ class ModelPanel(Panel):
             button("Build", self._build, primary=True),
             heading("Test on"),
             self.test_set,
-            self.test,
+            row(self.test, button("Split", self._split, "Hold a fifth of the stars above back, to test on.")),
         )
 
         self.model = Choice(tip="The model to look at.", letters=10)
         self.other = Choice(tip="A second model to overlay.", letters=10)
         self.source = Choice(tip="Errors of the test set, or of training spectra while held out.", letters=11)
+        self.model.chosen.connect(lambda: models.view_model(self.project, self.model.value()))
         for choice in (self.model, self.other, self.source):
             choice.chosen.connect(self._inspect)
         self.summary = ElidedLabel()
@@ -76,11 +78,14 @@ class ModelPanel(Panel):
         self.errors, self.region = ErrorTab(self.context), RegionTab(self.context)
         self.recovery, self.gradients = RecoveryTab(self.context), GradientTab(self.context)
         self.sliders, self.plan = SliderTab(self.context), PlanTab(self.context)
+        self.observed = ObservedTab(self.context)
+        self.observed.calibration_wanted.connect(self._calibrate)
         self.region.rebuild_wanted.connect(self._build_within)
         self._views: dict[str, Tab[Any]] = {
             "Error map": self.errors,
             "Region": self.region,
             "Recovery": self.recovery,
+            "Observed stars": self.observed,
             "Gradients": self.gradients,
             "Sliders": self.sliders,
         }
@@ -102,14 +107,15 @@ class ModelPanel(Panel):
         self.controls.refresh()
         self.plan.present(names)
         self.model.set_options(names)
+        self.model.set_value(models.model_on_view(self.project))
         if not self.other.count() and len(names) == 2:
-            self._offer_others(names[1])
+            self._offer_others(*names)
         for control in (self.model, self.other, self.source, self.save, self.remove, self.recipe, self.test):
             control.setEnabled(bool(names))
         self._inspect()
 
     def accept_files(self, paths: Sequence[Path]) -> None:
-        if others := take_models(self, paths, self._choose):
+        if others := take_models(self, paths, partial(self._choose, self.model.value())):
             super().accept_files(others)
 
     def _offer_others(self, *preferred: str) -> None:
@@ -157,18 +163,20 @@ class ModelPanel(Panel):
                     return
         self.messages.clear("stale")
 
-    def _choose(self, name: str) -> None:
+    def _choose(self, previous: str | None, name: str) -> None:
         """Show a new model, against the one that was on view."""
-        previous = self.model.value()
         self.model.set_options(models.model_names(self.project))
         self.model.set_value(name)
         self._offer_others()
         self.other.set_value(previous)
         self.refresh()
 
-    def _keep_setup(self) -> BuildSetup:
+    def _keep_setup(self, references: Selection | None = None) -> BuildSetup:
         self._setup = BuildSetup(
-            self.controls.training.value(), self.controls.settings(), self.test_set.value()
+            self.controls.training.value(),
+            self.controls.settings(),
+            self.test_set.value(),
+            references or self.project.setup(BUILD_SETUP).references,
         )
         with self.project.edit("Keep the build settings", undoable=False) as edit:
             edit.put(BUILD_SETUP, self._setup)
@@ -178,9 +186,23 @@ class ModelPanel(Panel):
         project, setup = self.project, self._keep_setup()
         self._run_build(lambda progress: models.add_model(project, setup.training, setup.settings, progress))
 
+    def _split(self) -> None:
+        training, test = calibrating.split_stars(self.project, self.controls.training.value())
+        self.controls.training.set_value(training)
+        self.test_set.set_value(test)
+        self.controls.refresh()
+        self._keep_setup()
+
+    def _calibrate(self, references: Selection) -> None:
+        self._keep_setup(references)
+        name = self.model.value()
+        self._run_build(
+            partial(calibrating.add_calibrated, self.project, name, references), f"Calibrating {name}"
+        )
+
     def _rebuild(self, name: str) -> None:
         project = self.project
-        self._run_build(lambda progress: models.rebuild_model(project, name, progress))
+        self._run_build(lambda progress: calibrating.renew_model(project, name, progress))
 
     def _build_within(self, region: str) -> None:
         """With the settings of the model on view, and its test set likewise narrowed."""
@@ -192,13 +214,17 @@ class ModelPanel(Panel):
             box.set_value(replace(box.value(), where=" and ".join(filter(None, (box.value().where, region)))))
         self._build()
 
-    def _run_build(self, work: Callable[[Progress], tuple[str, str]]) -> None:
+    def _run_build(
+        self, work: Callable[[Progress], tuple[str, str]], title: str = "Building a model"
+    ) -> None:
+        previous = self.model.value()
+
         def done(result: tuple[str, str]) -> None:
             self.messages.warning("left out", result[1])
-            self._choose(result[0])
+            self._choose(previous, result[0])
 
         self.messages.clear("left out")
-        self.run("build", "Building a model", work, done)
+        self.run("build", title, work, done)
 
     def _test(self, name: str | None = None) -> None:
         project, selection, tested = self.project, self._keep_setup().test, name or self.model.value()
@@ -216,7 +242,7 @@ class ModelPanel(Panel):
         )
 
     def _ask_for_models(self) -> None:
-        load_models(self, ask_for_models(self), self._choose)
+        load_models(self, ask_for_models(self), partial(self._choose, self.model.value()))
 
     def _save(self) -> None:
         name = self.model.value()
@@ -234,8 +260,16 @@ def _describe(shown: InspectedModel) -> str:
     tested = (
         f", {shown.test.mean_abs_error:.2e} on {len(shown.test.ids):,} test spectra" if shown.test else ""
     )
+    held_out = f"{model.n_stars:,} stars in cross-validation"
+    if model.trial and model.is_calibrated:
+        held_out = f"{len(model.trial.names):,} reference spectra, each held out"
+    error = (
+        f"Mean |error| {model.error.mean_abs:.2e} on {held_out}"
+        if model.error.mean_abs >= 0
+        else "One reference star"
+    )
     return (
-        f"Mean |error| {model.error.mean_abs:.2e} on {model.n_stars:,} stars in cross-validation{tested}. "
+        f"{error}{tested}. "
         f"{len(model.labels)} labels, {len(model.exponents):,} terms up to order {model.order}."
         + (" Spectra are flattened." if model.flattened else "")
     )

@@ -1,7 +1,6 @@
 """Choose the label points at which to run a synthesis code."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit
@@ -37,9 +36,9 @@ class PlanTab(Tab[Sequence[str]]):
         self.forget = button(
             "Forget", lambda: self._set_catalogue(""), "Plan from ranges, or from a model alone."
         )
-        self.ranges = QLineEdit(placeholderText="or ranges: teff=4000:5500, logg=1:3")
+        self.ranges = QLineEdit(placeholderText="ranges: teff=4000:5500, logg=1:3")
         self.ranges.setToolTip(
-            tooltip("Each label with its lowest and highest value, in place of a catalogue.")
+            tooltip("Each label with its lowest and highest value. With a catalogue, they add labels to it.")
         )
         self.where = QLineEdit(placeholderText="where, e.g. fe_h > -1")
         self.where.setToolTip(tooltip("Comparisons joined by 'and' that every point must pass."))
@@ -103,7 +102,6 @@ class PlanTab(Tab[Sequence[str]]):
         self.catalogue.set_text(Path(path).name)
         self.catalogue.setVisible(bool(path))
         self.forget.setVisible(bool(path))
-        self.ranges.setVisible(not path)
         self._drop_plan()
 
     def _drop_plan(self) -> None:
@@ -116,7 +114,7 @@ class PlanTab(Tab[Sequence[str]]):
         setup = PlanSetup(
             self._catalogue, self.ranges.text(), self.where.text(), self.model.value(), self.form.value()
         )
-        self._stored = setup = replace(setup, ranges="") if setup.catalogue else setup
+        self._stored = setup
         with project.edit("Plan models", undoable=False) as edit:
             edit.put(PLAN_SETUP, setup)
             edit.log("Plan models", setup)

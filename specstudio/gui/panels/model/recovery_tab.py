@@ -101,7 +101,7 @@ class RecoveryTab(Tab[Comparison]):
                 layers[f"rms {shown.name}"] = Points(places, rms, name=shown.name, colour=colour, size=8)
         tested = self.state.models[0].test is not None
         self.plot.set_labels(
-            title="Rms error of labels recovered from the test spectra, with no noise added"
+            title="Rms error of labels fitted to the test spectra as they are"
             if tested
             else "Cramér–Rao bounds. Test the model to see its label recovery beside them.",
             x=Axis(names=titles if len(titles) < 9 else [short_title(name) for name in model.labels]),

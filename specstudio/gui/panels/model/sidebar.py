@@ -10,18 +10,20 @@ from specstudio.engine.label_text import label_title
 from specstudio.engine.psm.build import BuildSettings, full_grid_size, models_needed
 from specstudio.engine.psm.labels import split_names
 from specstudio.engine.psm.model import Method
+from specstudio.gui import dialogs
 from specstudio.gui.widgets.form import SettingsForm
-from specstudio.gui.widgets.layout import SETTINGS_WIDTH, column
+from specstudio.gui.widgets.layout import SETTINGS_WIDTH, button, column
 from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.text import Text, heading, tooltip
 from specstudio.gui.workspace import Workspace
 from specstudio.project.catalogue import label_names, select
+from specstudio.project.psm.fit_options import label_windows
 from specstudio.project.psm.library import default_labels, spelled_as_in
 
 _NAME = Qt.ItemDataRole.UserRole
 _ONLY_FOR = {
     Method.PAPER: ("order", "raised_labels", "raised_order"),
-    Method.AUTO: ("max_order", "max_terms", "folds"),
+    Method.AUTO: ("max_order", "max_terms", "folds", "drop_doubtful"),
 }
 
 
@@ -39,8 +41,19 @@ class BuildControls(QWidget):
         self.labels.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.form = SettingsForm(BuildSettings(), without=["label_names"])
         self.needed = Text(quiet=True)
+        self.windows = button(
+            "", self._toggle_windows, "A table of label, start and end: where alone it changes the flux."
+        )
         self.setLayout(
-            column(heading("Build from"), self.training, self.labels, self.form, self.needed, spacing=4)
+            column(
+                heading("Build from"),
+                self.training,
+                self.labels,
+                self.form,
+                self.windows,
+                self.needed,
+                spacing=4,
+            )
         )
         self.training.changed.connect(self.refresh)
         self.labels.itemChanged.connect(self._take_ticks)
@@ -82,6 +95,14 @@ class BuildControls(QWidget):
         self.labels.setFixedHeight(height * min(max(-(-len(names) // 3), 1), 7) + 6)
         self._follow_settings()
 
+    def _toggle_windows(self) -> None:
+        settings = self.form.value()
+        path = (
+            None if settings.label_windows else dialogs.ask_file(self, "Open a table of each label's windows")
+        )
+        self.form.set_value(replace(settings, label_windows=label_windows(self._ticked(), path=path)))
+        self._follow_settings()
+
     def _ticked(self) -> list[str]:
         items = (self.labels.item(row) for row in range(self.labels.count()))
         return [item.data(_NAME) for item in items if item.checkState() == Qt.CheckState.Checked]
@@ -92,6 +113,9 @@ class BuildControls(QWidget):
 
     def _follow_settings(self) -> None:
         settings, labels = self.form.last_valid, self._ticked()
+        count = len(settings.label_windows)
+        self.windows.setText(f"Clear {count} label windows" if count else "Load label windows…")
+        self.windows.setVisible(bool(count) or self.form.more.isChecked())
         for method, names in _ONLY_FOR.items():
             for name in names:
                 self.form.show_field(
