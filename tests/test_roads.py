@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import specstudio
 from specstudio.api.batches import Batch
 from specstudio.api.inputs import opened
 from specstudio.api.outputs import checked_output, table_output
+from specstudio.cli.main import main
 from specstudio.engine.errors import InputError, InputNote
 from specstudio.engine.progress import SILENT, Cancelled, Progress
 from specstudio.engine.table import DataTable
@@ -127,3 +129,26 @@ def test_an_earlier_result_and_the_label_table_may_lie_among_the_spectra(roads, 
             assert len(run(roads["files"], labels, roads["files"] / f"out{suffix}")) == 3
     with pytest.raises(InputError, match="is an input"):
         run(roads["files"], None, labels)
+
+
+def test_a_command_leaves_the_raw_files_of_its_project_alone(roads):
+    raw = roads["files"] / "a.fits"
+    before = raw.read_bytes()
+    for command in (
+        ["psm", "build"],
+        ["cepheid", "velocity"],
+        ["relations", "search"],
+        ["relations", "apply", "fgk"],
+    ):
+        result = CliRunner().invoke(main, [*command, str(roads["project"]), "-o", str(raw)])
+        assert (result.exit_code, "is an input" in result.stderr) == (2, True)
+    assert raw.read_bytes() == before
+
+
+def test_velocities_and_temperatures_give_the_same_rows(shared, tmp_path):
+    for name in ("a", "b"):
+        shutil.copy(shared / "formats/harps_s1d_sun_ganymede.fits", tmp_path / f"{name}.fits")
+    with pytest.warns(InputNote):
+        tables = [specstudio.apply_relations("fgk", tmp_path, labels={"name": ["a", "b"], "mass": [1.0, 1]})]
+        tables += [specstudio.measure_velocities(tmp_path, output=tmp_path / "rv.csv") for _ in range(2)]
+    assert [table["name"].tolist() for table in tables] == [["a", "b"]] * 3

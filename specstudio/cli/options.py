@@ -72,6 +72,3 @@ def options_of(source: Callable[..., Any], without: Collection[str] = ()) -> Cal
         return command
 
     return decorate
-
-
-settings_options = options_of

@@ -149,7 +149,10 @@ def labelled(spectrum: Spectrum, labels: Mapping[str, Any]) -> Spectrum:
     """A label table may give the name, date and coordinates that the file lacks."""
     facts: dict[str, Any] = {name: labels.get(name) for name in ("mjd", "ra", "dec")}
     facts = {name: value for name, value in facts.items() if isinstance(value, float) and isfinite(value)}
-    return replace(spectrum, info=replace(spectrum.info, name=str(labels["name"]), **facts))
+    facts["name"] = str(labels["name"])
+    if facts.items() <= vars(spectrum.info).items():
+        return spectrum
+    return replace(spectrum, info=replace(spectrum.info, **facts))
 
 
 def _read(project: Project, row: Mapping[str, Any]) -> Spectrum:

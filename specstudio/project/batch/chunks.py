@@ -1,5 +1,6 @@
 """Cutting spectra into chunks, and what a worker does with one."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
@@ -14,7 +15,6 @@ from specstudio.engine.table import DataTable
 from specstudio.io.spectra import ReadOptions
 from specstudio.project.batch.work import DIGEST, NOTICES, Item, Row, Work, failure
 from specstudio.project.catalogue import file_rows
-from specstudio.project.codec import array_digest
 from specstudio.project.notices import Notice, Told, by_topic, notices_of, notices_of_refusal
 from specstudio.project.origins import InMemory, Origin, open_origin, stamp_of
 from specstudio.project.quality import snr_of, with_snr
@@ -78,7 +78,8 @@ class Piece:
         rows = self.rows or file_rows(file, self.options, self.file, slice(self.start, self.stop))
         # Whoever listed its rows has had its notices.
         told = {} if self.rows else _told(notices_of(file, self.options))
-        for labels in map(rows.row, range(len(rows))):
+        for cells in zip(*(column.tolist() for column in rows.columns.values()), strict=True):
+            labels = dict(zip(rows.columns, cells, strict=True))
             row, told = self._row(labels) | told, {}
             try:
                 spectrum = labelled(file[labels["source_row"]], labels)
@@ -149,7 +150,8 @@ def told_in(rows: Iterable[Row]) -> Told:
 
 def _digest(spectrum: Spectrum) -> int:
     sample = spectrum.flux[:: 1 + len(spectrum.flux) // _DIGEST_PIXELS].astype(np.float32)
-    return first_id(array_digest(np.r_[sample, spectrum.wave[0], spectrum.info.mjd or 0]))
+    place = np.array([spectrum.wave[0], spectrum.info.mjd or 0])
+    return first_id(hashlib.sha256(sample.tobytes() + place.tobytes()).hexdigest())
 
 
 def _bytes(piece: Piece, file_size: int) -> int:
