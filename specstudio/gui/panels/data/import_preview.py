@@ -170,9 +170,9 @@ class ImportPreview(Tab[DataTable]):
             "Coordinates go only to files that name the same object.",
         )
         self.reset = button("Reset", self._reset, "Take everything from the file again. Apply it to keep it.")
-        form = settings_column(row(heading("Corrections"), STRETCH, self.pending), self.corrections)
+        self._form = settings_column(row(heading("Corrections"), STRETCH, self.pending), self.corrections)
         buttons = column(row((self.apply, 1), self.reset), self.apply_to_all, spacing=4)
-        self._controls = boxed(column((form, 1), buttons, spacing=4))
+        self._controls = boxed(column((self._form, 1), buttons, spacing=4))
         files = boxed(column(row(self.filter, (self.count, 1), self.forget), (self.table, 1), spacing=4))
         views = split((self.facts, 56), (self.plot, 44), vertical=True)
         details = boxed(row((views, 1), self._controls))
@@ -220,6 +220,8 @@ class ImportPreview(Tab[DataTable]):
         same = (row for row, file in enumerate(self._shown) if file.path == wanted)
         doubtful = [row for row, file in enumerate(self._shown) if self._asked and file.doubts(self._asked)]
         self.table.select_rows(np.array(doubtful or [next(same, 0)]))
+        if self._asked:
+            self._form.ensureWidgetVisible(self.corrections.form.fields[self._asked])
         self._asked = None
         self._take_selection()
 
