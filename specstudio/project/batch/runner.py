@@ -104,18 +104,21 @@ def _finished_here(work: Any, jobs: Iterator[_Job], run: Run) -> bool:
 
 def _share_out(workers: Workers, jobs: Iterator[_Job], run: Run) -> None:
     """Keep two tasks in hand for each worker, so that none idles and memory stays flat."""
-    running: dict[Future[list[Row]], _Job] = {}
+    running: dict[Future[list[Row] | None], _Job] = {}
     token, deadly = uuid4().hex, []
     try:
         while True:
             for _, job in zip(range(2 * max(workers.count(), 1) - len(running)), jobs, strict=False):
-                running[workers.executor.submit(run_task, token, workers.work, job.task)] = job
+                running[workers.executor.submit(run_task, token, None, job.task)] = job
             if not running:
                 break
             for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
                 job = running.pop(future)
                 try:
-                    run.keep(job, future.result())
+                    if (rows := future.result()) is None:
+                        running[workers.executor.submit(run_task, token, workers.work, job.task)] = job
+                    else:
+                        run.keep(job, rows)
                 except workers.gave_up:
                     deadly.append(job.task)
             run.advance(0)

@@ -62,11 +62,16 @@ def open_workers(work: Any, scheduler: str | None, count: int) -> Iterator[Worke
         executor.shutdown(cancel_futures=True)
 
 
-def run_task(token: str, work: Any, task: Task) -> list[Row]:
-    """One BLAS thread gives the same digits on every executor, and leaves the cores to the other workers."""
+def run_task(token: str, work: Any, task: Task) -> list[Row] | None:
+    """None if it needs the work, which is sent only then: a model may be tens of MB.
+
+    One BLAS thread gives the same digits on every executor, and leaves the cores to the other workers.
+    """
     # The first copy of a run's work to arrive is kept, with whatever it has cached.
     known = _known_work.get(token)
     if known is None:
+        if work is None:
+            return None
         _known_work.clear()
         known = _known_work[token] = work
     with one_blas_thread():
