@@ -98,13 +98,14 @@ def _read(project: Project, origin: Origin, options: ReadOptions, key: str | Non
     # The file that first had these contents may have been rewritten since, and keeps their key.
     key = key or (fingerprint(digest, str(origin)) if project.get(SOURCES, digest) else digest)
     ids, earlier, roster = _identify(project, key, file, digest, lasting)
+    coarsest = int(np.argmin(np.nan_to_num(file.summary["resolving_power"], nan=np.inf)))
     source = RawFile(
         location_of(project, origin, digest),
         digest,
         options,
         file.format,
         file.assumptions,
-        file.info(0).resolution,
+        file.info(coarsest).resolution,
         roster,
         notices_of(file, options),
     )

@@ -47,6 +47,7 @@ class RawFile:
     format: str
     assumptions: tuple[str, ...]
     resolution: Resolution | None
+    """That of its coarsest spectrum."""
     roster: DataTable | None = None
     """Which spectrum has which id: see `identity`. Without it, ids count up from `first_id` of the key."""
     notices: tuple[Notice, ...] = ()
