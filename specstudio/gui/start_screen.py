@@ -17,7 +17,11 @@ from specstudio.io.shipped import resource
 from specstudio.project.home import discard_unnamed, recent_projects, unnamed_projects
 
 _MOST_UNNAMED = 4
-_COLUMN_WIDTH = 400
+_COLUMN_WIDTH, _TARGET_HEIGHT = 400, 80
+_TARGETS = {
+    "Thermometer": "Drop a spectrum here\nfor its Teff, log g and [Fe/H]",
+    "Synthesis": "Drop a spectrum here\nfor its abundances",
+}
 
 
 class StartScreen(QWidget):
@@ -26,8 +30,9 @@ class StartScreen(QWidget):
         openers: Mapping[str, Callable[[], object]],
         open_demo: Callable[[str], object],
         open_project: Callable[[Path], object],
+        ask_for_star: Callable[[str], object],
     ) -> None:
-        """`openers` are the first buttons, by their texts."""
+        """`openers` are the first buttons, by their texts. `ask_for_star` is given the name of a panel."""
         super().__init__()
         self.messages, self._open_project = Messages(), open_project
         icon, title = QLabel(), Text("specstudio", bold=True, wrap=False)
@@ -40,7 +45,7 @@ class StartScreen(QWidget):
             column(
                 heading("Begin"),
                 *(_button(*opener, primary=not place) for place, opener in enumerate(openers.items())),
-                Text("Or drop files and folders anywhere on this window.", quiet=True),
+                Text("Or drop files and folders on this window.", quiet=True),
                 heading("Try a demo"),
                 *(_button(text, partial(open_demo, name)) for name, text in DEMOS.items()),
                 STRETCH,
@@ -50,7 +55,14 @@ class StartScreen(QWidget):
         self._projects, self._holder = QWidget(), QVBoxLayout()
         masthead = row(STRETCH, icon, column(STRETCH, title, motto, STRETCH, spacing=0), STRETCH, spacing=14)
         body = row(STRETCH, begin, self._holder, STRETCH, spacing=48)
-        self.setLayout(column(self.messages, STRETCH, masthead, body, STRETCH, STRETCH, spacing=28, margin=6))
+        self.targets = {name: button(text, partial(ask_for_star, name)) for name, text in _TARGETS.items()}
+        """By the panel that takes what is dropped on them."""
+        for target in self.targets.values():
+            target.setObjectName("target")
+            target.setFixedSize(_COLUMN_WIDTH, _TARGET_HEIGHT)
+        targets = row(STRETCH, *self.targets.values(), STRETCH, spacing=48)
+        parts = masthead, body, targets
+        self.setLayout(column(self.messages, STRETCH, *parts, STRETCH, STRETCH, spacing=28, margin=6))
 
     def list_projects(self, *, but: Path | None) -> None:
         """`but` is the open project, which needs no recovering."""

@@ -24,6 +24,8 @@ QFrame[level="error"] {{ background: rgba(213, 94, 0, 64); }}
 QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked {{
     width: 12px; height: 12px; border: 1px solid {grey}; background: {base};
 }}
+#target {{ border: 2px dashed {grey}; border-radius: 8px; background: {base}; }}
+#target:hover {{ border-color: #0b86cc; }}
 #notice {{ background: rgba(230, 159, 0, 110); border-radius: 3px; padding: 1px 8px; }}
 """
 

@@ -56,7 +56,7 @@ def _read_project(path: Path) -> Project:
 
 
 class MainWindow(QMainWindow):
-    _dropped = Signal(object)
+    _dropped = Signal(object, str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -74,7 +74,10 @@ class MainWindow(QMainWindow):
         self.rail.currentTextChanged.connect(self._raise_page)
         begin = {"Open spectra…": self.ask_for_spectra, "Open a folder of spectra…": self.ask_for_folder}
         self.start = StartScreen(
-            begin | {"Open a project…": self.ask_for_project}, self.open_demo, self.open_project
+            begin | {"Open a project…": self.ask_for_project},
+            self.open_demo,
+            self.open_project,
+            self.ask_for_spectra,
         )
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start)
@@ -87,7 +90,7 @@ class MainWindow(QMainWindow):
         self.commands = build_menus(self.menuBar(), self._menus())
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
         self.setAcceptDrops(True)
-        self._dropped.connect(lambda paths: self.open_paths(paths, self.panels.get(self.current_name())))
+        self._dropped.connect(self.open_paths)
         self.resize(1280, 720)
         self.focus_ring = FocusRing(self)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
@@ -280,18 +283,18 @@ class MainWindow(QMainWindow):
     def open_demo(self, name: str) -> None:
         self._switch_to("Making the demo", partial(create_demo, name))
 
-    def open_paths(self, paths: Sequence[Path], onto: Panel | None = None) -> None:
+    def open_paths(self, paths: Sequence[Path], onto: str = "Data") -> None:
         """A project, spectra, or both. With none, ask for spectra."""
         if projects := [path for path in paths if path.suffix.lower() == PROJECT_SUFFIX]:
             self.open_project(projects[0], [path for path in paths if path not in projects])
         elif paths:
-            (onto or self.show_panel("Data")).accept_files(paths)
+            self.show_panel(onto).accept_files(paths)
         else:
             self.ask_for_spectra()
 
-    def ask_for_spectra(self) -> None:
+    def ask_for_spectra(self, onto: str = "Data") -> None:
         if paths := dialogs.ask_files(self, "Open spectra"):
-            self.open_paths(paths)
+            self.open_paths(paths, onto)
 
     def ask_for_folder(self) -> None:
         if folder := dialogs.ask_folder(self, "Open a folder of spectra"):
@@ -318,7 +321,10 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._dropped.emit([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        under, page = self.childAt(event.position().toPoint()), self.current_name()
+        aimed = (name for name, target in self.start.targets.items() if target is under)
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        self._dropped.emit(paths, next(aimed, page if page in PANELS else "Data"))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.hide()

@@ -163,12 +163,13 @@ class Driver:
         self._mouse(QTest.mouseRelease, plot, last, LEFT, modifier)
         self.settle()
 
-    def drop(self, *paths, wait=True):
+    def drop(self, *paths, wait=True, onto=None):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        spot = QPointF(onto.mapTo(self.window, onto.rect().center()) if onto else QPoint(600, 60))
         copy = Qt.DropAction.CopyAction
-        QApplication.sendEvent(self.window, QDragEnterEvent(QPointF(600, 300), copy, data, LEFT, PLAIN))
-        QApplication.sendEvent(self.window, QDropEvent(QPointF(600, 300), copy, data, LEFT, PLAIN))
+        QApplication.sendEvent(self.window, QDragEnterEvent(spot, copy, data, LEFT, PLAIN))
+        QApplication.sendEvent(self.window, QDropEvent(spot, copy, data, LEFT, PLAIN))
         if wait:
             self.settle()
 

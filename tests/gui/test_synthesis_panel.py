@@ -110,7 +110,7 @@ def test_a_dropped_spectrum_ends_in_its_abundances(app, tmp_path, monkeypatch):
     app.click("Export…")
     table = read_table(tmp_path / "abundances.csv")
     assert table["value"][:5] == pytest.approx(list(truth.values()), rel=0.005, abs=0.03)
-    assert table["log_eps"][table["element"] == "Ca"] == pytest.approx([6.46], abs=0.02)
+    assert table["log_eps"][table["element"] == "Ca"] == pytest.approx([6.49], abs=0.02)
 
     app.click("Open in Fit")
     fit = app.window.panel("Fit")

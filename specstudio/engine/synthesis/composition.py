@@ -5,16 +5,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from specstudio.engine.errors import InputError
+from specstudio.engine.psm.labels import element_of
 
-SOLAR_SCALE = "Grevesse, Asplund & Sauval 2007"
+SOLAR_SCALE = "Asplund, Grevesse, Sauval & Scott 2009"
 _SOLAR = """
-    H 12.00 He 10.93 Li 1.05 Be 1.38 B 2.70 C 8.39 N 7.78 O 8.66 F 4.56 Ne 7.84 Na 6.17 Mg 7.53 Al 6.37
-    Si 7.51 P 5.36 S 7.14 Cl 5.50 Ar 6.18 K 5.08 Ca 6.31 Sc 3.17 Ti 4.90 V 4.00 Cr 5.64 Mn 5.39 Fe 7.45
-    Co 4.92 Ni 6.23 Cu 4.21 Zn 4.60 Ga 2.88 Ge 3.58 As 2.29 Se 3.33 Br 2.56 Kr 3.25 Rb 2.60 Sr 2.92 Y 2.21
-    Zr 2.58 Nb 1.42 Mo 1.92 Tc nan Ru 1.84 Rh 1.12 Pd 1.66 Ag 0.94 Cd 1.77 In 1.60 Sn 2.00 Sb 1.00 Te 2.19
-    I 1.51 Xe 2.24 Cs 1.07 Ba 2.17 La 1.13 Ce 1.70 Pr 0.58 Nd 1.45 Pm nan Sm 1.00 Eu 0.52 Gd 1.11 Tb 0.28
-    Dy 1.14 Ho 0.51 Er 0.93 Tm 0.00 Yb 1.08 Lu 0.06 Hf 0.88 Ta -0.17 W 1.11 Re 0.23 Os 1.25 Ir 1.38 Pt 1.64
-    Au 1.01 Hg 1.13 Tl 0.90 Pb 2.00 Bi 0.65 Po nan At nan Rn nan Fr nan Ra nan Ac nan Th 0.06 Pa nan U -0.52
+    H 12.00 He 10.93 Li 1.05 Be 1.38 B 2.70 C 8.43 N 7.83 O 8.69 F 4.56 Ne 7.93 Na 6.24 Mg 7.60 Al 6.45
+    Si 7.51 P 5.41 S 7.12 Cl 5.50 Ar 6.40 K 5.03 Ca 6.34 Sc 3.15 Ti 4.95 V 3.93 Cr 5.64 Mn 5.43 Fe 7.50
+    Co 4.99 Ni 6.22 Cu 4.19 Zn 4.56 Ga 3.04 Ge 3.65 As 2.30 Se 3.34 Br 2.54 Kr 3.25 Rb 2.52 Sr 2.87 Y 2.21
+    Zr 2.58 Nb 1.46 Mo 1.88 Tc nan Ru 1.75 Rh 0.91 Pd 1.57 Ag 0.94 Cd 1.71 In 0.80 Sn 2.04 Sb 1.01 Te 2.18
+    I 1.55 Xe 2.24 Cs 1.08 Ba 2.18 La 1.10 Ce 1.58 Pr 0.72 Nd 1.42 Pm nan Sm 0.96 Eu 0.52 Gd 1.07 Tb 0.30
+    Dy 1.10 Ho 0.48 Er 0.92 Tm 0.10 Yb 0.84 Lu 0.10 Hf 0.85 Ta -0.12 W 0.85 Re 0.26 Os 1.40 Ir 1.38 Pt 1.62
+    Au 0.92 Hg 1.17 Tl 0.90 Pb 1.75 Bi 0.65 Po nan At nan Rn nan Fr nan Ra nan Ac nan Th 0.02 Pa nan U -0.54
 """
 SOLAR = {symbol: float(value) for symbol, value in re.findall(r"(\w+) (\S+)", _SOLAR)}
 """log N(X)/N(H) + 12, in order of atomic number."""
@@ -26,7 +27,6 @@ _PARAMETERS = {
     **dict.fromkeys(("feh", "fe_h", "mh", "m_h"), "feh"),
     **dict.fromkeys(("alpha", "alpha_fe", "alpha_m", "a_fe"), "alpha"),
 }
-_ABUNDANCE = re.compile(r"([a-z]{1,2})_(h|fe|m)")
 _LIMITS = {"vturb": (0, 20), "vsini": (0, 500), "vmacro": (0, 100)}
 """km/s. A larger number is in other units."""
 _RICHEST = 5.0
@@ -45,10 +45,9 @@ class Photosphere:
     """Of each metal, on the scale of `SOLAR`."""
 
 
-def element_of(label: str) -> str | None:
+def metal_of(label: str) -> str | None:
     """ "Mg" for mg_fe and mg_h. Iron is the metallicity, and not one of these."""
-    found = _ABUNDANCE.fullmatch(label)
-    symbol = found[1].title() if found else None
+    symbol = (element_of(label) or ("",))[0].title()
     return symbol if symbol in METALS and symbol != "Fe" else None
 
 
@@ -56,7 +55,7 @@ def check_names(labels: Iterable[str]) -> None:
     """Each label must change the spectrum, or a model would be trained on one that does nothing."""
     meanings: dict[str, str] = {}
     for name in labels:
-        meaning = _PARAMETERS.get(name) or element_of(name)
+        meaning = _PARAMETERS.get(name) or metal_of(name)
         if meaning is None:
             raise InputError(
                 f"The built-in code cannot vary '{name}'. It knows teff, logg, feh, alpha, vturb, vsini, "
@@ -78,7 +77,7 @@ def photosphere(labels: Mapping[str, float], vturb: float) -> Photosphere:
     alpha, feh = given.pop("alpha"), given["feh"]
     over_h = {symbol: feh + alpha * (symbol in ALPHA_ELEMENTS) for symbol in METALS}
     for name, value in labels.items():
-        if symbol := element_of(name):
+        if symbol := metal_of(name):
             over_h[symbol] = value + (0 if name.endswith("_h") else feh)
     for symbol, value in over_h.items():
         if abs(value) > _RICHEST:

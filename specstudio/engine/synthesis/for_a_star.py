@@ -16,9 +16,12 @@ from specstudio.engine.synthesis.coverage import merged
 from specstudio.engine.synthesis.lines import hydrogen_lines
 from specstudio.engine.table import DataTable
 
-PREFERRED: Intervals = ((6080, 6270), (5680, 5760), (6410, 6440), (5300, 6860), (4900, 8900), (0, np.inf))
-"""Angstrom, the best first. In the first three the continuum shows, molecules are weak, and there are lines
-of Fe I and Fe II, the pressure-broadened Ca I 6122 and 6162, and lines of Na, Mg, Si and the iron group."""
+GREEN = 5160, 5280
+"""Angstrom. The wings of Mg b and many lines of Fe II give log g."""
+COOLEST_IN_GREEN = 5000.0
+"""K. In cooler stars MgH, which the shipped list lacks, covers that stretch."""
+PREFERRED: Intervals = ((6130, 6270), (5680, 5720), (6000, 6130), (5300, 6860), (5300, 8900), (0, np.inf))
+"""The rest, the best first: a clear continuum, and lines of Na, Mg, Si, Ca and the iron group."""
 WIDTH, WIDEST = 300.0, 1500.0
 SHARP = 20_000
 """Below this resolving power lines blend, and the width grows as its inverse square root."""
@@ -52,7 +55,7 @@ USUAL = ("Mg", "Si", "Ca", "Ti", "Ni", "Na", "Cr", "Al", "Sc", "Y", "Zr", "Zn")
 CHOSEN = 5
 
 
-def choose_wavelengths(at_rest: Spectrum, lines: DataTable, resolution: Resolution) -> Intervals:
+def choose_wavelengths(at_rest: Spectrum, lines: DataTable, resolution: Resolution, teff: float) -> Intervals:
     """The best stretches that the spectrum, in air, and the list both cover, clear of the Earth's lines."""
     blue = np.arange(np.ceil(lines["wave"].min()), lines["wave"].max() - STEP, STEP)
     middle = blue + STEP / 2
@@ -63,7 +66,7 @@ def choose_wavelengths(at_rest: Spectrum, lines: DataTable, resolution: Resoluti
     power = np.median(at_rest.wave / resolution.fwhm_at(at_rest.wave))
     left = round(min(WIDTH * max(np.sqrt(SHARP / power), 1), WIDEST) / STEP)
     chosen: list[tuple[float, float]] = []
-    for ends in PREFERRED:
+    for ends in (GREEN, *PREFERRED) if teff >= COOLEST_IN_GREEN else PREFERRED:
         edges = np.flatnonzero(np.diff(free & inside(middle, (ends,)), prepend=False, append=False))
         for start, stop in sorted(edges.reshape(-1, 2).tolist(), key=lambda run: run[0] - run[1]):
             if (count := min(stop - start, left)) * STEP >= SHORTEST:

@@ -98,7 +98,14 @@ class BuiltIn:
     info = SpectrumInfo(medium=Medium.AIR, normalised=True)
 
     def identity(self) -> tuple[object, ...]:
-        return self.version, self.lines, self.atmospheres.axes, self.atmospheres.models, self.vturb
+        return (
+            self.version,
+            SOLAR_SCALE,
+            self.lines,
+            self.atmospheres.axes,
+            self.atmospheres.models,
+            self.vturb,
+        )
 
     def record(self) -> dict[str, str]:
         return {

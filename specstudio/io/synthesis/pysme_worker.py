@@ -31,7 +31,7 @@ def _structure(request: Any, star: dict[str, Any]) -> Any:
     from pysme.sme import SME_Structure
 
     sme = SME_Structure()
-    sme.abund = Abund(monh=0, pattern="grevesse2007")
+    sme.abund = Abund(monh=0, pattern="asplund2009")
     sme.abund.update_pattern(star["abundances"])
     sme.teff, sme.logg, sme.vmic = star["teff"], star["logg"], star["vturb"]
     sme.vsini, sme.vmac = star["vsini"], star["vmacro"]

@@ -15,7 +15,7 @@ from specstudio.engine.table import DataTable
 from specstudio.io.tables import write_results
 from specstudio.project.catalogue import Selection, rows_for, spectra_fingerprint
 from specstudio.project.psm import fitting
-from specstudio.project.psm.models import get_model
+from specstudio.project.psm.models import ON_VIEW, OnView, get_model
 from specstudio.project.results import Inputs, StoredResult
 from specstudio.project.sources import spectra_of
 from specstudio.project.store import Cache, Project, Shelf
@@ -35,6 +35,7 @@ class Abundances(StoredResult):
         return replace(
             project.setup(fitting.FIT_SETUP),
             model=self.model,
+            several=(),
             selection=Selection(where=f"id == {self.star}"),
         )
 
@@ -57,10 +58,11 @@ def measure_abundances(project: Project, star: int, model: str) -> None:
     result = replace(result, inputs=result.present_inputs(project))
     setup = result.setup(project)
     _, fit = fitting.work_for(project, setup).fit_one(next(spectra_of(project, row)))
-    assert fit.covariance is not None and fit.curves is not None
-    table = abundance_table(fit.names, fit.values, fit.covariance)
+    assert fit.curves is not None
+    table = abundance_table(fit)
     with project.edit(f"Measure the abundances of {result.name}") as edit:
-        edit.put(fitting.FIT_SETUP, setup)
+        edit.put(fitting.FIT_SETUP, replace(setup, model=""))
+        edit.put(ON_VIEW, OnView(model))
         edit.put(ABUNDANCES, replace(result, table=table, flags=flag_text(fit.flags)))
         edit.put(CURVES, fit.curves)
         edit.log(f"Measure the abundances of {result.name}", setup)

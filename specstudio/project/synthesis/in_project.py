@@ -124,6 +124,7 @@ def make_model(
         return Made(run, None)
     training = Selection(subset, f"{USE} == {TRAIN}" if run.rounds else "")
     name, _ = models.add_model(project, training, build_settings(labels), progress.part(0.92, 0.98))
+    models.view_model(project, name)
     if run.rounds:
         models.run_test(project, name, Selection(subset, f"{USE} == {CHECK}"), progress.part(0.98, 1))
     return Made(run, name)
@@ -135,7 +136,9 @@ def add_grid(project: Project, grid: ImportedGrid, progress: Progress = SILENT) 
     write_stack(working, grid.stack, grid.labels)
     subset = _take_in(project, working, fingerprint(grid.stack, grid.labels), progress.part(0, 0.1))
     settings = build_settings(grid.labels.numeric_names())
-    return models.add_model(project, Selection(subset), settings, progress.part(0.1, 1))[0]
+    name, _ = models.add_model(project, Selection(subset), settings, progress.part(0.1, 1))
+    models.view_model(project, name)
+    return name
 
 
 def _in(folder: Path, name: str) -> Path:

@@ -91,7 +91,7 @@ def propose(
         project, replace(observed, info=replace(observed.info, resolution=resolution)), settings
     )
     ranges = parse_intervals(settings.wavelengths or ()) or for_a_star.choose_wavelengths(
-        spectrum, line_list(code), resolution
+        spectrum, line_list(code), resolution, estimate["teff"]
     )
     ends = np.ravel(ranges)
     # The sharpest that it is anywhere: a fit can broaden a model, but not sharpen it.

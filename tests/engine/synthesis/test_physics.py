@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from specstudio.engine.errors import InputError
+from specstudio.engine.psm.results import StarFit
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Spectrum, SpectrumInfo
 from specstudio.engine.synthesis import for_a_star
@@ -70,7 +71,7 @@ def test_a_range_gets_distant_hydrogen_and_needs_its_list():
 
 def test_labels_become_abundances():
     star = photosphere({"teff": 5000, "logg": 2, "fe_h": -1, "alpha": 0.4, "mg_fe": 0.1, "ba_h": -0.5}, 1.5)
-    wanted = {"Fe": 6.45, "Ni": 5.23, "Ca": 5.71, "Mg": 6.63, "Ba": 1.67}
+    wanted = {"Fe": 6.50, "Ni": 5.22, "Ca": 5.74, "Mg": 6.70, "Ba": 1.68}
     assert {name: star.abundances[name] for name in wanted} == pytest.approx(wanted)
     assert (star.feh, star.vturb) == (-1, 1.5)
     with pytest.raises(InputError, match="relative to the Sun"):
@@ -115,13 +116,14 @@ def test_ranges_are_merged_and_checked():
 
 
 def test_a_star_gets_clean_wavelengths_that_it_covers():
-    def chosen(wave, flux=1.0, power=50_000):
+    def chosen(wave, flux=1.0, power=50_000, teff=5800):
         return for_a_star.choose_wavelengths(
-            Spectrum(wave, flux * np.ones(len(wave))), shipped_lines(), Resolution(power)
+            Spectrum(wave, flux * np.ones(len(wave))), shipped_lines(), Resolution(power), teff
         )
 
     wave = np.arange(3800, 6900, 0.05)
-    assert chosen(wave) == ((5680, 5760), (6080, 6270), (6410, 6440))
+    assert chosen(wave) == ((5160, 5280), (5680, 5720), (6130, 6270))
+    assert chosen(wave, teff=4500) == ((5680, 5720), (6000, 6120), (6130, 6270))
     holed = chosen(wave, np.where(np.abs(wave - 6200) < 30, np.nan, 1))
     assert np.diff(holed).sum() == 300 and not any(blue < 6230 and red > 6170 for blue, red in holed)
     assert 580 <= np.diff(chosen(wave, power=5000)).sum() <= 600
@@ -160,9 +162,11 @@ def test_only_elements_with_a_clean_line_are_offered():
 
 
 def test_an_abundance_over_hydrogen_counts_its_covariance_with_iron():
-    covariance = np.array([[100.0**2, 0, 0], [0, 0.05**2, -0.001], [0, -0.001, 0.04**2]])
-    table = abundance_table(["teff", "feh", "mg_fe"], np.array([5000, -0.5, 0.3]), covariance)
-    assert table["x_h"][1:] == pytest.approx([-0.5, -0.2]) and table["log_eps"][1:] == pytest.approx(
-        [6.95, 7.33]
-    )
-    assert table["e_x_h"][1:] == pytest.approx([0.05, 0.0021**0.5])
+    covariance = np.diag([100, 0.05, 0.04, 0.03, 0.5]) ** 2
+    covariance[1, 2] = covariance[2, 1] = -0.001
+    names, values = ("teff", "feh", "mg_fe", "ca_h", "eu_fe"), np.array([5000, -0.5, 0.3, -0.4, 0.1])
+    table = abundance_table(StarFit(names, values, covariance, 1.0, 5, 1000))
+    assert table["x_h"][1:4] == pytest.approx([-0.5, -0.2, -0.4])
+    assert table["log_eps"][1:4] == pytest.approx([7.00, 7.40, 5.94])
+    assert table["e_x_h"][1:4] == pytest.approx([0.05, 0.0021**0.5, 0.03])
+    assert np.isnan(table["x_h"][4]) and table["upper_limit"][4] > 0.1

@@ -19,7 +19,7 @@ from specstudio.gui.workspace import Workspace
 from specstudio.project.batch import BatchSettings
 from specstudio.project.catalogue import CATALOGUE_SHELVES
 from specstudio.project.psm.fitting import FIT_SETUP
-from specstudio.project.psm.models import MODEL_ENTRIES
+from specstudio.project.psm.models import MODEL_ENTRIES, model_names
 from specstudio.project.synthesis import in_project
 from specstudio.project.synthesis.abundances import ABUNDANCES, CURVES, measure_abundances
 from specstudio.project.synthesis.codes import (
@@ -55,6 +55,7 @@ class SynthesisPanel(Panel):
         self.star.spectra_wanted.connect(
             lambda: self.accept_files(dialogs.ask_files(self, "Open a spectrum"))
         )
+        self.star.fit_wanted.connect(self._fit)
         self.star.run_wanted.connect(self._run_for_star)
         self.compute.run_wanted.connect(lambda: self._run(self.compute, self._kept_setup()))
         self.compute.trial_wanted.connect(self._try_one_point)
@@ -64,7 +65,9 @@ class SynthesisPanel(Panel):
     def refresh(self) -> None:
         project = self.project
         result, code = project.get(ABUNDANCES), project.setup(CODE_SETUP)
-        self.star.present(StarState(in_project.observed(project), result, project.get(CURVES)))
+        self.star.present(
+            StarState(in_project.observed(project), model_names(project), result, project.get(CURVES))
+        )
         self.compute.present(project.setup(SYNTHESIS_SETUP))
         self.code.present(code)
         self._estimate()
@@ -168,11 +171,10 @@ class SynthesisPanel(Panel):
         tab.view.begin(setup.refining.target_error)
         self.run(RUN, "Computing", work, done, partial=tab.view.take)
 
-    def _fit_again(self) -> None:
+    def _fit(self, star: int, model: str) -> None:
         project = self.project
-        if result := project.get(ABUNDANCES):
-            self.run(
-                "fit",
-                f"Fitting {result.name}",
-                lambda _: measure_abundances(project, result.star, result.model),
-            )
+        self.run("fit", "Fitting the star", lambda _: measure_abundances(project, star, model))
+
+    def _fit_again(self) -> None:
+        if result := self.project.get(ABUNDANCES):
+            self._fit(result.star, result.model)

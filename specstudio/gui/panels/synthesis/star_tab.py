@@ -17,7 +17,7 @@ from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.widgets.form import SettingsForm
-from specstudio.gui.widgets.layout import boxed, button, column, row, settings_column, split
+from specstudio.gui.widgets.layout import SETTINGS_WIDTH, boxed, button, column, row, split
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import ElidedLabel, Text, heading
 from specstudio.io.tables import TABLE_FORMATS
@@ -34,6 +34,7 @@ _HEADINGS |= {"x_h": "[X/H]", "e_x_h": "±", "log_eps": "log ε"}
 @dataclass(frozen=True, eq=False)
 class StarState:
     spectra: DataTable
+    models: list[str]
     result: Abundances | None
     curves: FitCurves | None
 
@@ -42,6 +43,8 @@ class StarTab(Tab[StarState]):
     changed = Signal()
     run_wanted = Signal()
     spectra_wanted = Signal()
+    fit_wanted = Signal(object, str)
+    """A spectrum's id, and a model's name."""
 
     def build(self) -> None:
         self.proposal: Proposal | None = None
@@ -56,11 +59,17 @@ class StarTab(Tab[StarState]):
         )
         self.proposed = boxed(column(self.description, heading("Elements"), self.elements))
         self.make = button(
-            "Make a model for this star", self.propose, "Choose wavelengths, labels and elements."
+            "Make a model for this star",
+            self.propose,
+            "Choose wavelengths, labels and elements.",
+            primary=True,
         )
-        side = settings_column(
-            row((self.star, 1), button("Open…", self.spectra_wanted.emit)), self.form, self.make
-        )
+        self.model = Choice(tip="Such as one that was made for a similar star, or has been calibrated.")
+        fit = button("Fit", lambda: self.fit_wanted.emit(self.star.value(), self.model.value()))
+        self._reuse = boxed(row(Text("Or use", wrap=False), (self.model, 1), fit))
+        choosing = row((self.star, 1), button("Open…", self.spectra_wanted.emit))
+        side = boxed(column(choosing, self.form, self.make, self._reuse, (self.proposed, 1), margin=2))
+        side.setFixedWidth(SETTINGS_WIDTH)
         self.empty = EmptyState(
             "From a spectrum to its abundances",
             "Drop a spectrum of an F, G or K star here. Spectra are computed around its parameters, a "
@@ -70,9 +79,7 @@ class StarTab(Tab[StarState]):
         self._results, self._right = self._make_results(), QStackedWidget()
         for page in (self.empty, self.view, self._results):
             self._right.addWidget(page)
-        left = column(side, (self.proposed, 1), self.controls)
-        self.proposed.setFixedWidth(side.width())
-        self.setLayout(row(left, (self._right, 1), margin=4))
+        self.setLayout(row(column((side, 1), self.controls), (self._right, 1), margin=4))
         self.star.chosen.connect(self._forget_proposal)
         self.form.changed.connect(self._forget_proposal)
         self.elements.itemChanged.connect(self.changed)
@@ -94,6 +101,8 @@ class StarTab(Tab[StarState]):
     def redraw(self) -> None:
         self._list_stars()
         self.make.setEnabled(bool(self.state.spectra))
+        self.model.set_options(self.state.models)
+        self._reuse.setVisible(bool(self.state.models and self.state.spectra))
         result, curves = self.state.result, self.state.curves
         if result is None:
             self._right.setCurrentWidget(self.view if self.state.spectra else self.empty)
@@ -163,13 +172,16 @@ class StarTab(Tab[StarState]):
             f"{result.name}, by {result.model}" + (f". Flags: {result.flags}" if result.flags else "")
         )
         formats = dict.fromkeys(("x_h", "e_x_h", "log_eps"), ".2f")
-        pairs = [with_error(*pair) for pair in zip(result.table["value"], result.table["error"], strict=True)]
+        cells = zip(*(result.table[name] for name in ("value", "error", "upper_limit")), strict=True)
+        pairs = [
+            (f"< {limit:.2f}", "") if np.isfinite(limit) else with_error(*pair) for *pair, limit in cells
+        ]
         shown = result.table.with_columns(dict(zip(("value", "error"), np.transpose(pairs), strict=True)))
         self.table.set_table(shown, headings=_HEADINGS, formats=formats)
         metals = result.table.take(result.table["element"] != "")
         self.pattern.set_labels(x=Axis(names=metals["element"].tolist()))
         points = Points(np.arange(len(metals), dtype=float), metals["x_h"], errors=metals["e_x_h"], size=8)
-        reach = 1.3 * float(np.max(np.abs(metals["x_h"]) + metals["e_x_h"]))
+        reach = 1.3 * float(np.max(np.abs(metals["x_h"]) + metals["e_x_h"], initial=0.1))
         self.pattern.draw(
             {"sun": Marker(y=0, text="Sun"), "x_h": points},
             x_range=(-0.5, len(metals) - 0.5),
