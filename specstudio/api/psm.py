@@ -1,6 +1,6 @@
 """Plan, build, validate, calibrate and fit polynomial spectral models."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from specstudio.api.inputs import (
     project_among,
     spellings_in,
 )
+from specstudio.api.model_inputs import ModelLike, named_models, one_model
 from specstudio.api.outputs import Result, checked_output, table_output
 from specstudio.api.signatures import public
 from specstudio.engine import citations
@@ -33,10 +34,9 @@ from specstudio.engine.psm.plan import PlanSettings
 from specstudio.engine.psm.trial_table import trial_table
 from specstudio.engine.ranges import parse_intervals
 from specstudio.engine.table import DataTable
-from specstudio.io import models as model_files
 from specstudio.io.models import check_model_path, write_model
 from specstudio.io.spectra import ReadOptions
-from specstudio.io.tables import find_column, write_results
+from specstudio.io.tables import write_results
 from specstudio.project.batch import BatchSettings, failure_summary
 from specstudio.project.catalogue import Selection
 from specstudio.project.psm import models
@@ -48,10 +48,7 @@ from specstudio.project.psm.library import default_labels, spelled_as_in
 from specstudio.project.psm.planning import make_plan, plan_meta, write_plan
 from specstudio.project.psm.visits import fit_visits
 from specstudio.project.sources import open_source
-from specstudio.project.store import Project
 
-ModelLike = SpectralModel | PathLike
-"""A model, its file, or a project that holds it."""
 Wavelengths = Iterable[str | Sequence[float]]
 """Pairs in Angstrom, or text such as "5100-5400"."""
 
@@ -90,7 +87,7 @@ def plan_models(
         A row for each point, the most useful first.
     """
     path, plan_settings = table_output(output, labels, model), replace(plan_settings, count=count)
-    known = None if model is None else _one_model(model, model_name)
+    known = None if model is None else one_model(model, model_name)
     plan = make_plan(
         None if labels is None else as_table(labels), ranges, where, known, plan_settings, progress
     )
@@ -103,7 +100,7 @@ def plan_models(
 @public
 def read_model(path: PathLike, *, model_name: str | None = None) -> SpectralModel:
     """Read a model from its FITS file, or from a project. `model_name` picks one of a project's."""
-    return _one_model(path, model_name)
+    return one_model(path, model_name)
 
 
 @public
@@ -199,7 +196,7 @@ def calibrate_model(
     """
     if path := checked_output(output, model, spectra, labels):
         check_model_path(path)
-    stars_path, plain = table_output(star_table, model, spectra, labels), _one_model(model, model_name)
+    stars_path, plain = table_output(star_table, model, spectra, labels), one_model(model, model_name)
     settings = FitSettings(masks=parse_intervals(mask, "a mask"), windows=parse_intervals(window, "a window"))
     with opened(spectra, labels, read, progress.part(0, 0.05), output=path) as project:
         found, remark = calibrate_on(
@@ -255,7 +252,7 @@ def validate_model(
         `mean_abs_error`, `median_abs_error`, `label_rms` by label, the model's own
         `estimated_mean_abs_error`, and `n_spectra`.
     """
-    path, tested = table_output(output, model, spectra, labels), _one_model(model, model_name)
+    path, tested = table_output(output, model, spectra, labels), one_model(model, model_name)
     with opened(spectra, labels, read, progress.part(0, 0.05), output=path) as project:
         rows = chosen(project, selection)
         found, library, remark = models.validate_on(
@@ -345,7 +342,7 @@ def fit_spectra(
     """
     given, names = listed(model), [model_name] if isinstance(model_name, str) else list(model_name)
     path = table_output(output, given, spectra, labels, window_file, mask_file, label_window_file)
-    found = _named_models(given, names, lambda project: models_of(project, fit_setup(project)))
+    found = named_models(given, names, lambda project: models_of(project, fit_setup(project)))
     parameters = FitWork(found, fit_settings).parameters()
     fit_settings = replace(
         with_typed(fit_settings, parameters, fix, bound, prior),
@@ -385,39 +382,3 @@ def _folder_for_fits(given: PathLike | None, spectra: Spectra) -> str:
     except OSError as error:
         raise InputError(f"Cannot make the folder {given}: {error.strerror}.") from error
     return str(folder)
-
-
-def _named_models(
-    given: list[Any], names: list[str], default: Callable[[Project], list[str]] = models.model_names
-) -> dict[str, SpectralModel]:
-    found: dict[str, SpectralModel] = {}
-    for number, item in enumerate(given, 1):
-        if isinstance(item, SpectralModel):
-            found[f"model {number}"] = item
-        elif not paths_among(item):
-            raise InputError(
-                f"A {type(item).__name__} is no model. Give its file, or what build_model returns."
-            )
-        elif saved := project_among(item):
-            with Project.open(saved, snapshot=True) as project:
-                found |= {name: models.get_model(project, name) for name in names or default(project)}
-        else:
-            found[str(item) if Path(item).stem in found else Path(item).stem] = model_files.read_model(
-                Path(item)
-            )
-    if not found:
-        raise InputError("There is no model here. Build one first.")
-    # One column for a label, however each model spells it.
-    known: list[str] = []
-    for name, model in found.items():
-        labels = tuple(find_column(known, label) or label for label in model.labels)
-        found[name] = model if labels == model.labels else replace(model, labels=labels)
-        known += labels
-    return found
-
-
-def _one_model(model: ModelLike, name: str | None) -> SpectralModel:
-    found = _named_models([model], [name] if name else [])
-    if len(found) > 1:
-        raise InputError(f"The project has several models. Give the name of one: {', '.join(found)}.")
-    return next(iter(found.values()))

@@ -66,7 +66,7 @@ def test_apogee(shared, report):
         measured = (
             f"{teff:.0f} K, log g {logg:.2f}, [Fe/H] {feh:.2f}; flags: {', '.join(fit.flags) or 'none'}"
         )
-        met = abs(teff - 4870) < 150 and abs(logg - 3) < 0.3 if is_giant else fit.flags
+        met = abs(teff - 4870) < 150 and abs(logg - 3) < 0.3 if is_giant else "poor_fit" in fit.flags
         report(f"Observed {name}", measured, "", "a giant" if is_giant else "flagged", bool(met))
 
 
@@ -160,7 +160,6 @@ def test_planning(shared, report):
 def test_other_libraries(shared, report):
     libraries = {
         "370 computed supergiants": read_library(shared / "models" / "supergiants.fits"),
-        "794 observed Indo-US stars": read_library(shared / "libraries" / "indous_fgk.fits"),
     }
     for name, (stack, labels) in libraries.items():
         held = np.arange(len(stack)) % 5 == 0

@@ -18,11 +18,13 @@ from specstudio.demo.apogee import observed
 from specstudio.engine.psm.build import BuildSettings, build_model
 from specstudio.engine.psm.fit import Fitter
 from specstudio.engine.psm.fit_settings import FitSettings
+from specstudio.io.models import write_model
+from specstudio.io.spectra import write_stack
 from tests.benchmarks.harness import best_time, duration
 from tests.benchmarks.psm_library import read_library, spectra_in, with_noise
 
 PEER = "annieslasso==0.2.96", "numpy<2.3", "scipy", "astropy"
-STARS = 300
+STARS, SURVEY = 300, 2000
 SAME_CHI2 = 0.1
 
 
@@ -38,9 +40,9 @@ def cannon_python():
     return python
 
 
-def run_cannon(folder, **arrays):
+def run_cannon(folder, name="cannon_peer.py", **arrays):
     np.savez(folder / "in.npz", **arrays)
-    script, threads = Path(__file__).with_name("cannon_peer.py"), {"OPENBLAS_NUM_THREADS": "1"}
+    script, threads = Path(__file__).with_name(name), {"OPENBLAS_NUM_THREADS": "1"}
     command = [cannon_python(), "-P", script, folder / "in.npz", folder / "out.npz"]
     subprocess.run(command, check=True, capture_output=True, env=os.environ | threads)
     return np.load(folder / "out.npz")
@@ -105,3 +107,14 @@ def test_beside_the_cannon(shared, tmp_path, report):
         against_cannon(
             f"One fit with velocity, continuum and broadening, {name}", seconds, cannon["fit_seconds"], 3
         )
+
+    write_model(tmp_path / "auto.fits", auto)
+    write_stack(tmp_path / "survey.fits", observed(test.take(np.arange(SURVEY) % STARS), snr=100)[0])
+    command = [sys.executable, "-m", "specstudio", "psm", "fit", "auto.fits", "survey.fits", "-o", "fits.csv"]
+    seconds = best_time(lambda: subprocess.run(command, cwd=tmp_path, check=True, capture_output=True), 2)
+    against_cannon(
+        f"psm fit of {SURVEY} stars by default, all cores, per star",
+        seconds / SURVEY,
+        cannon["fit_seconds"],
+        40,
+    )

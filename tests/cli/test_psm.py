@@ -12,9 +12,11 @@ from astropy.table import Table
 import specstudio
 from specstudio.engine.progress import Progress
 from specstudio.engine.spectra.spectrum import Frame, Spectrum, SpectrumStack
+from specstudio.engine.table import DataTable
 from specstudio.io.models import read_model, write_model
 from specstudio.io.spectra import write_spectrum, write_stack
 from specstudio.io.tables import read_table, write_table
+from tests.engine.psm.real import real_stars
 from tests.engine.psm.toy import INFO, WAVE, draw_labels, flux_of, library, noisy, table_of, toy_model
 
 STAR = [4800, 2.9, -0.1]
@@ -65,6 +67,80 @@ def test_fit_options_and_a_bad_file(cli, folder):
     assert sorted(table["flags"]) == ["at_bound", "failed"]
 
 
+def test_calibrate_on_a_table_of_some_labels(cli, folder):
+    known = draw_labels(6, seed=2, reach=0.7)
+    names = np.array([f"ref{number}" for number in range(6)])
+    for name, star in zip(names, real_stars(known), strict=True):
+        write_spectrum(f"{name}.fits", star)
+    write_table("known.csv", DataTable({"name": names, "Teff": known[:, 0], "[Fe/H]": known[:, 2]}))
+    files = [f"{name}.fits" for name in names]
+    result = cli(
+        "psm",
+        "calibrate",
+        "model.fits",
+        *files,
+        "--labels",
+        "known.csv",
+        "--star-table",
+        "s.csv",
+        "-o",
+        "c.fits",
+    )
+    assert "calibrated on 6" in result.stdout and "Rms error of held-out stars: Teff" in result.stdout
+    stars = read_table("s.csv")
+    before, after = (
+        np.abs(stars[name] - stars["known_teff"]).mean() for name in ("uncalibrated_teff", "teff")
+    )
+    assert after < before and "known_logg" not in stars and read_model(folder / "c.fits").is_calibrated
+    new = draw_labels(3, seed=8, reach=0.5)
+    write_stack(
+        "new.fits",
+        SpectrumStack(WAVE, np.array([it.flux for it in real_stars(new, 9)]), None, INFO),
+        table_of(new),
+    )
+    plain, calibrated = (specstudio.validate_model(name, "new.fits") for name in ("model.fits", "c.fits"))
+    assert calibrated["mean_abs_error"] < plain["mean_abs_error"] < 0.02
+
+
+def test_a_survey_fit_takes_columns_joins_visits_and_saves_spectra(cli, folder):
+    stars = draw_labels(2, seed=3, reach=0.7)[[0, 1, 0]]
+    flux = [noisy(flux_of(star, velocity=20 * row), row).flux for row, star in enumerate(stars)]
+    own = {
+        "star": np.array(["HD 1", "HD 2", "hd1"]),
+        "teff": stars[:, 0],
+        "seis": stars[:, 1] * np.array([1, np.nan, 1]),
+    }
+    write_stack("visits.fits", SpectrumStack(WAVE, np.array(flux), None, INFO), DataTable(own))
+    (folder / "masks.txt").write_text("6010 6020\n")
+    (folder / "lines.txt").write_text("element start end\nFe 6055 6080\nBa 6001 6002\n")
+    options = "--fix logg=seis --prior teff=teff+-3 --mask-file masks.txt --label-window-file lines.txt"
+    cli(
+        "psm",
+        "fit",
+        "model.fits",
+        "visits.fits",
+        *options.split(),
+        "--group-by",
+        "star",
+        "--save-fits",
+        "out",
+        "-o",
+        "f.csv",
+    )
+    table = read_table("f.csv")
+    assert (table["name"].tolist(), table["n_spectra"].tolist()) == (["HD 1", "HD 2"], [2, 1])
+    assert (table["logg"][0], table["e_logg"][0]) == pytest.approx((stars[0, 1], 0))
+    assert "logg left free" in table["notes"][1] and np.all(table["e_teff"] < 3)
+    assert table["known_teff"] == pytest.approx(stars[:2, 0]) and table["seis"][0] == pytest.approx(
+        stars[0, 1]
+    )
+    with fits.open(folder / "out" / table["fit_file"][1]) as hdus:
+        pixels = hdus["SPECTRUM"].data
+        assert np.std(pixels["RESIDUAL"]) == pytest.approx(0.01, rel=0.1)
+        assert pixels["USED"].sum() == table["n_pixels"][1] < len(pixels) - 110
+        assert hdus["COVARIANCE"].data[2, 2] == pytest.approx(table["e_feh"][1] ** 2, rel=1e-3)
+
+
 def test_each_star_gets_the_better_model(cli, folder):
     for name, where in (("poor", "feh < -0.3"), ("rich", "feh > -0.3")):
         cli("psm", "build", "train.fits", "--method", "paper", "--where", where, "-o", f"{name}.fits")
@@ -100,6 +176,11 @@ def test_plan_from_a_catalogue_from_ranges_and_for_a_model(cli, folder):
         ("fit model.fits star.fits --fix teff= -o f.csv", "must be a number"),
         ("fit model.fits star.fits --bound teff=5000:4000 -o f.csv", "lower one first"),
         ("fit model.fits star.fits --fix teff=1e9 -o f.csv", "far outside"),
+        ("fit model.fits star.fits --prior teff=4800 -o f.csv", "VALUE+-SIGMA"),
+        ("fit model.fits star.fits --group-by plate -o f.csv", "no column 'plate'"),
+        ("fit model.fits . --save-fits fits -o f.csv", "among the spectra"),
+        ("calibrate model.fits star.fits -o m.fits", "No reference star has any"),
+        ("calibrate model.fits test.fits -o model.fits", "never overwritten"),
         ("fit model.fits star.fits --mask 6000 -o f.csv", "LOW:HIGH"),
         ("fit model.fits star.fits -o model.fits", "never overwritten"),
         ("fit model.fits missing.fits -o f.csv", "no such file"),

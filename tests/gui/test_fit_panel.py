@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from specstudio.engine.spectra.spectrum import SpectrumStack
-from specstudio.gui.panels.fit.parameters import FIXED, HIGH, VALUE
+from specstudio.gui.panels.fit.parameters import FIXED, HIGH, KNOWN, VALUE
 from specstudio.io.models import write_model
 from specstudio.io.spectra import write_stack
 from specstudio.io.tables import read_table
@@ -80,6 +80,18 @@ def test_fixing_bounding_and_masking_refit_and_are_undone(app, panel):
     for _ in range(4):
         app.keys("Ctrl+Z")
     assert np.array_equal(panel.star.fit.values, whole.values)
+
+
+def test_known_labels_priors_and_the_normalised_view(app, panel):
+    star = panel.star
+    assert star.parameters.cell("teff", KNOWN).text() == f"{STARS[0, 0]:.0f}"
+    app.click(star.normalised)
+    assert np.nanmax(star.spectrum.layers["model"].y) == pytest.approx(1, abs=0.02)
+    pull = star.residuals.layers["residuals"].y
+    assert np.nanmean(pull**2) == pytest.approx(star.fit.chi2_reduced, rel=0.05)
+    app.type(panel.constraints.priors, "teff=teff+-2")
+    app.type(panel.constraints.fixed, "logg=logg")
+    assert star.fit.values[:2] == pytest.approx(STARS[0, :2], rel=1e-3) and star.fit.errors[0] < 2
 
 
 def test_a_batch_fills_the_table_plots_exports_and_goes_stale(app, panel, tmp_path):

@@ -4,14 +4,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from specstudio.engine.psm.information import label_limits
+from specstudio.engine.spectra.spectrum import SpectrumStack
 from specstudio.io.models import read_model
 from specstudio.io.spectra import write_stack
 from specstudio.io.tables import read_table
-from specstudio.project.catalogue import catalogue
+from specstudio.project.catalogue import catalogue, select
 from specstudio.project.codec import fingerprint
 from specstudio.project.loading import remove_spectra
 from specstudio.project.psm.models import get_model, model_names
-from tests.engine.psm.toy import WAVE, draw_labels, flux_of, library
+from tests.engine.psm.real import real_stars
+from tests.engine.psm.toy import INFO, WAVE, draw_labels, flux_of, library, table_of
 from tests.gui.driver import zoom_to
 from tests.recipes import run_copied
 
@@ -159,3 +161,31 @@ def test_planning_needs_no_spectra(app, tmp_path):
     assert len(points) == 12
     for path in (tmp_path / "points.csv", *run_copied(app, panel.plan.recipe, tmp_path)):
         assert np.allclose(read_table(path)["teff"], points)
+
+
+def test_calibrating_shows_labels_and_residuals_before_and_after_and_fits_follow(app, panel, tmp_path):
+    known = draw_labels(6, seed=2, reach=0.7)
+    flux = np.array([star.flux for star in real_stars(known)])
+    write_stack(tmp_path / "real.fits", SpectrumStack(WAVE, flux, None, INFO), table_of(known))
+    app.drop(tmp_path / "real.fits")
+    app.panel("Model")
+    tab = app.tab("Observed stars")
+    app.type(tab.references.where, "file == real.fits")
+    app.click("Calibrate")
+    assert (panel.model.value(), panel.other.value()) == ("Paper 60 calibrated", "Paper 60")
+    before, after = (np.abs(tab.labels.layers[name].y).mean() for name in ("Before", "After"))
+    assert after < before
+    assert np.nanstd(tab.after.layers["stack 1"].y) < np.nanstd(tab.before.layers["stack 1"].y) / 2
+    assert panel.source.findText("before calibration") >= 0
+
+    fit = app.panel("Fit")
+    assert fit.model.value() == "Paper 60 calibrated"
+    app.choose(fit.model.one, "Best of several")
+    assert fit.model.several.isVisible()
+    app.choose(fit.model.one, "Paper 60")
+    assert app.panel("Model").model.value() == "Paper 60"
+    app.click("Split")
+    training, test = (
+        select(app.project, box.value())["id"] for box in (panel.controls.training, panel.test_set)
+    )
+    assert len(test) in (17, 18) and len(np.union1d(training, test)) == len(training) + len(test) == 86

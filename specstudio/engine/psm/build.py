@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -123,6 +123,17 @@ class Build:
     """Of the model's trial, if it has one: `rows`, and those of the doubtful stars."""
 
 
+class _Training(NamedTuple):
+    stack: SpectrumStack
+    table: DataTable
+    stars: Stars
+    names: list[str]
+
+
+_Learnt = tuple[SpectralModel, Solution, Ints]
+"""With the rows that it was built from, followed by the doubtful ones."""
+
+
 def models_needed(labels: list[str], settings: BuildSettings) -> int:
     """The fewest spectra from which a model with these labels can be built."""
     if settings.method == Method.AUTO:
@@ -154,7 +165,6 @@ def build_model(
     # In an order of their own, so that no sample or fold depends on the order in which they were given.
     order = np.lexsort([np.nansum(stack.flux[:, ::64], axis=1)[rows], *values[rows].T, stars.number])
     rows, stars = rows[order], stars.take(order)
-    values = values[rows]
     if not np.array_equal(rows, np.arange(len(stack))):
         stack = stack.take(rows)
     observed = is_observed(stack, stars.number)
@@ -162,69 +172,71 @@ def build_model(
         settings.flatten == Flatten.AUTO
         and (scales_differ(stack) or (observed and not stack.info.normalised))
     )
-    if flattened:
-        stack = flatten(stack)
-    table = labels.take(rows)
-    if not observed:
-        model, found = _learn(stack, table, names, stars, settings, progress.part(0, 0.95))
-        if settings.method == Method.AUTO:
-            floor = label_covariance(
-                model, found.residuals, found.scales, stack.error, progress.part(0.95, 1)
-            )
-            model = replace(model, error=replace(model.error, label_covariance=floor))
-        return Build(replace(model, flattened=flattened), rows, stack.flux, found.residuals, stars, rows)
+    training = _Training(flatten(stack) if flattened else stack, labels.take(rows), stars, names)
+    model, found, order = (_from_observed if observed else _from_computed)(training, settings, progress)
+    kept = order[: len(found.residuals)]
+    flux = training.stack.flux if len(kept) == len(rows) else training.stack.flux[kept]
+    return Build(replace(model, flattened=flattened), rows[kept], flux, found.residuals, stars, rows[order])
 
-    doubtful, weighted = np.zeros(len(rows), bool), stack
+
+def _from_computed(training: _Training, settings: BuildSettings, progress: Progress) -> _Learnt:
+    model, found = _learn(training, settings, progress.part(0, 0.95))
     if settings.method == Method.AUTO:
-        doubtful, weighted = _screen(stack, table, names, stars, settings, progress.part(0, 0.2))
-    kept = np.flatnonzero(~doubtful)
-    sound = stack.take(kept) if doubtful.any() else stack
-    step = progress.part(0.2, 0.5)
-    model, found = _learn(
-        sound, table.take(kept), names, stars.take(kept), settings, step, weighted.take(kept)
-    )
-    progress.report(0.5, "Fitting each star while it is held out")
-    fits = held_out_fits(model, found, sound.error, FitSettings(), progress.part(0.5, 1))
-    fits += Fitter(model, FitSettings()).fit_all(
-        [stack.spectrum(row) for row in np.flatnonzero(doubtful).tolist()]
-    )
-    order = np.r_[kept, np.flatnonzero(doubtful)]
-    trial = trial_of(fits, stars.name[order], values[order], doubtful[order])
-    model = replace(model, flattened=flattened, trial=trial)
-    return Build(model, rows[kept], sound.flux, found.residuals, stars, rows[order])
+        floor = label_covariance(
+            model, found.residuals, found.scales, training.stack.error, progress.part(0.95, 1)
+        )
+        model = replace(model, error=replace(model.error, label_covariance=floor))
+    return model, found, np.arange(len(training.stack))
 
 
-def _screen(
-    stack: SpectrumStack,
-    table: DataTable,
-    names: list[str],
-    stars: Stars,
+def _from_observed(training: _Training, settings: BuildSettings, progress: Progress) -> _Learnt:
+    """Quick models first find the doubtful stars, and what the labels' errors do to the flux."""
+    doubtful, weighted = np.zeros(len(training.stack), bool), training.stack
+    if settings.method == Method.AUTO:
+        quick, errors = replace(settings, folds=QUICK_FOLDS), label_errors(training.table, training.names)
+        # A wrong label drags its neighbours' fits along, so the suspects are tried again without it.
+        for turn in range(2):
+            step = progress.part(0.1 * turn, 0.1 * (turn + 1))
+            first, _, order = _tried(training, doubtful, weighted, quick, FitSettings(Nuisance.NONE), step)
+            assert first.trial is not None
+            suspects = first.trial.mislabelled(errors[order]) | (first.trial.relative_misfit > LIMIT_RANGE[1])
+            doubtful[order] = suspects & settings.drop_doubtful & (doubtful[order] | (turn == 0))
+            doubtful &= np.count_nonzero(~doubtful) >= models_needed(training.names, settings)
+            if not doubtful.any():
+                break
+        weighted = with_label_errors(training.stack, errors, first)
+    return _tried(training, doubtful, weighted, settings, FitSettings(), progress.part(0.2, 1))
+
+
+def _tried(
+    training: _Training,
+    doubtful: Bools,
+    weighted: SpectrumStack,
     settings: BuildSettings,
+    fitting: FitSettings,
     progress: Progress,
-) -> tuple[Bools, SpectrumStack]:
-    """By a quick first model: the doubtful stars, and the spectra with the errors that their labels add."""
-    first, found = _learn(
-        stack, table, names, stars, replace(settings, folds=QUICK_FOLDS), progress.part(0, 0.5)
+) -> _Learnt:
+    """A model of the stars that are not doubtful, with a trial of all."""
+    kept, dropped = np.flatnonzero(~doubtful), np.flatnonzero(doubtful)
+    sound = _Training(
+        training.stack.take(kept), training.table.take(kept), training.stars.take(kept), training.names
     )
-    errors, doubtful = label_errors(table, names), np.zeros(len(stack), bool)
-    if settings.drop_doubtful:
-        fits = held_out_fits(first, found, stack.error, FitSettings(Nuisance.NONE), progress.part(0.5, 1))
-        trial = trial_of(fits, stars.name, first.training_labels, doubtful)
-        doubtful = trial.mislabelled(errors) | (trial.relative_misfit > LIMIT_RANGE[1])
-    enough = np.count_nonzero(~doubtful) >= models_needed(names, settings)
-    return doubtful & enough, with_label_errors(stack, errors, first)
+    model, found = _learn(sound, settings, progress.part(0, 0.3), weighted.take(kept))
+    progress.report(0.3, "Fitting each star while it is held out")
+    fits = held_out_fits(model, found, sound.stack.error, fitting, progress.part(0.3, 1))
+    fits += Fitter(model, fitting).fit_all([training.stack.spectrum(row) for row in dropped.tolist()])
+    order = np.r_[kept, dropped]
+    trial = trial_of(
+        fits, training.stars.name[order], model.label_values(training.table)[order], doubtful[order]
+    )
+    return replace(model, trial=trial), found, order
 
 
 def _learn(
-    stack: SpectrumStack,
-    table: DataTable,
-    names: list[str],
-    stars: Stars,
-    settings: BuildSettings,
-    progress: Progress,
-    weighted: SpectrumStack | None = None,
+    training: _Training, settings: BuildSettings, progress: Progress, weighted: SpectrumStack | None = None
 ) -> tuple[SpectralModel, Solution]:
-    """`weighted` is `stack` with other errors, to weigh it by."""
+    """`weighted` is the spectra with other errors, to weigh them by."""
+    stack, table, stars, names = training
     values, weighted = np.column_stack([table.numbers(name) for name in names]), weighted or stack
     centre, scale = np.median(values, axis=0), values.std(axis=0)
     points, barred = (values - centre) / scale, _barred(stack.wave, names, settings.label_windows)

@@ -77,7 +77,7 @@ class Exposure:
 
         Their amounts have a unit Gaussian prior, so a noisy or short spectrum starts near the mean star.
         """
-        rows, good = (self._sampler @ self.renderer.start_rows).T, self.seen.good
+        rows, good = np.ascontiguousarray((self._sampler @ self.renderer.start_rows).T), self.seen.good
         shapes, amounts = self.basis * rows[0], np.zeros(len(self.basis))
         continuum, weighted = np.ones(1, np.float32), shapes * good
         if len(shapes):
@@ -123,15 +123,14 @@ class Exposure:
     def jacobian(self, at: Rendering, term_slopes: Floats) -> Floats:
         """[parameter, pixel]"""
         n = self._n
-        transforms = np.empty((n + len(at.kernels) - 1, at.kernels.shape[1]), np.complex64)
+        transforms = np.empty((n + 3, at.kernels.shape[1]), np.complex64)
         np.multiply(self.renderer.transform(term_slopes, self.rank), at.kernels[0], out=transforms[:n])
-        transforms[n:-1] = at.kernels[2:] * (at.transform * np.float32(self._speed**2))
-        transforms[-1] = at.kernels[1] * (at.transform * np.float32(self._speed))
-        rows = (self._sampler @ self.renderer.on_grid(transforms)).T
+        transforms[n + 1] = 0
+        transforms[n : n + len(at.kernels) - 2] = at.kernels[2:] * (at.transform * np.float32(self._speed**2))
+        transforms[n + 2] = at.kernels[1] * (at.transform * np.float32(self._speed))
         jacobian = np.empty((n + 3 + len(self.basis), len(self.flux)), np.float32)
-        jacobian[n + 1] = 0
-        np.multiply(rows[:-1], at.continuum, out=jacobian[: len(rows) - 1])
-        np.multiply(rows[-1], at.continuum, out=jacobian[n + 2])
+        jacobian[: n + 3] = (self._sampler @ self.renderer.on_grid(transforms)).T
+        jacobian[: n + 3] *= at.continuum
         np.multiply(self.basis, at.lines, out=jacobian[n + 3 :])
         return jacobian
 

@@ -108,7 +108,7 @@ class FitSettings(Settings):
     group_by: Annotated[
         str,
         About(
-            "One fit for each",
+            "Join visits by",
             "Fit a star's visits or arms together: 'star' tells them by name or position, or name a column.",
         ),
     ] = ""

@@ -62,4 +62,5 @@ def trial_of(fits: Sequence[StarFit | InputError], names: Column, known: Floats,
         if isinstance(fit, StarFit) and fit.quality is not None:
             fitted[row], statistical[row] = fit.values[:n], fit.statistical_errors[:n]
             formal[row], misfit[row], broadening[row] = fit.quality
+    names = np.where(names == "", [f"spectrum {row + 1}" for row in range(len(names))], names)
     return Trial(names, known, fitted, statistical, formal, misfit, broadening, left_out)

@@ -96,8 +96,7 @@ def _bounded_step(curvature: Floats, gradient: Floats, least: Floats, most: Floa
     for _ in range(5):
         held = pinned[rows]
         system = curvature[rows]
-        if held.any():
-            system = np.where(held[:, :, None], np.eye(step.shape[1]), system)
+        system[held] = np.eye(step.shape[1])[held.nonzero()[1]]
         free = np.linalg.solve(system, np.where(held, step[rows], gradient[rows])[..., None])[..., 0]
         step[rows] = np.clip(free, least[rows], most[rows])
         crossed = (step[rows] != free) & ~held

@@ -26,7 +26,7 @@ FEWEST_SPARE_PIXELS = 10
 """Beyond one for each label, so that residuals can say something of the noise."""
 SPIKE_HEIGHT, SPIKE_PIXELS = 1.2, 128
 """Flux this far above its mean over so many pixels is cut off, or a sky line would draw the correlation."""
-QUICK_PIXELS, CLEAR_PEAK = 1500, 0.6
+QUICK_PIXELS, CLEAR_PEAK = 1000, 0.6
 """So many pixels are correlated first. A peak of this height there is the star's, and the rest are spared."""
 REACH = 0.01
 """Pixels further than this fraction of the wavelength from the model's range are dropped at once."""

@@ -109,8 +109,11 @@ class Renderer:
         return matrix, left + powers[1] * (right - left)
 
     def rank(self, terms: Floats, weight: float) -> int:
-        """How many components a star with these terms needs, if its pixels have this weight."""
-        rest = np.cumsum((np.square(terms @ self.to_amounts) * self._power)[::-1])[::-1]
+        """How many components a star with these terms needs, if its pixels have this weight.
+
+        No amount counts as far below the usual, since a fit starts too near the mean star.
+        """
+        rest = np.cumsum((np.maximum(np.square(terms @ self.to_amounts), 0.5) * self._power)[::-1])[::-1]
         return min(max(int(np.count_nonzero(weight * rest > UNSEEN_CHI2)), 2 * START_COMPONENTS), len(rest))
 
     def transform(self, terms: Floats, rank: int) -> Any:
@@ -143,7 +146,7 @@ class Renderer:
         """[grid, row], as the sampler takes it."""
         from scipy import fft
 
-        return fft.irfft(transforms, self._grid.length).T
+        return fft.irfft(transforms.T, self._grid.length, axis=0)
 
     def slopes(self, pull: Floats, flux: Any, kernels: Any, rank: int) -> tuple[Floats, Floats]:
         """The derivatives of pull @ on_grid(flux * kernels[0]) by each term, and by each of the kernels'

@@ -18,14 +18,17 @@ ONLY = np.zeros(1, int)
 SPEED_PIXELS = 3
 """The unit of the velocity and the widths, in pixels: about a line's width, and so a large change."""
 CONTINUUM_LIMIT = 1e3
-TOLERANCE = 0.1
-"""Of chi-square. The last step is taken too, so a fit ends within about a twentieth of a sigma."""
-STALE_STEP, STALE_USES = 0.35, 4
-"""The Jacobian only steers, as the gradient is exact. It is renewed after so long a way, or so many uses."""
+TOLERANCE = 0.2
+"""Of chi-square. The last step is taken too, so a fit ends within about a tenth of a sigma."""
+STALE_STEPS, STALE_USES = (0.3, 0.7), 4
+"""The Jacobian only steers, as the gradient is exact. It is renewed after so long a way, or so many uses. The
+first step corrects every label; later ones follow the weakest, which hardly change the others' slopes."""
 FIRST_SLACK = 0.03
 """The start's own error as a share of the flux, which must not make outliers of the lines."""
-WEAK_MODE = 0.05
+WEAK_MODE = 0.15
 """A mode of the model's error that is expected to add less than this to chi-square is left out."""
+RANK_MARGIN = 1.5
+"""A fit is made again if the star turns out to need this many times the components that its start did."""
 SETTLED_WEIGHTS, SETTLED_OUTLIERS = 0.2, 0.05
 """No further round is made if the variance has changed by less than this share, and so have the outliers."""
 
@@ -88,7 +91,7 @@ class StarProblem:
             self.centre[:n] = (least + most) / 2
             self.precision[:n] = 12 / np.square(most - least) * (self.high > self.low)[:n]
         self.iterations = 0
-        self._rendered: tuple[Floats, Floats, list[Rendering]] | None = None
+        self._rendered: tuple[Floats, list[Rendering]] | None = None
         self._jacobian: Floats = np.empty(0)
         self._jacobian_at: Floats = np.full(edges[-1], np.inf)
         self._uses = 0
@@ -105,22 +108,28 @@ class StarProblem:
         )
         return np.clip(point, self.low, self.high)
 
-    def rendered(self, point: Floats) -> tuple[Floats, list[Rendering]]:
-        """The polynomial's terms, and each exposure's model."""
+    def rendered(self, point: Floats) -> list[Rendering]:
+        """Each exposure's model."""
         if self._rendered is None or not np.array_equal(point, self._rendered[0]):
-            terms = self.model.monomials(point[None, : len(self.model.labels)].astype(np.float32))[0]
-            for exposure in self.exposures:
-                exposure.rank = max(exposure.rank, exposure.renderer.rank(terms, exposure.weight))
+            terms = self._terms(point)
             own = zip(self.exposures, self.columns, strict=True)
-            self._rendered = point.copy(), terms, [it.render(point[columns], terms) for it, columns in own]
-        return self._rendered[1:]
+            self._rendered = point.copy(), [it.render(point[columns], terms) for it, columns in own]
+        return self._rendered[1]
 
     def residual(self, point: Floats) -> Floats:
-        return self.flux - joined([at.flux for at in self.rendered(point)[1]])
+        return self.flux - joined([at.flux for at in self.rendered(point)])
 
     def weights_at(self, point: Floats, slack: float = 0.0, last: Weights | None = None) -> Weights:
         """The noise, the model's error and the outliers as they appear at `point`; `last` if that holds."""
-        terms, renderings = self.rendered(point)
+        terms = self._terms(point)
+        ranks = [it.renderer.rank(terms, it.weight) for it in self.exposures]
+        if outgrown := any(
+            rank > RANK_MARGIN * it.rank for it, rank in zip(self.exposures, ranks, strict=True)
+        ):
+            self._rendered, self._uses = None, STALE_USES
+            for exposure, rank in zip(self.exposures, ranks, strict=True):
+                exposure.rank = rank
+        renderings = self.rendered(point)
         own = list(zip(self.exposures, renderings, strict=True))
         noise, scale = joined([it.noise_at(at) for it, at in own]), self.model.error.scale(terms[None])
         strength = scale * sum(it.renderer.mode_power * it.weight for it in self.exposures)
@@ -129,11 +138,11 @@ class StarProblem:
         used = inliers(self.residual(point)[None], variance + slack**2, self.good[None], self.settings.clip)[
             0
         ]
-        if last is not None:
+        if last is not None and not outgrown:
             before = last.noise + np.float32(last.scale[0]) * total
             # The modes count as one more pixel: their weight matters once they stand out from the noise.
             modal = (1 + strength.sum()) / (1 + strength.sum() * last.scale[0] / scale[0])
-            change = max(abs(np.log(np.mean(variance / before))), abs(np.log(modal)) / 2)
+            change = max(abs(np.log(np.mean(variance / before))), abs(np.log(modal)) / 4)
             moved = np.count_nonzero(used != last.used)
             if change < SETTLED_WEIGHTS and moved <= SETTLED_OUTLIERS * np.count_nonzero(self.good & ~used):
                 return last
@@ -153,11 +162,11 @@ class StarProblem:
     def jacobian(self, point: Floats) -> Floats:
         """[parameter, pixel], at `point` or at one that is near enough."""
         self._uses += 1
-        if self._uses > STALE_USES or np.abs(point - self._jacobian_at)[self._bending].max() > STALE_STEP:
+        stale = STALE_STEPS[self.iterations > 1]
+        if self._uses > STALE_USES or np.abs(point - self._jacobian_at)[self._bending].max() > stale:
             slopes = self._term_slopes(point)
             parts = [
-                it.jacobian(at, slopes)
-                for it, at in zip(self.exposures, self.rendered(point)[1], strict=True)
+                it.jacobian(at, slopes) for it, at in zip(self.exposures, self.rendered(point), strict=True)
             ]
             self._jacobian, self._jacobian_at, self._uses = parts[0], point.copy(), 1
             if len(parts) > 1:
@@ -165,6 +174,9 @@ class StarProblem:
                 for part, columns, pixels in zip(parts, self.columns, self.pixels, strict=True):
                     self._jacobian[columns, pixels] = part
         return self._jacobian
+
+    def _terms(self, point: Floats) -> Floats:
+        return self.model.monomials(point[None, : len(self.model.labels)].astype(np.float32))[0]
 
     def _term_slopes(self, point: Floats) -> Floats:
         return self.model.derivatives.dense(point[None, : len(self.model.labels)].astype(np.float32))[0]
@@ -182,7 +194,7 @@ class StarProblem:
 
         def evaluate(points: Floats, _: Ints) -> tuple[Floats, Floats, Floats]:
             nonlocal latest, steering
-            chi2, weighted = weighting.apply(self.residual(point := points[0])[None], ONLY)
+            chi2, weighted = weighting.apply(self.residual(point := points[0].copy())[None], ONLY)
             curvature, overlap, excess = latest.curvature, latest.overlap, latest.excess
             if steering is None:
                 excess = max(float((chi2 / weighting.expected_chi2())[0]), 1)
@@ -213,7 +225,7 @@ class StarProblem:
     def _gradient(self, point: Floats, weighted: Floats) -> Floats:
         gradient, slopes = np.zeros(len(point)), self._term_slopes(point)
         for it, at, columns, pixels in zip(
-            self.exposures, self.rendered(point)[1], self.columns, self.pixels, strict=True
+            self.exposures, self.rendered(point), self.columns, self.pixels, strict=True
         ):
             gradient[columns] += it.gradient(at, weighted[pixels], slopes)
         return gradient

@@ -56,7 +56,7 @@ def fit_star(
         formal, statistical = (follows @ it @ follows.T + np.diag(own) for it in (formal, statistical))
     block = np.ix_(ONLY, reported, reported)
 
-    residual, renderings = problem.residual(found.point)[None], problem.rendered(found.point)[1]
+    residual, renderings = problem.residual(found.point)[None], problem.rendered(found.point)
     continuum, used = joined([at.continuum for at in renderings]), found.weights.used
     depth = joined([(at.lines - 1) * at.continuum for at in renderings])
     freedom = _freedom(problem, found)
@@ -199,7 +199,7 @@ def _snapshot(problem: StarProblem, at: Descent, *, curves: bool) -> StarFit:
         return fit
     unit, renderings = (
         joined([np.full(len(it.flux), it.unit) for it in exposures]),
-        problem.rendered(at.point)[1],
+        problem.rendered(at.point),
     )
     drawn = FitCurves(
         wave=joined([it.seen.wave for it in exposures]),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from specstudio.engine.label_text import label_title
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.table import DataTable
 
@@ -26,7 +27,8 @@ def trial_summary(model: SpectralModel) -> str:
     if model.trial is None:
         return ""
     parts = [
-        f"{name} {after:.3g}{f' {unit}' * (unit != '')}" + f" (before: {before:.3g})" * model.is_calibrated
+        f"{label_title(name)} {after:.3g}{f' {unit}' * (unit != '')}"
+        + f" (before: {before:.3g})" * model.is_calibrated
         for name, unit, before, after in zip(
             model.labels, model.units, model.trial.rms(before=True), model.trial.rms(), strict=True
         )

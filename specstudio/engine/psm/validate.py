@@ -1,5 +1,6 @@
 """How well a model predicts spectra that it has not seen, and how well it recovers their labels."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.psm.continuum import flatten
+from specstudio.engine.psm.continuum import ONE_SCALE, flatten
 from specstudio.engine.psm.error_model import absolute_errors
 from specstudio.engine.psm.fit import Fitter
 from specstudio.engine.psm.fit_settings import FitSettings, Nuisance
@@ -55,7 +56,13 @@ def validate_model(
     if len(rows) < len(stack):
         values, stack = values[rows], stack.take(rows)
     flux = (flatten(stack) if model.flattened else stack).flux
-    fitter = Fitter(model, FitSettings(nuisance=Nuisance.NONE))
+    level = np.ma.median(np.ma.masked_invalid(flux[:: len(flux) // BLOCK + 1, ::16])) / model.level
+    # Observed spectra get the fit that a user would make of them.
+    observed = model.trial is not None or not 1 / ONE_SCALE < level < ONE_SCALE
+    fitter = Fitter(model, FitSettings(nuisance=Nuisance.ALL if observed else Nuisance.NONE))
+    if observed and not model.flattened:
+        flux = _over_continuum(stack, fitter, progress.part(0, 0.5))
+        progress = progress.part(0.5, 1)
     residuals = np.empty(flux.shape, np.float32)
     recovered = np.full(values.shape, np.nan)
     for start in range(0, len(rows), BLOCK):
@@ -70,6 +77,19 @@ def validate_model(
     if np.isnan(mean_abs):
         raise InputError(_NO_FLUX)
     return ErrorSet(rows, values, flux, residuals, mean_abs, median_abs, recovered)
+
+
+def _over_continuum(stack: SpectrumStack, fitter: Fitter, progress: Progress) -> Floats:
+    """On the model's scale of flux, and NaN where a spectrum was not fitted."""
+    flux = np.full(stack.flux.shape, np.nan, np.float32)
+    for row in range(len(stack)):
+        progress.report(row / len(stack), "Fitting continua")
+        with suppress(InputError):
+            if curves := fitter.fit(stack.spectrum(row)).curves:
+                flux[row, np.searchsorted(stack.wave, curves.wave)] = (
+                    curves.normalised().flux * fitter.model.level
+                )
+    return flux
 
 
 @dataclass(frozen=True, eq=False)

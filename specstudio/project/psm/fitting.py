@@ -141,9 +141,10 @@ def store_batch(project: Project, setup: FitSetup, inputs: Inputs, rows: DataTab
     done = rows if grouped else rows.take(np.isin(rows["id"], table["id"]))
     asked = len(visits_in(rows, grouped)[0]) if grouped else len(rows)
     inputs = inputs | spectra_inputs(done, setup.settings)
+    setup = replace(setup, several=tuple(models_of(project, setup)))
     with project.edit(f"Fit {len(table):,} spectra") as edit:
         edit.put(FIT_BATCH, FitBatch(setup, table, asked, done["id"], inputs=inputs))
-        edit.log(f"Fit {len(table):,} spectra", replace(setup, several=tuple(models_of(project, setup))))
+        edit.log(f"Fit {len(table):,} spectra", setup)
 
 
 def exportable_batch(project: Project) -> FitBatch:

@@ -104,7 +104,7 @@ def _remark(shifts: list[RestShift | InputError]) -> str:
     found = [shift for shift in shifts if isinstance(shift, RestShift)]
     measured = sum(shift.measured for shift in found)
     relative = any(RestFlag.RELATIVE_VELOCITY in shift.flags for shift in found)
-    said = f"{measured:,} spectra were shifted to rest by their lines. " if measured else ""
+    said = f"{measured:,} of the spectra had to be shifted to rest by their lines. " if measured else ""
     return f"{said}{RestFlag.RELATIVE_VELOCITY.meaning * relative}".strip()
 
 

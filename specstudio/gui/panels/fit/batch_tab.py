@@ -179,7 +179,8 @@ class BatchTab(Tab[None]):
                 if rows.any()
             }
 
-        seen = trained_on(self.project, fit_setup(self.project), found.ids).sum()
+        batch = None if self.is_running("batch") else self.project.get(FIT_BATCH)
+        seen = trained_on(self.project, batch.setup if batch else fit_setup(self.project), found.ids).sum()
         flattery = f": the model has seen {seen:,} of these" if seen else ""
         self.against.set_labels(
             title=f"Fitted against known{flattery}", x=f"Known {title}", y=f"Fitted {title}"

@@ -104,6 +104,7 @@ class ObservedTab(Tab[Comparison]):
         shown = {key: text for key, text in headings.items() if key in stars}
         self.table.set_table(stars, headings=shown, formats=formats)
         self._plot_labels(stars, name, unit_of(model, label))
+        y_range = None
         for plot, source in (
             (self.before, ErrorSource.UNCALIBRATED),
             (self.after, ErrorSource.CROSS_VALIDATION),
@@ -124,7 +125,8 @@ class ObservedTab(Tab[Comparison]):
                     zip(stacks[source], STACK_COLOURS, strict=False)
                 )
             }
-            plot.draw(dict(curves))
+            plot.draw(dict(curves), x_range=tuple(model.wave[model.covered][[0, -1]]), y_range=y_range)
+            y_range = plot.as_shown().y_range
 
     def _plot_labels(self, stars: DataTable, name: str, unit: str) -> None:
         axis = label_axis(self.state.model, self.label.value())
