@@ -87,7 +87,8 @@ def test_supergiants(shared, report):
             halves.append([rms(miss_), rms(errors)])
     found, quoted = rms(np.array(halves))
     met = np.all(found <= [80, 0.18, 0.07]) and np.all(np.abs(found / quoted - 1) < 0.4)
-    spread = f"quoted {triple(quoted)}; halves from {triple(np.min(halves, axis=0)[0])} to {triple(np.max(halves, axis=0)[0])}"
+    best, worst = np.min(halves, axis=0)[0], np.max(halves, axis=0)[0]
+    spread = f"quoted {triple(quoted)}; halves from {triple(best)} to {triple(worst)}"
     report(
         "Calibrated on half, the other half, six ways: rms",
         triple(found),

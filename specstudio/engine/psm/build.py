@@ -173,10 +173,10 @@ def build_model(
         and (scales_differ(stack) or (observed and not stack.info.normalised))
     )
     training = _Training(flatten(stack) if flattened else stack, labels.take(rows), stars, names)
-    model, found, order = (_from_observed if observed else _from_computed)(training, settings, progress)
-    kept = order[: len(found.residuals)]
+    model, found, tried = (_from_observed if observed else _from_computed)(training, settings, progress)
+    kept = tried[: len(found.residuals)]
     flux = training.stack.flux if len(kept) == len(rows) else training.stack.flux[kept]
-    return Build(replace(model, flattened=flattened), rows[kept], flux, found.residuals, stars, rows[order])
+    return Build(replace(model, flattened=flattened), rows[kept], flux, found.residuals, stars, rows[tried])
 
 
 def _from_computed(training: _Training, settings: BuildSettings, progress: Progress) -> _Learnt:

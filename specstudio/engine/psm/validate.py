@@ -72,7 +72,7 @@ def validate_model(
         residuals[block] = model.predict(values[block]) - flux[block]
         for row, fit in zip(block, fitter.fit_all([stack.spectrum(row) for row in block], step), strict=True):
             if not isinstance(fit, InputError):
-                recovered[row] = fit.values
+                recovered[row] = fit.values[: len(model.labels)]
     mean_abs, median_abs = absolute_errors(residuals)
     if np.isnan(mean_abs):
         raise InputError(_NO_FLUX)
