@@ -24,7 +24,7 @@ __version__: str
 def read_model(path: PathLike, *, model_name: str | None=None) -> SpectralModel:
     """Read a model from its FITS file, or from a project. `model_name` picks one of a project's."""
 
-def read_relations(relations: RelationsLike, *, relation_set: str='teff', numerator: str | None=None,
+def read_relations(relations: RelationsLike, *, relation_set: str | None=None, numerator: str | None=None,
         denominator: str | None=None, width: str | None=None, coefficients: str | None=None, precision: str |
         None=None, accuracy: str | None=None, valid_range: str | None=None, set_resolution: float | None |
         Quantity=None, set_fwhm: float | None | Quantity=None, set_medium: Optional[Literal['air',
@@ -195,10 +195,10 @@ def search_relations(spectra: Spectra, *, labels: TableLike | None=None, output:
         train_remove_cosmic_rays: bool=True, train_mask_tellurics: bool=False, train_wave_min: float |
         Quantity=3800.0, train_wave_max: float | Quantity=8704.9, train_log_step: float | None |
         Quantity=None) -> QTable:
-    """Search labelled spectra for independent flux ratios that predict a label (Lemasle et al. 2020)."""
+    """Search labelled spectra for independent flux ratios that predict labels (Lemasle et al. 2020)."""
 
 def apply_relations(relations: RelationsLike, spectra: Spectra, *, labels: TableLike | None=None, output:
-        PathLike | None=None, relation_set: str='teff', templates: PathLike | None=None, processes:
+        PathLike | None=None, relation_set: str | None=None, templates: PathLike | None=None, processes:
         bool=False, progress: Progress=SILENT, combine: Optional[Literal['covariance', 'median',
         'best']]=None, best_n: int=20, rv: float | None | Quantity=None, teff: float | None | Quantity=None,
         mask_tellurics: bool=True, remove_cosmic_rays: bool=True, wave_column: str | None=None, flux_column:
@@ -216,4 +216,4 @@ def apply_relations(relations: RelationsLike, spectra: Spectra, *, labels: Table
         float | None | Quantity=None, set_fwhm: float | None | Quantity=None, set_medium:
         Optional[Literal['air', 'vacuum']]=None, set_target: str='teff', subset: str | None=None, where:
         str='') -> QTable:
-    """Measure Teff, or whichever label the relations predict, in raw spectra."""
+    """Measure Teff, log g and [Fe/H], or whichever labels the relations give, in raw spectra."""

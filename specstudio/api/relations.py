@@ -32,12 +32,12 @@ def search_relations(
     output: PathLike | None = None,
     progress: Progress = SILENT,
     selection: Selection,
-    search: SearchSettings,
+    search: Given[SearchSettings],
     export: ExportSettings,
     read: ReadOptions,
     train: Annotated[Given[PrepareSettings], "train_"],
 ) -> Result:
-    """Search labelled spectra for independent flux ratios that predict a label (Lemasle et al. 2020).
+    """Search labelled spectra for independent flux ratios that predict labels (Lemasle et al. 2020).
 
     Parameters
     ----------
@@ -48,7 +48,8 @@ def search_relations(
     output
         Where to write the table as well. The suffix picks the format.
 
-    The other keywords are the options of `specstudio relations search`, such as `target`, `where`,
+    The other keywords are the options of `specstudio relations search`, such as
+    `target` ("teff" or "teff,logg,feh"), `where`,
     `min_rho`, `max_precision` (in the label's unit) and `train_resolving_power`.
 
     Returns
@@ -66,8 +67,9 @@ def search_relations(
         set_prepare_settings(
             project, Given[PrepareSettings](train.values | degrading).over(prepare_settings(project))
         )
-        target = find_column(catalogue(project).columns, search.target) or search.target
-        request = Request(selection, replace(search, target=target))
+        asked = SearchSettings(search.values.get("target", SearchSettings.target)).labels
+        target = ", ".join(find_column(catalogue(project).columns, name) or name for name in asked)
+        request = Request(selection, replace(search.over(SearchSettings.usual(target)), target=target))
         chosen(project, selection)
         set_request(project, request)
         stored, found = run_search(project, request, progress.part(0.1, 0.5), outsiders=False)

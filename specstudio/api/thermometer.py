@@ -16,6 +16,7 @@ from specstudio.engine.errors import note
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.ratios.relations import RelationSet
+from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.io.relations.foreign import ColumnMapping
 from specstudio.io.relations.native import BUILT_IN, relations_from_table, shipped_relations
 from specstudio.io.relations.native import read_relations as read_relation_file
@@ -26,7 +27,7 @@ from specstudio.project.catalogue import Selection
 from specstudio.project.relations.searching import SEARCHES
 from specstudio.project.store import PROJECT_SUFFIX, Project
 from specstudio.project.thermometer.rows import ThermometerWork
-from specstudio.project.thermometer.sets import load_set, without_rejected
+from specstudio.project.thermometer.sets import load_set, own_sets, without_rejected
 from specstudio.project.velocities import velocity_setup
 
 RelationsLike = RelationSet | TableLike
@@ -34,7 +35,7 @@ RelationsLike = RelationSet | TableLike
 
 @public
 def read_relations(
-    relations: RelationsLike, *, relation_set: str = "teff", mapping: ColumnMapping
+    relations: RelationsLike, *, relation_set: str | None = None, mapping: ColumnMapping
 ) -> RelationSet:
     """A relation set, to look at or to apply many times. It takes what `apply_relations` does."""
     return _relations(relations, relation_set, mapping, SILENT)
@@ -47,7 +48,7 @@ def apply_relations(
     *,
     labels: TableLike | None = None,
     output: PathLike | None = None,
-    relation_set: str = "teff",
+    relation_set: str | None = None,
     templates: PathLike | None = None,
     processes: bool = False,
     progress: Progress = SILENT,
@@ -57,12 +58,13 @@ def apply_relations(
     mapping: ColumnMapping,
     selection: Selection,
 ) -> Result:
-    """Measure Teff, or whichever label the relations predict, in raw spectra.
+    """Measure Teff, log g and [Fe/H], or whichever labels the relations give, in raw spectra.
 
     Parameters
     ----------
     relations
-        A relation table (a file or an astropy table), a project, or a built-in set: "fgk" or "athos2018".
+        A relation table (a file or an astropy table), a project, or a built-in set: "fgk", "cepheid"
+        or "athos2018".
     spectra
         Files, folders, stacks, Spectrum objects or a project. Files are streamed, and with `output`
         an interrupted run resumes.
@@ -83,8 +85,8 @@ def apply_relations(
     Returns
     -------
     astropy.table.QTable
-        A row for each spectrum: `name`, `teff`, `e_teff` (which is `e_teff_stat` and `e_teff_sys` in
-        quadrature), `teff_median`, `n_relations`, `mjd`, `rv`, `flags`, `file` and a failure's `reason`.
+        A row for each spectrum: `name`, each label and its total error (`teff`, `e_teff`, ...), the errors'
+        parts and correlations, `teff_median`, `n_relations`, `mjd`, `rv`, `flags`, `file` and `reason`.
     """
     batch = Batch(spectra, labels, read, selection, sharing, processes)
     path = table_output(output, spectra, labels, relations, templates)
@@ -98,7 +100,9 @@ def apply_relations(
     return batch.run(work, work.meta(), path, progress)
 
 
-def _relations(given: RelationsLike, key: str, mapping: ColumnMapping, progress: Progress) -> RelationSet:
+def _relations(
+    given: RelationsLike, key: str | None, mapping: ColumnMapping, progress: Progress
+) -> RelationSet:
     if isinstance(given, RelationSet):
         relations = given
     elif not isinstance(given, str | os.PathLike):
@@ -109,6 +113,11 @@ def _relations(given: RelationsLike, key: str, mapping: ColumnMapping, progress:
         relations = shipped_relations(str(given))
     elif Path(given).suffix.lower() == PROJECT_SUFFIX:
         with Project.open(Path(given), snapshot=True) as project:
+            key = (
+                SearchSettings(key).target
+                if key and "," in key
+                else key or next(iter(own_sets(project)), "teff")
+            )
             if search := project.get(SEARCHES, key):
                 search.for_export(project)
             relations = load_set(project, key, progress)

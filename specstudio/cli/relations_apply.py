@@ -21,15 +21,14 @@ from specstudio.cli.progress_bar import progress_bar
 @click.option("--templates", type=PATH, help="Spectra at rest, to measure velocities with.")
 @click.option(
     "--relation-set",
-    default="teff",
-    show_default=True,
-    help="If RELATIONS is a project: the label searched, or the name of an imported table.",
+    help="If RELATIONS is a project: the labels searched (by default Teff), or an imported table's name.",
 )
 def command(relations: str, spectra: tuple[Path, ...], output: Path, **options: Any) -> None:
-    """Measure temperatures with a table of relations.
+    """Measure Teff, log g and [Fe/H] with a table of relations.
 
-    RELATIONS is a table, a project, or a built-in set: fgk or athos2018. A table made
-    elsewhere needs --set-resolution, at which its relations hold; --resolution is the spectra's own.
+    RELATIONS is a table, a project, or a built-in set: fgk, cepheid or athos2018.
+    A table
+    made elsewhere needs --set-resolution, at which its relations hold; --resolution is the spectra's own.
 
     SPECTRA is any mix of files, folders and stacks, or a project. Run an interrupted command again to
     resume it.

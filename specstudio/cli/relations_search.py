@@ -20,8 +20,9 @@ from specstudio.project.relations.exporting import describe
 @output_option("The table of relations.")
 @options_of(search_relations)
 def command(spectra: tuple[Path, ...], output: Path, **options: Any) -> None:
-    """Search labelled spectra for independent flux ratios that predict Teff, or another label.
+    """Search labelled spectra for independent flux ratios that predict Teff, or other labels.
 
+    --target teff,logg,feh chooses ratios for all three, with looser cuts, to be fitted together.
     --resolution and --fwhm say what the spectra have; files that state something finer are degraded to it.
     With a --train option, which says what they are degraded to, these two correct every file.
     Given a project, its spectra, labels and verdicts are used.

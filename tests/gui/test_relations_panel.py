@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from specstudio.engine.ratios.measure import ThermometerSettings
+from specstudio.engine.table import DataTable
 from specstudio.io.relations import read_relations
-from specstudio.project.catalogue import catalogue
+from specstudio.project.catalogue import catalogue, put_labels
 from specstudio.project.loading import remove_spectra
 from specstudio.project.relations.exporting import vetted_set
+from specstudio.project.thermometer.measuring import ThermometerSetup, measure
 from tests.engine.ratios.toy_library import write_toy_library
 from tests.recipes import run_copied
 
@@ -239,7 +242,7 @@ def test_each_label_keeps_its_own_search_and_a_cancelled_one_leaves_nothing(app,
 def test_accuracy_and_stability_are_measured_when_looked_at(app, panel):
     accuracy = app.tab("Accuracy")
     errors = accuracy.by_label.layers["covariance"].y
-    assert f"Covariance weights: {np.sqrt(np.nanmean(errors**2)):.1f} K" in accuracy.summary.text()
+    assert f"Joint fit: {np.sqrt(np.nanmean(errors**2)):.1f} K" in accuracy.summary.text()
     whole = accuracy.summary.text()
     app.tab("Vet")
     press(app, "AA")
@@ -247,12 +250,10 @@ def test_accuracy_and_stability_are_measured_when_looked_at(app, panel):
     assert "The 2 relations accepted" in accuracy.method.text() and "of 30 stars" in accuracy.method.text()
     assert accuracy.summary.text() != whole
     quoted = vetted_set(app.project, "teff").cross_validated["covariance"]
-    assert f"Covariance weights: {quoted:.1f} K" in accuracy.summary.text()
+    assert f"Joint fit: {quoted:.1f} K" in accuracy.summary.text()
     stability = app.tab("Stability")
     app.click("Run the test")
-    one, combined = (
-        stability.scatter.layers[name].y for name in ("This relation", "Set, covariance weights")
-    )
+    one, combined = (stability.scatter.layers[name].y for name in ("This relation", "Set, joint fit"))
     assert one[0] / one[-1] == pytest.approx(1000 / 25, rel=0.3)
     assert combined[0] < one[0]
     assert np.ptp(stability.slope.layers["This relation"].y) > 0
@@ -277,7 +278,7 @@ def test_an_export_kept_to_a_range_is_reproduced_by_the_copied_scripts(app, pane
         copied = read_relations(output)
         assert copied.verdict.tolist() == exported.verdict.tolist()
         np.testing.assert_allclose(copied.coefficients, exported.coefficients)
-        np.testing.assert_allclose(copied.covariance, exported.covariance, rtol=1e-5)
+        np.testing.assert_allclose(copied.joint.coefficients, exported.joint.coefficients, rtol=1e-5)
         assert copied.cross_validated == pytest.approx(exported.cross_validated)
 
 
@@ -302,3 +303,43 @@ def test_a_search_that_is_out_of_date_is_not_exported(app, panel, tmp_path):
         app.click(control)
         assert not path.exists()
     assert "Bring the search up to date" in panel.messages.text("report")
+
+
+def test_a_spectrum_that_many_relations_miss_is_named_and_left_out(app, panel):
+    table = catalogue(app.project)
+    with app.project.edit("Relabel") as edit:
+        teff = table["teff"] + 700 * (table["name"] == "toy0031")
+        put_labels(app.project, edit, "typo", DataTable({"id": table["id"], "teff": teff}))
+    app.click("Search")
+    outliers = app.tab("Vet").outliers
+    app.qtbot.waitUntil(lambda: "(" in outliers.button.text())
+
+    def choose(spectrum, words):
+        outliers.menu.aboutToShow.emit()
+        entry = next(action for action in outliers.menu.actions() if action.text().startswith(spectrum))
+        next(action for action in entry.menu().actions() if action.text() == words).trigger()
+        app.settle()
+
+    choose("toy0031: outlier in", "Leave it out")
+    assert len(panel.vetting.search.sample) == 119 and not panel.messages.text("stale")
+    assert panel.tabs.currentWidget() is panel.vet_tab
+    assert vetted_set(app.project, "teff").provenance["left out"] == "toy0031"
+    choose("toy0031: left out", "Put it back")
+    assert len(panel.vetting.search.sample) == 120
+
+
+def test_ratios_for_several_labels_are_vetted_in_one_list_and_measure_them_all(app, panel):
+    app.choose(panel.search_tab.target, "Teff, log g, [Fe/H]")
+    app.click("Search")
+    tab, labels = app.tab("Vet"), panel.vetting.listed.relations.predicts.tolist()
+    app.click_row(tab.queue.table, labels.index("logg"))
+    assert tab.view.fit.figure.content.y.label.startswith("log g")
+    app.keys("R")
+    assert verdicts(panel, None).index("rejected") == labels.index("logg")
+    assert "Joint fit, log g" in app.tab("Accuracy").summary.text()
+    for title in ("Stability", "Coverage and export"):
+        app.tab(title)
+    found = measure(
+        app.project, ThermometerSetup("teff, logg, feh", settings=ThermometerSettings(rv=0.0))
+    ).table
+    assert np.median(np.abs(found["logg"] - catalogue(app.project)["logg"])) < 0.1

@@ -30,4 +30,4 @@ def test_a_model_and_relation_tables_predict_as_they_did():
     for suffix in ("ecsv", "csv", "fits", "vot", "mrt"):
         relations = read_relations(folder / f"relations.{suffix}")
         np.testing.assert_allclose(relations.predict(np.array(expected["ratios"])), expected["teff"])
-        assert relations.covariance.shape == (3, 3)
+        assert len(relations.joint.modes) == 3

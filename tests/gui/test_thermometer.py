@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -35,15 +37,22 @@ def panel(app, files):
 
 def test_one_dropped_file_gives_a_temperature(app, shared):
     panel = app.panel("Thermometer")
-    assert "not a calibration for Cepheids" in panel.sidebar.caution.text()
     assert "Rms error on unseen stars" in panel.sidebar.description.text()
     app.drop(shared / "formats" / "harps_s1d_sun_ganymede.fits")
-    assert panel.results.spectrum.headline.text().startswith("Teff = 57")
-    app.drop(
-        shared / "formats" / "gbs_harps_aldebaran.fits", shared / "formats" / "lamost_lrs_kic8098300.fits.gz"
+    view, found = panel.results.spectrum, app.project.get(MEASURED).table.row(0)
+    assert re.fullmatch(
+        r"Teff = 57\d\d ± \d\d K +log g = 4\.\d\d ± 0\.\d\d +\[Fe/H\] = .*", view.headline.text()
     )
-    assert "outside" in panel.results.spectrum.flags.text("flags")
-    assert "coarser" in panel.messages.text("failed")
+    ellipse = view.kiel.layers["ellipse"]
+    assert (np.ptp(ellipse.x), np.ptp(ellipse.y)) == pytest.approx(
+        (2 * found["e_teff"], 2 * found["e_logg"]), rel=0.01
+    )
+    assert len(view.kiel.layers["training"].x) > 800
+    app.drop(
+        shared / "formats" / "gbs_harps_aldebaran.fits", shared / "formats" / "apstar_r6_2M00005143.fits"
+    )
+    assert "cooler" in view.flags.text("flags") and view.headline.text().startswith("Doubtful")
+    assert "lies outside" in panel.messages.text("failed")
 
 
 def test_a_foreign_table_is_imported_through_its_mapping(app, shared):

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.estimate import Estimator
+from specstudio.engine.ratios.estimate import Estimator, Ratios
 from specstudio.engine.spectra.spectrum import Medium
 from specstudio.io.relations.foreign import ColumnMapping
 from specstudio.io.relations.native import read_relations, shipped_relations, write_relations
 from specstudio.io.tables import read_meta, read_table, write_table
+from tests.stored_projects import STORED
 
 NOTES = ["=cmd() Å", "50% of $x_1$ & more", *[""] * 28]
 AT_5000 = ColumnMapping(set_resolution=5000, set_medium="air")
@@ -21,8 +22,9 @@ def relations():
 
 
 def temperatures(relations):
-    ratios = np.linspace(relations.ratio_min, relations.ratio_max, 5)
-    return Estimator(relations).values(ratios)
+    joint = relations.joint
+    ratios = np.exp(joint.space.terms(joint.space.points[200:1000:200]) @ joint.coefficients.T)
+    return Estimator(relations).fit(Ratios.exact(ratios)).labels
 
 
 @pytest.mark.parametrize("suffix", [".ecsv", ".csv", ".fits", ".vot", ".mrt"])
@@ -31,7 +33,7 @@ def test_machine_formats_load_back(relations, tmp_path, suffix):
     back = read_relations(tmp_path / f"r{suffix}")
     assert temperatures(back) == pytest.approx(temperatures(relations), abs=0.01)
     assert back.numerator == pytest.approx(relations.numerator, abs=1e-7)
-    assert back.trends["feh"] == pytest.approx(relations.trends["feh"])
+    assert back.joint.scale_errors == pytest.approx(relations.joint.scale_errors)
     for name in (
         "precision",
         "accuracy",
@@ -41,6 +43,7 @@ def test_machine_formats_load_back(relations, tmp_path, suffix):
         "n_test",
         "n_clipped",
         "verdict",
+        "predicts",
         "note",
     ):
         assert getattr(back, name).tolist() == getattr(relations, name).tolist()
@@ -48,7 +51,6 @@ def test_machine_formats_load_back(relations, tmp_path, suffix):
         "resolution",
         "medium",
         "unit",
-        "shrinkage",
         "label_ranges",
         "cross_validated",
         "provenance",
@@ -56,15 +58,19 @@ def test_machine_formats_load_back(relations, tmp_path, suffix):
         assert getattr(back, name) == getattr(relations, name)
 
 
-def test_a_whole_set_loads_back_from_a_votable(tmp_path):
-    write_relations(tmp_path / "r.vot", shipped_relations())
-    assert temperatures(read_relations(tmp_path / "r.vot")) == pytest.approx(
-        temperatures(shipped_relations()), abs=0.01
-    )
+def test_a_format_1_table_gives_the_temperatures_that_it_gave():
+    relations = read_relations(STORED / "1" / "relations.ecsv")
+    ratios = np.linspace(relations.ratio_min, relations.ratio_max, 5)[1:-1]
+    own = relations.predict(ratios)
+    found = Estimator(relations).values(Ratios.exact(ratios))
+    assert relations.joint.of_values
+    assert (np.abs(found - np.median(own, axis=1)) <= np.ptp(own, axis=1)).all()
 
 
 def test_a_term_in_teff_loads_back(relations, tmp_path):
-    gravity = replace(relations, target="logg", unit="dex", teff_slope=np.full(30, 1e-3), teff_pivot=5500.0)
+    gravity = replace(
+        relations, target="logg", unit="dex", teff_slope=np.full(30, 1e-3), teff_pivot=5500.0, joint=None
+    )
     write_relations(tmp_path / "r.ecsv", gravity)
     ratios = relations.ratio_min
     assert read_relations(tmp_path / "r.ecsv").predict(ratios, 6000.0) == pytest.approx(
@@ -88,20 +94,20 @@ def edited(relations, folder, rows=slice(None), **changes):
     return folder / "e.ecsv"
 
 
-def test_the_covariance_follows_rows_that_are_sorted_or_deleted(relations, tmp_path):
+def test_the_joint_model_follows_rows_that_are_sorted_or_deleted(relations, tmp_path):
     rows = np.array([20, 3, 11, 7, 29, 0])
     back = read_relations(edited(relations, tmp_path, rows))
-    assert back.covariance == pytest.approx(relations.take(rows).covariance)
-    assert back.covariance_tilt == pytest.approx(relations.take(rows).covariance_tilt)
+    assert temperatures(back) == pytest.approx(temperatures(relations.take(rows)))
     assert back.cross_validated == {}
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "newer version"),
+        ({"format_version": 3}, "newer version"),
         ({"rows": np.array([0, 0, 1])}, "added or renumbered"),
         ({"covariance": [[1.0]]}, "damaged"),
+        ({"joint": {"labels": ["teff"]}}, "damaged"),
         ({"resolution": {}}, "resolution"),
     ],
 )

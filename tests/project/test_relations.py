@@ -163,7 +163,7 @@ def test_an_export_follows_the_vetting_and_predicts_the_same_when_loaded(project
 
     found = [errors_of(each, state.training, state.search.sample.rows) for each in (loaded, written)]
     np.testing.assert_allclose(*found, atol=0.01)
-    assert loaded.covariance.shape == (3, 3)
+    assert len(loaded.joint.modes) == 3
     assert vetted_set(project, "teff").names() == loaded.names()
 
 

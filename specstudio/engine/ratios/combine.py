@@ -1,12 +1,11 @@
-"""From each relation's value to one value for the spectrum."""
+"""The paper's ways from each relation's value to one for the spectrum: weighted medians (its section 4)."""
 
 from enum import StrEnum
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Floats
+from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.covariance import leading_modes
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.scatter import SIGMA_PER_MAD
 
@@ -14,22 +13,10 @@ BEST_N = 20
 """The paper finds that 16 relations suffice even at a S/N of 25 per Angstrom (section 4.1)."""
 NOISE_SIGMAS = 3.0
 """Noise may carry a ratio this far out of its range."""
-RANGE_MARGIN = 0.1
+RANGE_MARGIN = 0.15
 """A relation is still used this share of its valid range beyond either end."""
-WILD = 5.0
-"""A relation this many sigmas from the median is dropped at once."""
-DISCORDANT = 3.5
-"""One this many sigmas from what the others together say that it should give begins to lose weight."""
-FEWEST_TO_JUDGE = 5
-STEADY_PRICE = 1.35
-"""The most by which steadying may raise the expected error."""
-STEADY_ENOUGH = 0.12
-"""An expected drift of this share of the noise-free error is not worth paying to remove."""
-STEADY_MODES = 12
-FIRMNESS = np.r_[0, np.geomspace(0.1, 100, 60)]
-"""The choices of how much more a drift with S/N counts than any other error, in variance."""
-MEDIAN_INEFFICIENCY = np.pi / 2
-"""This much more Gaussian noise variance gets through a median than through a mean."""
+MEDIAN_DRAWS = 100
+"""They give the noise of a median to 7%."""
 
 
 class Combination(StrEnum):
@@ -39,10 +26,10 @@ class Combination(StrEnum):
 
 
 def chosen_combination(relations: RelationSet, method: Combination | None) -> Combination:
-    """The one asked for; by default covariance weights, if the set has a covariance."""
+    """The one asked for; by default the joint fit with the covariance, if the set has one."""
     if method is None:
-        return Combination.MEDIAN if relations.covariance is None else Combination.COVARIANCE
-    if method == Combination.COVARIANCE and relations.covariance is None:
+        return Combination.MEDIAN if relations.joint is None else Combination.COVARIANCE
+    if method == Combination.COVARIANCE and relations.joint is None:
         raise InputError("This relation set has no covariance. Combine by the median or by the best N.")
     if method == Combination.BEST and np.isnan(relations.precision).all():
         raise InputError("This relation set states no precisions, so none is best. Combine by the median.")
@@ -57,12 +44,18 @@ def overshoot(relations: RelationSet, ratios: Floats, ratio_errors: Floats | flo
     return np.fmax(beyond / np.maximum(RANGE_MARGIN * (relations.ratio_max - relations.ratio_min), 1e-12), 0)
 
 
+def within_range(predictions: Floats, beyond: Floats) -> Floats:
+    """NaN for the relations whose `overshoot` is too large, unless that is all that are covered."""
+    valid = np.isfinite(predictions) & (beyond < 1)
+    return np.where(valid | ~valid.any(axis=-1, keepdims=True), predictions, np.nan)
+
+
 def median_weights(relations: RelationSet, predictions: Floats, method: Combination, best_n: int) -> Floats:
     """One over precision squared; for the best N, equal weights for the N most precise that are covered."""
     precision = relations.precision
     known = precision > 0
     precision = np.where(known, precision, precision[known].max() if known.any() else 1.0)
-    covered = np.isfinite(predictions)
+    covered = np.isfinite(predictions) & (relations.predicts == relations.target)
     if method != Combination.BEST:
         return covered / precision**2
     order = np.argsort(precision, kind="stable")
@@ -80,53 +73,10 @@ def weighted_median(values: Floats, weights: Floats) -> Floats:
     return np.where(half[..., 0] > 0, np.take_along_axis(values, middle, axis=-1).mean(axis=-1), np.nan)
 
 
-def wildness(predictions: Floats, sigma: Floats) -> Floats:
-    """Sigmas from the median, for predictions[..., relation]. Zero where too few agree to judge by."""
-    centre = weighted_median(predictions, np.isfinite(predictions) / sigma**2)
-    distance = np.abs(predictions - centre[..., None]) / sigma
-    return distance * (np.sum(distance < WILD - 1, axis=-1, keepdims=True) >= FEWEST_TO_JUDGE)
-
-
-def concordant(inverse: Floats, values: Floats) -> tuple[Floats, Bools]:
-    """Add variance to the values that the others contradict. Returns the new inverse, and which agree.
-
-    It is added gradually: with a sharp cut, a trace of noise could tip a relation in or out.
-    """
-    before = np.diagonal(inverse)
-    for _ in range(3 * (len(values) > 2 * FEWEST_TO_JUDGE)):
-        sums, precision = inverse.sum(axis=0), np.diagonal(inverse)
-        surprise = np.abs(inverse @ (values - sums @ values / sums.sum())) / np.sqrt(precision)
-        typical = max(SIGMA_PER_MAD * np.partition(surprise, len(surprise) // 2)[len(surprise) // 2], 0.8)
-        limit = max(DISCORDANT * typical, 0.3 * surprise.max())
-        doubted = np.flatnonzero(surprise > 1.01 * limit)
-        if not len(doubted):
-            break
-        extra = ((surprise[doubted] / limit) ** 4 - 1) / precision[doubted]
-        across = inverse[doubted]
-        inverse = inverse - across.T @ np.linalg.solve(across[:, doubted] + np.diag(1 / extra), across)
-    return inverse, np.diagonal(inverse) > before / 4
-
-
-def steadier_weights(covariance: Floats, noise_variance: Floats) -> Floats:
-    """Weights for a noisy spectrum that answer to the leading patterns of error as the noise-free ones do.
-
-    The optimal weights give up cancelling those patterns as the noise grows, so a star's mean value
-    drifts with S/N. They are held as firmly as the expected error allows, and the rest is left to the noise.
-    """
-    ones, modes = np.ones(len(covariance)), leading_modes(covariance, STEADY_MODES)
-    noisy = covariance + np.diag(noise_variance)
-    solved = np.linalg.solve(noisy, np.column_stack([ones, modes]))
-    clean, optimal, plain = (
-        each / each.sum()
-        for each in (np.linalg.solve(covariance, ones), solved[:, 0], 1 / np.diagonal(covariance))
-    )
-    # The cheapest changes of the weights that alter their answer to each mode, and keep their sum.
-    levers = solved[:, 1:] - np.outer(optimal, solved[:, 1:].sum(axis=0))
-    ease, axes = np.linalg.eigh(modes.T @ levers)
-    drifts = (clean - optimal) @ modes @ axes / (1 + FIRMNESS[:, None] * ease)
-    steps = FIRMNESS[:, None] * drifts
-    least = optimal @ noisy @ optimal
-    of_median = plain @ covariance @ plain + MEDIAN_INEFFICIENCY * plain**2 @ noise_variance
-    affordable = least + steps**2 @ ease <= min(STEADY_PRICE**2 * least, of_median)
-    wanted = (drifts**2).sum(axis=1) > STEADY_ENOUGH**2 * (clean @ covariance @ clean)
-    return optimal + levers @ axes @ steps[np.flatnonzero(affordable & wanted).max(initial=0)]
+def median_noise(values: Floats, noise: Floats, weights: Floats) -> float:
+    """How much noise moves a median, by Monte Carlo. It depends on the values' own spread."""
+    used = weights > 0
+    offsets, noise = values[used] - weighted_median(values, weights), noise[used]
+    real = max(0.0, 1 - (np.median(noise) / max(SIGMA_PER_MAD * np.median(np.abs(offsets)), 1e-30)) ** 2)
+    draws = np.random.default_rng(0).standard_normal((MEDIAN_DRAWS, len(offsets)))
+    return float(weighted_median(offsets * np.sqrt(real) + draws * noise, weights[used]).std(ddof=1))

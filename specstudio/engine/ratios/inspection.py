@@ -9,12 +9,14 @@ from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.ratios.fitting import fit_ratios
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.search import RatioSearch
-from specstudio.engine.ratios.training import TrainingSet
+from specstudio.engine.ratios.training import TrainingSet, sample_of
 
 CONTINUUM_QUANTILE = 0.99
 """As in the paper's Fig. 4."""
 IMAGE_ROWS, MOST_SPECTRA = 80, 1500
 """About as many rows as the plot can show, and enough spectra to average some twenty in each."""
+OUTLYING = 3.0
+"""In rms. Clipping stops after a few spectra, and others may lie as far out."""
 MARGIN_WINDOWS = 4
 """Shown on each side of a relation: enough for the neighbouring lines."""
 MEDIAN_OF, MOST_MEDIANS = 15, 10
@@ -51,13 +53,20 @@ class RelationDetail:
         """The test set holds mostly the commonest stars, so this can well exceed the precision."""
         return float(np.sqrt(np.mean(self.residual[self.used] ** 2)))
 
+    @property
+    def outlying(self) -> Bools:
+        return (self.role == Role.CLIPPED) | (self.used & (np.abs(self.residual) > OUTLYING * self.rms))
+
     def curve(self, points: int = 60) -> tuple[Floats, Floats]:
         ratio = np.linspace(self.relation.ratio_min[0], self.relation.ratio_max[0], points)
         return ratio, np.polyval(self.relation.coefficients[0, ::-1], ratio)
 
 
 def inspect(search: RatioSearch, training: TrainingSet, candidate: int) -> RelationDetail:
-    sample, relation = search.sample, search.candidates.take(np.array([candidate]))
+    relation = search.candidates.one(candidate)
+    sample = sample_of(
+        training.rows, search.settings.for_label(relation.target), search.sample.rows, search.sample.n_train
+    )
     ratio = training.ratios(relation, np.arange(len(training)))[:, 0]
     # The search keeps no list of clipped spectra; repeating this one fit finds them again.
     unclipped = ratio[None, sample.rows]
@@ -106,7 +115,7 @@ def region_of(
     middle = (search.blue[candidate] + search.red[candidate] + width) // 2
     reach = search.settings.max_separation // 2 + MARGIN_WINDOWS * width
     pixels = slice(max(int(middle - reach), 0), min(int(middle + reach), len(training.stack.wave)))
-    label = training.rows.numbers(search.settings.target)
+    label = training.rows.numbers(inspection.relation.target)
     rows = np.flatnonzero(inspection.used)
     rows = rows[np.argsort(label[rows], kind="stable")]
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_SPECTRA)).round().astype(int)]

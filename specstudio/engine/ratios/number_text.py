@@ -1,4 +1,10 @@
-"""A label's value or error as text, with the digits that its unit deserves."""
+"""Labels and their values as text, with the digits that each unit deserves."""
+
+import numpy as np
+
+from specstudio.engine.arrays import Column
+from specstudio.engine.label_text import label_title
+from specstudio.engine.ratios.relations import RelationSet
 
 
 def number_format(unit: str, *, rough: bool = False) -> str:
@@ -8,3 +14,19 @@ def number_format(unit: str, *, rough: bool = False) -> str:
 
 def amount(value: float, unit: str, sign: str = "", *, rough: bool = False) -> str:
     return f"{value:{sign}{number_format(unit, rough=rough)}} {unit}".replace("-", "−").strip()
+
+
+def titles(target: str) -> str:
+    """ "teff, feh" as "Teff, [Fe/H]"."""
+    return ", ".join(map(label_title, target.split(", ")))
+
+
+def precision_cells(relations: RelationSet) -> tuple[Column, str]:
+    """A table's column of precisions, and its unit. For several labels, each cell names its own."""
+    if (relations.predicts == relations.target).all():
+        return relations.precision, relations.unit
+    cells = (
+        f"{label_title(label)} {precision:{number_format(relations.unit_of(label), rough=True)}}"
+        for label, precision in zip(relations.predicts.tolist(), relations.precision, strict=True)
+    )
+    return np.array([*cells]), ""

@@ -9,6 +9,8 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Column, Floats, Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.label_text import usual_unit
+from specstudio.engine.ratios.joint_model import JointModel
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Medium
 
@@ -65,26 +67,19 @@ class RelationSet:
     reason: Column = field(default=_LEFT_OUT, metadata={"missing": ""})
     note: Column = field(default=_LEFT_OUT, metadata={"missing": ""})
 
+    predicts: Column = field(default=_LEFT_OUT)
+    """Each relation's label. It is `target`, but in a set for several labels, where that is the first."""
+
     teff_pivot: float = 0.0
-    covariance: Floats | None = None
-    """[relation, relation]: second moment of the training residuals, before any shrinkage."""
-    covariance_tilt: Floats | None = None
-    """With u from -1 to 1 across `tilt_range` of the label, the covariance there has u times this added."""
-    tilt_range: tuple[float, float] = (0.0, 1.0)
-    shrinkage: float | None = None
-    """How far towards its diagonal the covariance is shrunk for combining, from 0 to 1."""
-    trends: dict[str, Floats] = field(default_factory=dict)
-    """For other labels, such as feh: the slope of each relation's training residuals against that label."""
-    label_means: dict[str, float] = field(default_factory=dict)
-    """The mean of each of those labels in the training spectra."""
+    joint: JointModel | None = None
     label_ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """Lowest and highest value of each label in the training spectra."""
+    """Where the set holds: the lowest and highest value of each label in the spectra searched."""
     cross_validated: dict[str, float] = field(default_factory=dict)
-    """Rms error on stars that no step saw, for each way of combining that was measured."""
+    """Rms error on stars that no step saw, for each way of combining, and of the joint fit's other labels."""
     provenance: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name, missing in _MISSING.items():
+        for name, missing in (_MISSING | {"predicts": self.target}).items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, np.full(len(self), missing))
 
@@ -114,6 +109,11 @@ class RelationSet:
     def needs_teff(self) -> bool:
         return bool(np.any(self.teff_slope != 0))
 
+    @property
+    def window_edges(self) -> Floats:
+        """[(blue, red), window]: every numerator, then every denominator."""
+        return np.vstack([self.numerator, self.denominator]).T
+
     def names(self) -> list[str]:
         """Each relation as "numerator/denominator", by the centres of its windows."""
         return [f"{top:.2f}/{bottom:.2f}" for top, bottom in self.centres.tolist()]
@@ -127,7 +127,9 @@ class RelationSet:
             return label
         if teff is None:
             raise InputError(f"These {self.target} relations have a term in Teff, so they need a Teff.")
-        return label + self.teff_slope * (np.asarray(teff)[..., None] - self.teff_pivot)
+        return label + np.where(
+            self.teff_slope != 0, self.teff_slope * (np.asarray(teff)[..., None] - self.teff_pivot), 0
+        )
 
     def slope(self, ratios: Floats) -> Floats:
         """d label / d ratio at ratios[..., relation]."""
@@ -139,14 +141,17 @@ class RelationSet:
     def take(self, rows: Ints | Bools | slice) -> "RelationSet":
         """Some of the relations. The cross-validated error belongs to the whole set, so it is dropped."""
         columns: Mapping[str, Any] = {name: getattr(self, name)[rows] for name in COLUMNS}
-        covariance = None if self.covariance is None else self.covariance[rows][:, rows]
-        tilt = None if self.covariance_tilt is None else self.covariance_tilt[rows][:, rows]
-        trends = {label: slopes[rows] for label, slopes in self.trends.items()}
-        return replace(
-            self, **columns, covariance=covariance, covariance_tilt=tilt, trends=trends, cross_validated={}
-        )
+        return replace(self, **columns, joint=self.joint and self.joint.take(rows), cross_validated={})
+
+    def one(self, row: int) -> "RelationSet":
+        """A single relation, whose label is then the target."""
+        label = str(self.predicts[row])
+        return replace(self.take(np.array([row])), target=label, unit=self.unit_of(label))
+
+    def unit_of(self, label: str) -> str:
+        return self.unit if label == self.target else usual_unit(label)
 
 
 _MISSING = {f.name: f.metadata["missing"] for f in fields(RelationSet) if "missing" in f.metadata}
-COLUMNS = ("numerator", "denominator", "coefficients", *_MISSING)
+COLUMNS = ("numerator", "denominator", "coefficients", "predicts", *_MISSING)
 """The fields that have a row for each relation."""

@@ -16,7 +16,7 @@ from specstudio.engine.ratios.fitting import fit_ratios
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.screening import screen
 from specstudio.engine.ratios.search_settings import PAPER_PRECISION, SearchMethod, SearchSettings
-from specstudio.engine.ratios.training import MIN_SPECTRA, Sample, TrainingSet, draw_sample
+from specstudio.engine.ratios.training import MIN_SPECTRA, Sample, TrainingSet, draw_sample, sample_of
 from specstudio.engine.stars import USUAL_LABELS
 
 TILE = 256
@@ -29,6 +29,8 @@ RHO_STEPS = 1000
 """Of the histogram from which a looser cut is offered, to two digits."""
 PRECISION_SHARE = 1 / 3
 """Of a label's standard deviation. The paper's 100 K is about this share of a Cepheid's swing in Teff."""
+WORST_OVER_BEST = 2.0
+"""The paper's relations run from 40 to 100 K. A mixed library has none so good, but needs as many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +53,17 @@ class RatioSearch:
     small_excursion: Floats = field(default_factory=lambda: np.empty(0))
 
     def precision_limit(self, settings: SearchSettings) -> float:
+        """For the first label. The others have none."""
         if settings.max_precision is not None:
             return settings.max_precision
-        usual = float(f"{PRECISION_SHARE * self.sample.label.std():.2g}")
-        return PAPER_PRECISION if settings.target == "teff" else usual
+        spread, first = self.sample.label.std(), self.candidates.predicts == self.candidates.target
+        if len(settings.labels) > 1:
+            return float(f"{spread:.2g}")
+        usual = PAPER_PRECISION if settings.target == "teff" else PRECISION_SHARE * spread
+        best = np.fmin.reduce(self.candidates.precision[first], initial=spread)
+        return float(
+            f"{usual if settings.method is SearchMethod.PAPER else max(usual, WORST_OVER_BEST * best):.2g}"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +87,27 @@ def search_relations(
             f"There is no room for two windows in {settings.ranges or 'these spectra'}: "
             f"the spectra run from {training.edges[0]:.0f} to {training.edges[-1]:.0f} Å."
         )
-    tiles = _search_tiles(training, sample, wanted, settings, progress)
+    searched, count = [], len(settings.labels)
+    for number, label in enumerate(settings.labels):
+        own = sample_of(training.rows, settings.for_label(label), sample.rows, sample.n_train)
+        found = _search_tiles(
+            training, own, wanted, settings, progress.part(number / count, (number + 1) / count)
+        )
+        searched += [(label, tile) for tile in found]
+    labels = np.repeat(
+        [label for label, _ in searched], [len(tile.correlated["rho"]) for _, tile in searched]
+    )
+    tiles = [tile for _, tile in searched]
 
     pairs = _joined([tile.correlated for tile in tiles])
     fitted = pairs["excursion"] > settings.min_excursion
     columns = _joined([fit for tile in tiles for fit in tile.fits])
     blue, red = pairs["blue"][fitted], pairs["red"][fitted]
-    columns |= {"rho": pairs["rho"][fitted], "excursion": pairs["excursion"][fitted]}
+    columns |= {
+        "rho": pairs["rho"][fitted],
+        "excursion": pairs["excursion"][fitted],
+        "predicts": labels[fitted],
+    }
     candidates = _relations(training, sample, settings, blue, red, columns)
     histogram = np.sum([tile.rho_histogram for tile in tiles], axis=0)
     return RatioSearch(
@@ -106,10 +129,15 @@ def _joined(parts: list[dict[str, Column]]) -> dict[str, Column]:
 
 
 def fit_pairs(training: TrainingSet, settings: SearchSettings, pairs: Ints) -> RelationSet:
-    """The relations that a search would fit to these pairs of windows, whatever their screening."""
-    sample, (blue, red) = draw_sample(training, settings), pairs.T
-    ratios = training.pair_ratios(sample.rows, blue, red, settings.window_pixels)
-    return _relations(training, sample, settings, blue, red, fit_ratios(ratios, None, sample, settings))
+    """The relations that a search would fit to these [pair, (blue, red, number of its label)], unscreened."""
+    sample, parts = draw_sample(training, settings), []
+    pairs = pairs[np.argsort(pairs[:, 2], kind="stable")]
+    for number, label in enumerate(settings.labels):
+        own = sample_of(training.rows, settings.for_label(label), sample.rows, sample.n_train)
+        blue, red, _ = pairs[pairs[:, 2] == number].T
+        ratios = training.pair_ratios(sample.rows, blue, red, settings.window_pixels)
+        parts.append(fit_ratios(ratios, None, own, settings) | {"predicts": np.full(len(blue), label)})
+    return _relations(training, sample, settings, pairs[:, 0], pairs[:, 1], _joined(parts))
 
 
 def _relations(
@@ -123,15 +151,16 @@ def _relations(
     info, windows = training.stack.info, training.windows(settings.window_pixels)
     if info.resolution is None or info.medium is None:
         raise InputError("The spectra's resolution and medium must be known: prepare them before searching.")
+    last = sample_of(training.rows, settings.for_label(settings.labels[-1]), sample.rows, sample.n_train)
     return RelationSet(
         numerator=windows[blue],
         denominator=windows[red],
         resolution=info.resolution,
         medium=info.medium,
-        target=settings.target,
-        unit=training.unit(settings.target),
-        teff_pivot=sample.teff_pivot,
-        label_ranges=_label_ranges(training, sample, settings.target),
+        target=settings.labels[0],
+        unit=training.unit(settings.labels[0]),
+        teff_pivot=last.teff_pivot,
+        label_ranges=_label_ranges(training, sample, settings.labels),
         **columns,
     )
 
@@ -170,6 +199,12 @@ def _search_tile(
     exists = wanted[first + blue] & wanted[first + blue + np.arange(1, reach + 1)]
     covered = exists & (screened.count >= needed)
     correlated = covered & (np.abs(screened.rho) > settings.min_rho)
+    if len(settings.labels) > 1:
+        # Loose cuts pass most pairs, of which each window can keep but one in the end.
+        strength = np.where(
+            correlated & (np.arange(1, reach + 1) >= settings.window_pixels), np.abs(screened.rho), 0
+        )
+        correlated = (strength > 0) & (strength == strength.max(axis=1, keepdims=True))
     blue, red = np.nonzero(correlated)
     red = red + blue + 1
     centre, excursion = screened.mean_ratio[correlated], np.empty(len(blue))
@@ -196,8 +231,10 @@ def _search_tile(
     return _Tile(int(exists.sum()), np.bincount(steps, minlength=RHO_STEPS), pairs, fits)
 
 
-def _label_ranges(training: TrainingSet, sample: Sample, target: str) -> dict[str, tuple[float, float]]:
-    names = (name for name in training.rows.numeric_names() if name in (target, *USUAL_LABELS))
+def _label_ranges(
+    training: TrainingSet, sample: Sample, labels: tuple[str, ...]
+) -> dict[str, tuple[float, float]]:
+    names = (name for name in training.rows.numeric_names() if name in (*labels, *USUAL_LABELS))
     known = {
         name: values[np.isfinite(values)]
         for name in names

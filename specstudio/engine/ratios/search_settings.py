@@ -10,6 +10,8 @@ from specstudio.engine.settings import About, Setting, Settings, described_setti
 
 PAPER_PRECISION = 100.0
 """K"""
+JOINT_RHO, JOINT_EXCURSION = 0.7, 0.05
+"""They leave some 500 independent ratios in the optical spectra of FGK stars. More gain nothing."""
 
 
 class SearchMethod(StrEnum):
@@ -19,15 +21,15 @@ class SearchMethod(StrEnum):
 
 @dataclass(frozen=True)
 class SearchSettings(Settings):
-    target: Annotated[str, About("Label", "The label that the relations predict: any numeric column.")] = (
-        "teff"
-    )
+    target: Annotated[
+        str, About("Label", "What the relations predict: any numeric column, or several, as teff,logg,feh.")
+    ] = "teff"
     method: Annotated[
         SearchMethod,
         About(
             "Method",
-            "auto screens each ratio on its quadratic fit, which keeps tight curved relations. "
-            "paper screens on Pearson's correlation, as Lemasle et al. (2020) do.",
+            "auto screens each ratio on its quadratic fit, keeps the fit monotonic and safe from a corrupt "
+            "spectrum, and tests it over the whole range. paper follows Lemasle et al. (2020).",
         ),
     ] = SearchMethod.AUTO
     min_rho: Annotated[
@@ -43,7 +45,8 @@ class SearchSettings(Settings):
         About(
             "Precision below",
             "Keep relations whose test residuals scatter by less than this, in the label's unit. "
-            "Unless set: 100 K for Teff, and a third of the standard deviation of any other label.",
+            "Unless set: 100 K for Teff, and a third of the standard deviation of any other label; "
+            "with auto, twice the best relation's if that is more. Several labels have no limit.",
             low=0,
         ),
     ] = None
@@ -104,12 +107,32 @@ class SearchSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         parse_intervals(self.ranges)
+        object.__setattr__(self, "target", ", ".join(self.labels))
         if self.teff_term and self.target == "teff":
             raise InputError("A term in Teff is for other labels: Teff cannot be predicted from itself.")
 
+    @classmethod
+    def usual(cls, target: str) -> "SearchSettings":
+        """The paper's cuts or, for several labels, loose ones: a joint fit gains from every ratio."""
+        settings = cls(target)
+        return (
+            settings
+            if len(settings.labels) == 1
+            else replace(settings, min_rho=JOINT_RHO, min_excursion=JOINT_EXCURSION)
+        )
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Those searched for. Teff comes first, since the others' relations have a term in it."""
+        names = dict.fromkeys(filter(None, map(str.strip, self.target.split(",")))) or ["teff"]
+        return tuple(sorted(names, key=lambda name: name != "teff"))
+
+    def for_label(self, label: str) -> "SearchSettings":
+        return replace(self, target=label, teff_term=label != "teff" and "teff" in self.fitted_labels)
+
     @property
     def fitted_labels(self) -> tuple[str, ...]:
-        return (self.target, "teff") if self.teff_term else (self.target,)
+        return tuple(dict.fromkeys([*self.labels, *["teff"] * self.teff_term]))
 
     def described(self) -> list[tuple[Setting, Any]]:
         settings_class: type = type(self)

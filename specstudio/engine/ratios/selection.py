@@ -46,10 +46,15 @@ def apply_cuts(search: RatioSearch, settings: SearchSettings | None = None) -> S
     correlated = np.abs(found.rho) > settings.min_rho
     small = search.small_rho > settings.min_rho
     large = correlated & (found.excursion > settings.min_excursion)
-    precise = large & (found.precision < limit)
+    precise = large & (found.precision < np.where(found.predicts == found.target, limit, np.inf))
     accurate = precise & (found.precision > settings.min_precision_ratio * np.abs(found.accuracy))
     passing = np.flatnonzero(accurate)
     passing = passing[np.argsort(found.precision[passing], kind="stable")]
+    # Precisions of different labels cannot be compared, so the labels take turns.
+    turns = np.sum(
+        [np.cumsum(own := found.predicts[passing] == label) * own for label in settings.labels], axis=0
+    )
+    passing = passing[np.argsort(turns, kind="stable")]
     independent = independent_of(search, passing)
     funnel = {
         "Pairs of windows": search.n_pairs,

@@ -8,8 +8,8 @@ import numpy as np
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.ratios.estimate import Estimator
-from specstudio.engine.ratios.noisy_ratios import WindowFluxes, window_edges
+from specstudio.engine.ratios.combine import Combination
+from specstudio.engine.ratios.estimate import Estimator, Ratios, Teff
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.resample import resampler
 from specstudio.engine.spectra.spectrum import Spectrum
@@ -56,65 +56,56 @@ def noise_stability(
     spectrum: Spectrum,
     snrs: Sequence[float] = SNRS,
     draws: int = DRAWS,
-    teff: float | None = None,
+    teff: Teff | None = None,
     progress: Progress = SILENT,
 ) -> NoiseStability:
     """Monte Carlo on a prepared spectrum. As in the paper, noise is added before the degrading."""
     means = _window_means(relations, spectrum)
-    blue, red = window_edges(relations)
+    blue, red = relations.window_edges
     smoothing = resampler(spectrum.wave, blue, red, relations.resolution.fwhm_at(blue))
     per_pixel = (1 / np.sqrt(np.gradient(spectrum.wave))).astype(np.float32)
     # Photon noise, with the brighter window of each relation at the stated S/N.
     level = np.sqrt(np.abs(means * means.max(axis=0)))
     errors = level * smoothing.error(per_pixel).reshape(2, -1)
     correlation = smoothing.pair_correlation()
-    rng, estimator = np.random.default_rng(0), Estimator(relations)
-    each, combined = (
-        np.full((draws, len(snrs), len(relations)), np.nan),
-        np.full((draws, len(snrs), 2), np.nan),
-    )
-    for draw in range(draws):
-        progress.report(draw / draws, "Adding noise")
-        if draw % 2 == 0:
-            white = per_pixel * rng.standard_normal(len(per_pixel), np.float32)
-            noise = level * smoothing.mean(white).reshape(2, -1)
-        # Each draw is used with both signs, so that chance leaves no mark on the means.
-        noise = -noise
-        for step, snr in enumerate(snrs):
-            estimate = estimator.estimate(WindowFluxes(means + noise / snr, errors / snr, correlation), teff)
-            each[draw, step], combined[draw, step] = estimate.predictions, (estimate.value, estimate.median)
+    white = per_pixel * np.random.default_rng(0).standard_normal((draws // 2, len(per_pixel)), np.float32)
+    noise = level * np.array([smoothing.mean(row).reshape(2, -1) for row in white])
+    # Each draw is used with both signs, so that chance leaves no mark on the means.
+    noise, found = np.concatenate([noise, -noise]), []
+    for step, snr in enumerate(snrs):
+        progress.report(step / len(snrs), "Adding noise")
+        found.append(_values(relations, Ratios.of(means + noise / snr, errors / snr, correlation), teff))
+    each, *combined = (np.stack(parts, axis=1) for parts in zip(*found, strict=True))
     count = np.isfinite(each).sum(axis=0)
     count = np.where(count > 1, count, np.nan)
     mean = np.nansum(each, axis=0) / count
     scatter = np.sqrt(np.nansum((each - mean) ** 2, axis=0) / count)
-    centre, spread = combined.mean(axis=0).T, combined.std(axis=0).T
+    centre, spread = np.mean(combined, axis=1), np.std(combined, axis=1)
     return NoiseStability(np.array(snrs), mean, scatter, centre[0], spread[0], centre[1], spread[1])
 
 
 def slope_stability(
-    relations: RelationSet, spectrum: Spectrum, slopes: Sequence[float] = SLOPES, teff: float | None = None
+    relations: RelationSet, spectrum: Spectrum, slopes: Sequence[float] = SLOPES, teff: Teff | None = None
 ) -> SlopeStability:
     """A prepared spectrum times a continuum that has the same slope at every relation."""
-    means, estimator = _window_means(relations, spectrum), Estimator(relations)
-    none = np.zeros_like(means)
     offsets = relations.centres.T - relations.wavelength
-    found = [
-        estimator.estimate(WindowFluxes(means * (1 + slope * offsets), none, none[0]), teff)
-        for slope in slopes
-    ]
-    return SlopeStability(
-        np.array(slopes),
-        ratios=np.array([estimate.ratios for estimate in found]),
-        relation_value=np.array([estimate.predictions for estimate in found]),
-        combined=np.array([estimate.value for estimate in found]),
-        median=np.array([estimate.median for estimate in found]),
+    means = _window_means(relations, spectrum) * (1 + np.multiply.outer(slopes, offsets))
+    ratios = Ratios.of(means, np.zeros(1), np.zeros(1))
+    return SlopeStability(np.array(slopes), ratios.values, *_values(relations, ratios, teff))
+
+
+def _values(relations: RelationSet, ratios: Ratios, teff: Teff | None) -> tuple[Floats, Floats, Floats]:
+    """Each relation's, the default combination's, and the weighted median's."""
+    combined, median = (
+        Estimator(relations, method).values(ratios, teff) for method in (None, Combination.MEDIAN)
     )
+    return relations.predict(ratios.values, teff.value if teff else np.nan), combined, median
 
 
 def _window_means(relations: RelationSet, spectrum: Spectrum) -> Floats:
     if not len(relations):
         raise InputError("There are no relations to test.")
-    blue, red = window_edges(relations)
+    blue, red = relations.window_edges
     return (
         resampler(spectrum.wave, blue, red, np.zeros(len(blue)))
         .mean(spectrum.flux)

@@ -12,7 +12,7 @@ from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import usual_unit
 from specstudio.engine.ratios.relations import RelationSet
-from specstudio.engine.ratios.search_settings import SearchSettings
+from specstudio.engine.ratios.search_settings import SearchMethod, SearchSettings
 from specstudio.engine.spectra.library import Library
 from specstudio.engine.spectra.sampling import pixel_edges
 from specstudio.engine.stars import Stars, identify_stars
@@ -22,6 +22,8 @@ MIN_SPECTRA = 20
 """With fewer, a split leaves too few to fit three coefficients and to test them."""
 DENSITY_BINS = 15
 """Of the label: the 130 K that this gives for Cepheids is about the bin of the paper's Fig. 3."""
+FEWEST_IN_A_STEP = 6
+"""On average, so that a step of the label has some stars for each set."""
 _ROWS_AT_ONCE = 500
 
 
@@ -108,15 +110,17 @@ class Sample:
     """Only if the relations have a term in Teff."""
     teff_pivot: float
     n_train: int
+    weights: Floats | None = None
+    """From the label's errors, if it has any."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def take(self, kept: Bools) -> "Sample":
         teff = None if self.teff is None else self.teff[kept]
-        return Sample(
-            self.rows[kept], self.label[kept], teff, self.teff_pivot, int(kept[: self.n_train].sum())
-        )
+        weights = None if self.weights is None else self.weights[kept]
+        n_train = int(kept[: self.n_train].sum())
+        return Sample(self.rows[kept], self.label[kept], teff, self.teff_pivot, n_train, weights)
 
     @cached_property
     def centred(self) -> Floats:
@@ -153,17 +157,52 @@ def _uniform_by_name(names: list[object], seed: int) -> Floats:
 
 
 def draw_sample(training: TrainingSet, settings: SearchSettings) -> Sample:
-    """Weighted sampling without replacement, with weights inverse to the label's density (section 3.2)."""
+    """The split into training and test sets, for the first label."""
     labels, rows = training.rows, labelled_rows(training.rows, settings, training.chosen)
-    label = labels.numbers(settings.target)[rows]
-    bins = np.minimum((label - label.min()) / np.ptp(label) * DENSITY_BINS, DENSITY_BINS - 1).astype(int)
-    # The earliest of exponential waiting times are a weighted draw without replacement.
-    names = labels["name"][rows] if "name" in labels else rows
-    waiting = -np.log(_uniform_by_name(names.tolist(), settings.seed)) * np.bincount(bins)[bins]
-    return sample_of(labels, settings, rows[np.argsort(waiting)], round(settings.train_fraction * len(rows)))
+    label = labels.numbers(settings.labels[0])[rows]
+    drawn = _uniform_by_name((labels["name"][rows] if "name" in labels else rows).tolist(), settings.seed)
+    if settings.method is SearchMethod.PAPER:
+        # Weights inverse to the label's density (section 3.2): the earliest of exponential waiting times
+        # are a weighted draw without replacement.
+        bins = np.minimum((label - label.min()) / np.ptp(label) * DENSITY_BINS, DENSITY_BINS - 1).astype(int)
+        order = np.argsort(-np.log(drawn) * np.bincount(bins)[bins])
+        return sample_of(labels, settings, rows[order], round(settings.train_fraction * len(rows)))
+    tested = _spanning_test_set(label, training.stars.number[rows], drawn, settings)
+    return sample_of(labels, settings, rows[np.argsort(tested, kind="stable")], int(np.sum(~tested)))
+
+
+def _spanning_test_set(label: Floats, stars: Ints, drawn: Floats, settings: SearchSettings) -> Bools:
+    """Stratified sampling: the same share of each step of the label, with a star's spectra there together."""
+    count = np.clip(len(np.unique(label)) // FEWEST_IN_A_STEP, 1, DENSITY_BINS)
+    # Steps of a round size stay where they are when a spectrum is left out.
+    steps = ((label - np.median(label)) // 2 ** np.ceil(np.log2(np.ptp(label) / count))).astype(int)
+    steps -= steps.min()
+    keys, group = np.unique(np.column_stack([steps, stars]), axis=0, return_inverse=True)
+    if len(keys) < MIN_SPECTRA:
+        keys, group = steps[:, None], np.arange(len(label))
+    lots = np.ones(len(keys))
+    np.minimum.at(lots, group, drawn)
+    # The least of n lots, made uniform again so that a star's number of spectra does not count.
+    order = np.lexsort((1 - (1 - lots) ** np.bincount(group), keys[:, 0]))
+    step = keys[order, 0]
+    share = (np.arange(len(keys)) - np.searchsorted(step, step) + 0.5) / np.bincount(step)[step]
+    return (share > settings.train_fraction)[np.argsort(order)][group]
 
 
 def sample_of(labels: DataTable, settings: SearchSettings, rows: Ints, n_train: int) -> Sample:
+    """For the first of the settings' labels."""
+    settings = settings.for_label(settings.labels[0])
     teff = labels.numbers("teff")[rows] if settings.teff_term else None
     pivot = 0.0 if teff is None else float(np.round(teff.mean(), -1))
-    return Sample(rows, labels.numbers(settings.target)[rows], teff, pivot, n_train)
+    weights = label_weights(labels, settings.target, rows) if settings.method is SearchMethod.AUTO else None
+    return Sample(rows, labels.numbers(settings.target)[rows], teff, pivot, n_train, weights)
+
+
+def label_weights(labels: DataTable, label: str, rows: Ints) -> Floats | None:
+    """2 m² / (e² + m²) from a column of errors e, whose median m keeps a tiny one from ruling."""
+    if f"e_{label}" not in labels.numeric_names():
+        return None
+    errors = labels.numbers(f"e_{label}")[rows]
+    if not (known := (errors > 0) & np.isfinite(errors)).any():
+        return None
+    return 2 / (1 + np.where(known, errors / np.median(errors[known]), 1) ** 2)

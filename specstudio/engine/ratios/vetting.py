@@ -59,7 +59,7 @@ def decision_on(
     found = search.candidates
     ratios = np.linspace(found.ratio_min[candidate], found.ratio_max[candidate], 3)
     return Decision(
-        found.target,
+        str(found.predicts[candidate]),
         (float(found.numerator[candidate].mean()), float(found.denominator[candidate].mean())),
         verdict,
         reason,
@@ -117,7 +117,7 @@ def shortlist(search: RatioSearch, survivors: Survivors, decisions: Mapping[str,
         note=np.array([d.note if d else "" for d in made], dtype=str),
     )
     n_accepted = sum(
-        d.verdict is Verdict.ACCEPTED and d.target == relations.target for d in decisions.values()
+        d.verdict is Verdict.ACCEPTED and d.target in search.settings.labels for d in decisions.values()
     )
     return Shortlist(
         candidates,
@@ -144,17 +144,23 @@ def runner_up(search: RatioSearch, survivors: Survivors, listed: Shortlist, reje
 
 
 def _match(search: RatioSearch, made: Mapping[str, Decision]) -> dict[int, Decision]:
-    """Find each decision's windows among the candidates, which are in order of wavelength."""
+    """Find each decision's windows among the candidates."""
     matched: dict[int, Decision] = {}
     found = search.candidates
-    if not (decisions := [decision for decision in made.values() if decision.target == found.target]):
+    if not (
+        decisions := [decision for decision in made.values() if decision.target in search.settings.labels]
+    ):
         return matched
     blue, red = ((edges[:, 0] + edges[:, 1]) / 2 for edges in (found.numerator, found.denominator))
     wanted = np.array([decision.centres[0] for decision in decisions])
-    starts, ends = np.searchsorted(blue, [wanted - SAME_CENTRE, wanted + SAME_CENTRE]).tolist()
+    order = np.argsort(blue, kind="stable")
+    starts, ends = np.searchsorted(blue[order], [wanted - SAME_CENTRE, wanted + SAME_CENTRE]).tolist()
     for decision, start, end in zip(decisions, starts, ends, strict=True):
-        for offset in np.flatnonzero(np.abs(red[start:end] - decision.centres[1]) < SAME_CENTRE).tolist():
-            matched[start + offset] = decision
+        near = order[start:end]
+        same = (np.abs(red[near] - decision.centres[1]) < SAME_CENTRE) & (
+            found.predicts[near] == decision.target
+        )
+        matched |= dict.fromkeys(near[same].tolist(), decision)
     return matched
 
 

@@ -8,24 +8,32 @@ from typing import Any
 import numpy as np
 
 from specstudio import __version__
-from specstudio.engine.arrays import Column, Floats, Ints
+from specstudio.engine.arrays import Column, Ints
 from specstudio.engine.citations import FLUX_RATIOS
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title
+from specstudio.engine.ratios.joint_model import JointModel
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Medium
 from specstudio.engine.table import DataTable, as_text
 from specstudio.io.relations.foreign import ColumnMapping, import_relations
+from specstudio.io.relations.joint import joint_columns, joint_from, joint_from_covariance, joint_meta
 from specstudio.io.shipped import resource
 from specstudio.io.source import InputFile, reading
 from specstudio.io.tables import read_meta, write_table
 from specstudio.io.tables.read import read_raw
 
 FORMAT = "specstudio flux-ratio relations"
-FORMAT_VERSION = 1
-BUILT_IN = {"fgk": "fgk_relations.fits", "athos2018": "athos2018_relations.csv"}
-"""The sets that come with the program: the name that a user gives, and its table."""
+FORMAT_VERSION = 2
+BUILT_IN = {
+    "fgk": "FGK stars",
+    "cepheid": "Cepheids and supergiants",
+    "athos2018": "ATHOS, Teff",
+}
+"""The sets that come with the program, by the name that a user gives."""
+WIDE_SET = "fgk"
+"""It was trained on stars of every type, so it can tell other sets when a star is not for them."""
 
 _NUMBERS = {
     "ratio_min": "Lowest ratio for which the relation is valid",
@@ -40,7 +48,12 @@ _COUNTS = {
     "n_test": "Spectra in the test set",
     "n_clipped": "Spectra clipped from the two sets",
 }
-_TEXTS = {"verdict": "Outcome of the vetting", "reason": "Reason for the verdict", "note": "Note"}
+_TEXTS = {
+    "predicts": "Label that the relation gives",
+    "verdict": "Outcome of the vetting",
+    "reason": "Reason for the verdict",
+    "note": "Note",
+}
 _WINDOWS = {
     "lambda_1": "Centre of the numerator's window",
     "lambda_2": "Centre of the denominator's window",
@@ -48,7 +61,6 @@ _WINDOWS = {
     "width_2": "Full width of the denominator's window",
     "spacing": "Distance between the centres",
 }
-_MATRICES = ("covariance", "covariance_tilt")
 _PRINTED_DECIMALS = {"Angstrom": 3, "K": 1}
 
 
@@ -62,10 +74,10 @@ def relation_table(relations: RelationSet) -> DataTable:
     if relations.needs_teff:
         columns["teff_slope"] = relations.teff_slope
     columns |= {name: getattr(relations, name) for name in (*_NUMBERS, *_COUNTS)}
-    columns |= {f"trend_{label}": slopes for label, slopes in relations.trends.items()}
     columns |= {name: np.asarray(getattr(relations, name), dtype=str) for name in _TEXTS}
+    columns |= joint_columns(relations.joint)
     units = dict.fromkeys(_WINDOWS, "Angstrom")
-    if relations.unit:
+    if relations.unit and (relations.predicts == relations.target).all():
         units |= dict.fromkeys([*coefficients, "precision", "accuracy"], relations.unit)
     return DataTable(columns, units)
 
@@ -74,31 +86,25 @@ def write_relations(path: Path, relations: RelationSet) -> None:
     """The suffix picks the format. All but LaTeX, which is rounded for print, load back."""
     if not len(relations):
         raise InputError("There are no relations to export.")
-    table = relation_table(relations)
     if path.suffix.lower() == ".tex":
-        table, meta = _for_print(table), _meta(relations)
+        relations = replace(relations, joint=None)
+        table = _for_print(relation_table(relations))
     else:
-        meta = relation_meta(relations)
-    write_table(path, table, meta, _descriptions(relations))
-
-
-def relation_meta(relations: RelationSet) -> dict[str, Any]:
-    """All that `relations_from_table` needs beside the table, as text and numbers."""
-    meta = relation_record(relations)["meta"]
-    return meta | {name: _lower_rows(meta[name]) for name in _MATRICES if name in meta}
+        table = relation_table(relations)
+    write_table(path, table, relation_meta(relations), _descriptions(relations))
 
 
 def relation_record(relations: RelationSet) -> dict[str, Any]:
     """The stored form of a set, in a table file and in a project alike."""
-    matrices = {name: matrix for name in _MATRICES if (matrix := getattr(relations, name)) is not None}
-    return {"columns": relation_table(relations).columns, "meta": _meta(relations) | matrices}
+    return {"columns": relation_table(relations).columns, "meta": relation_meta(relations)}
 
 
 def relations_from_record(record: dict[str, Any]) -> RelationSet:
     return _native(DataTable(record["columns"]), record["meta"])
 
 
-def _meta(relations: RelationSet) -> dict[str, Any]:
+def relation_meta(relations: RelationSet) -> dict[str, Any]:
+    """All that `relations_from_table` needs beside the table."""
     terms = ["c0", *(f"c{power} * ratio^{power}" for power in range(1, relations.coefficients.shape[1]))]
     terms += [f"teff_slope * (Teff - {relations.teff_pivot:g} K)"] * relations.needs_teff
     return {
@@ -111,10 +117,7 @@ def _meta(relations: RelationSet) -> dict[str, Any]:
         "resolution": {name: value for name, value in asdict(relations.resolution).items() if value},
         "medium": str(relations.medium),
         "teff_pivot": relations.teff_pivot,
-        "tilt_range": relations.tilt_range,
-        "shrinkage": relations.shrinkage,
         "label_ranges": relations.label_ranges,
-        "label_means": relations.label_means,
         "cross_validated": relations.cross_validated,
         "n_relations": len(relations),
         "provenance": {
@@ -122,22 +125,19 @@ def _meta(relations: RelationSet) -> dict[str, Any]:
             "method": FLUX_RATIOS,
             **relations.provenance,
         },
+        **({"joint": joint_meta(relations.joint)} if relations.joint else {}),
     }
 
 
 def _descriptions(relations: RelationSet) -> dict[str, str]:
     return {
-        "relation": "Number of the relation, and its row in the covariance",
+        "relation": "Number of the relation",
         **{
             name: f"{text}, in {relations.medium}, at {relations.resolution}"
             for name, text in _WINDOWS.items()
         },
         **{f"c{n}": f"Coefficient of ratio^{n}" for n in range(relations.coefficients.shape[1])},
         "teff_slope": f"Coefficient of (Teff - {relations.teff_pivot:g} K)",
-        **{
-            f"trend_{name}": f"Slope of the residuals against {label_title(name)}"
-            for name in relations.trends
-        },
         **_NUMBERS,
         **_COUNTS,
         **_TEXTS,
@@ -145,8 +145,9 @@ def _descriptions(relations: RelationSet) -> dict[str, str]:
 
 
 def _for_print(table: DataTable) -> DataTable:
-    unused = [name for name in table.columns if name.startswith("trend_")]
-    unused += [name for name in ("reason", "note") if not any(table[name])]
+    unused = [name for name in ("reason", "note") if not any(table[name])]
+    unused += [name for name in ("predicts", "verdict") if len(set(table[name])) == 1]
+    unused += ["spacing", "width_2", "rho", "excursion", *_COUNTS]
     rounded = {
         name: table[name].round(_PRINTED_DECIMALS.get(table.units.get(name, ""), 4))
         for name in (*_WINDOWS, *_NUMBERS)
@@ -183,8 +184,8 @@ def relations_from_table(
 
 
 @cache
-def shipped_relations(name: str = "fgk") -> RelationSet:
-    return read_relations(resource(BUILT_IN[name]))
+def shipped_relations(name: str = WIDE_SET) -> RelationSet:
+    return read_relations(resource(f"{name}_relations.csv"))
 
 
 def _native(table: DataTable, meta: dict[str, Any]) -> RelationSet:
@@ -207,41 +208,26 @@ def _native(table: DataTable, meta: dict[str, Any]) -> RelationSet:
         name: table.numbers(name) for name in (*_NUMBERS, "teff_slope") if name in table
     }
     columns |= {name: table.numbers(name).astype(int) for name in _COUNTS if name in table}
+    columns["predicts"] = None
     columns |= {name: as_text(table[name]) for name in _TEXTS if name in table}
     return replace(
         import_relations(table, mapping, ""),
-        **columns | _matrices(meta, rows),
+        **columns,
+        joint=_joint(table, meta, rows),
         resolution=Resolution(power, fwhm, widths),
         target=meta["target"],
         unit=meta["unit"],
         teff_pivot=meta["teff_pivot"],
-        tilt_range=tuple(meta["tilt_range"]),
-        shrinkage=meta["shrinkage"],
-        trends={label: table.numbers(f"trend_{label}") for label in meta["label_means"]},
-        label_means=meta["label_means"],
         label_ranges={label: (low, high) for label, (low, high) in meta["label_ranges"].items()},
         cross_validated=meta["cross_validated"] if len(rows) == meta["n_relations"] else {},
         provenance=meta["provenance"],
     )
 
 
-def _lower_rows(matrix: Floats) -> list[list[float]]:
-    return [
-        [float(f"{value:.8g}") for value in row[: number + 1].tolist()] for number, row in enumerate(matrix)
-    ]
-
-
-def _matrices(meta: dict[str, Any], rows: Ints) -> dict[str, Any]:
-    matrices = {}
-    for name in set(_MATRICES).intersection(meta):
-        lower = np.zeros((meta["n_relations"],) * 2)
-        entries = np.concatenate([row[: number + 1] for number, row in enumerate(meta[name])])
-        lower[np.tril_indices(len(lower))] = entries.reshape(len(lower) * (len(lower) + 1) // 2)
-        matrices[name] = (lower + np.tril(lower, -1).T)[rows][:, rows]
-    if matrices:
-        tilt = np.abs(np.diagonal(matrices["covariance_tilt"])) if "covariance_tilt" in matrices else 0
-        if not (
-            np.isfinite([*matrices.values()]).all() and (np.diagonal(matrices["covariance"]) > tilt).all()
-        ):
-            raise InputError("Its covariance is damaged.")
-    return matrices
+def _joint(table: DataTable, meta: dict[str, Any], rows: Ints) -> JointModel | None:
+    if "covariance" not in meta:
+        return joint_from(table, meta["joint"]) if "joint" in meta else None
+    # Format 1 has the lower triangle of the whole set's covariance.
+    lower, entries = np.zeros((meta["n_relations"],) * 2), np.concatenate(meta["covariance"])
+    lower[np.tril_indices(len(lower))] = entries.reshape(len(lower) * (len(lower) + 1) // 2)
+    return joint_from_covariance(lower + np.tril(lower, -1).T, meta).take(rows)

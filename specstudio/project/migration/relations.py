@@ -1,20 +1,24 @@
-"""Format 1's searches and temperatures. Its requests, verdicts and thermometer settings stay as they are."""
+"""Format 1's searches and temperatures. Its verdicts and thermometer settings stay as they are."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.estimate import RatioFlag
+from specstudio.engine.ratios.flags import RatioFlag
 from specstudio.engine.ratios.relations import RelationSet
+from specstudio.engine.ratios.search_settings import PAPER_PRECISION
 from specstudio.engine.ratios.selection import apply_cuts
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Medium, SpectrumStack
 from specstudio.engine.table import DataTable
+from specstudio.io.relations.joint import joint_from_covariance
 from specstudio.project.catalogue import positions
 from specstudio.project.codec import fingerprint, typed
 from specstudio.project.relations.searching import (
+    REQUESTS,
     Request,
     StoredSearch,
     present_cuts,
@@ -30,6 +34,7 @@ from specstudio.project.thermometer.sets import IMPORTED
 OLD_FGK = "fgk of version 0.1"
 """The built-in set may change, so a project keeps the one that it was measured with."""
 _COUNTS = ("n_pairs", "n_covered", "rho_histogram", "small_rho", "small_excursion")
+_WEIGHTS = ("covariance", "covariance_tilt", "tilt_range", "shrinkage", "trends", "label_means")
 _PREPARATION = {
     "resolving_power": 5000.0, "fwhm": None, "remove_cosmic_rays": True, "mask_tellurics": False,
     "wave_min": 3800.0, "wave_max": 8704.9, "log_step": None,
@@ -46,13 +51,20 @@ def migrate(old: OldRecords, project: Project) -> None:
             edit.put(IMPORTED, _relations(record), name)
         for record in searches.values():
             stored = _search(record)
+            _keep_the_cuts(project, stored, record["search"]["sample"]["label"])
             search = stored.search_among(
                 _relations(record["search"]["candidates"]),
                 **{name: record["search"][name] for name in _COUNTS},
             )
             inputs = _search_inputs(old, project, stored, record["inputs"])
-            stored = replace(stored, funnel=apply_cuts(search).funnel, inputs=inputs)
-            put_search(project, edit, stored, search, present_cuts(project, search.settings))
+            cuts = present_cuts(project, search.settings)
+            put_search(
+                project,
+                edit,
+                replace(stored, funnel=apply_cuts(search, cuts).funnel, inputs=inputs),
+                search,
+                cuts,
+            )
     for record in results.values():
         _migrate_result(old, project, record)
 
@@ -64,7 +76,9 @@ def _relations(record: dict[str, Any]) -> RelationSet:
         "medium": Medium(record["medium"]),
     }
     special["label_ranges"] = {label: tuple(ends) for label, ends in record["label_ranges"].items()}
-    return RelationSet(**record | special)
+    if record["covariance"] is not None:
+        special["joint"] = joint_from_covariance(record["covariance"], record)
+    return RelationSet(**{name: value for name, value in record.items() if name not in _WEIGHTS} | special)
 
 
 def _search(record: dict[str, Any]) -> StoredSearch:
@@ -80,6 +94,17 @@ def _search(record: dict[str, Any]) -> StoredSearch:
         record["skipped"],
         record["moved"],
     )
+
+
+def _keep_the_cuts(project: Project, stored: StoredSearch, label: Floats) -> None:
+    """The automatic limit on the precision can now be higher, which would lengthen the list."""
+    limit = PAPER_PRECISION if stored.target == "teff" else float(f"{label.std() / 3:.2g}")
+    with project.edit("Keep the cuts") as edit:
+        for key, request in ({stored.target: stored.request} | project.items(REQUESTS)).items():
+            if (request.settings.target, request.settings.max_precision) == (stored.target, None):
+                edit.put(
+                    REQUESTS, replace(request, settings=replace(request.settings, max_precision=limit)), key
+                )
 
 
 def _search_inputs(old: OldRecords, project: Project, stored: StoredSearch, was: Inputs) -> Inputs:

@@ -7,13 +7,16 @@ import numpy as np
 
 from specstudio.engine.arrays import Ints
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.ratios.calibration import Gain, calibrated, gain_of_last
+from specstudio.engine.ratios.calibration import Gain, gain_of_last
 from specstudio.engine.ratios.hints import Hint, hints_for
 from specstudio.engine.ratios.inspection import RelationDetail, inspect
 from specstudio.engine.ratios.search import RatioSearch
-from specstudio.engine.ratios.selection import apply_cuts
 from specstudio.engine.ratios.training import TrainingSet
+from specstudio.project.catalogue import NO_IDS
 from specstudio.project.relations.vetting import Vetting
+
+OFTEN, MOST_OUTLIERS = 0.1, 20
+"""Chance makes a spectrum an outlier in 0.3% of the relations, and an odd metallicity in a few per cent."""
 
 
 class Advisor:
@@ -22,11 +25,12 @@ class Advisor:
     def __init__(self, search: RatioSearch, training: TrainingSet) -> None:
         self.search, self.training = search, training
         self.known_hints: dict[int, tuple[Hint, ...]] = {}
-        self._shrinkage: float | None = None
+        self._outliers: dict[int, Ints] = {}
 
     def inspect(self, candidate: int) -> tuple[RelationDetail, tuple[Hint, ...]]:
         inspection = inspect(self.search, self.training, candidate)
         if candidate not in self.known_hints:
+            self._outliers[candidate] = self.training.rows["id"][inspection.outlying]
             self.known_hints[candidate] = hints_for(inspection, self.training)
         return inspection, self.known_hints[candidate]
 
@@ -40,14 +44,15 @@ class Advisor:
             self.inspect(candidate)
 
     def gain(self, accepted: Ints, candidate: int, progress: Progress = SILENT) -> Gain:
-        found, rows = self.search.candidates, self.search.sample.rows
-        # One shrinkage for the whole vetting, or gains would jump whenever another was chosen.
-        if self._shrinkage is None:
-            self._shrinkage = calibrated(
-                found.take(apply_cuts(self.search).independent), self.training, rows
-            ).shrinkage
-        relations = found.take(np.r_[accepted[accepted != candidate], candidate])
-        return gain_of_last(relations, self.training, rows, self._shrinkage, progress)
+        relations = self.search.candidates.take(np.r_[accepted[accepted != candidate], candidate])
+        return gain_of_last(relations, self.training, self.search.sample.rows, progress)
+
+    def frequent_outliers(self, candidates: Ints) -> dict[int, int]:
+        """By `id`, in how many of these relations a spectrum is an outlier, the worst first."""
+        ids = [self._outliers[candidate] for candidate in candidates.tolist() if candidate in self._outliers]
+        found, counts = np.unique(np.concatenate([NO_IDS, *ids]), return_counts=True)
+        worst = np.argsort(-counts, kind="stable")[:MOST_OUTLIERS]
+        return {int(found[n]): int(counts[n]) for n in worst if counts[n] >= max(2, OFTEN * len(ids))}
 
 
 class Advised(NamedTuple):

@@ -9,19 +9,23 @@ import numpy as np
 
 from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.label_text import label_title
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ranges import parse_intervals, wholly_inside
 from specstudio.engine.ratios.calibration import calibrated
 from specstudio.engine.ratios.combine import Combination
+from specstudio.engine.ratios.estimate import Estimator
 from specstudio.engine.ratios.folds import can_cross_validate
+from specstudio.engine.ratios.number_text import amount
 from specstudio.engine.ratios.relations import RelationSet, Verdict
 from specstudio.engine.ratios.search_settings import SearchMethod
 from specstudio.engine.settings import About, Settings
 from specstudio.io.relations import write_relations
 from specstudio.io.tables import table_format
+from specstudio.project.catalogue import rows_for
 from specstudio.project.guide import GUIDE
 from specstudio.project.recipe import Recipe, changed_settings
-from specstudio.project.relations.searching import DECISIONS, SEARCH_SHELVES, SEARCHES
+from specstudio.project.relations.searching import DECISIONS, SEARCH_SHELVES, SEARCHES, left_out
 from specstudio.project.relations.validation import errors_on_unseen_stars
 from specstudio.project.relations.vetting import Vetting, vetting_of
 from specstudio.project.store import Project
@@ -108,7 +112,7 @@ def relation_set(
     )
     if not folds or not can_cross_validate(vetting.training, vetting.settings):
         return relations
-    return replace(relations, cross_validated=errors_on_unseen_stars(project, vetting, rows, progress).rms)
+    return errors_on_unseen_stars(project, vetting, rows, progress).applied_to(relations, vetting.training)
 
 
 def provenance(project: Project, vetting: Vetting) -> dict[str, str]:
@@ -125,8 +129,10 @@ def provenance(project: Project, vetting: Vetting) -> dict[str, str]:
         "selection": ", ".join(
             f"{name} {value}" for name, value in changed_settings(stored.request.selection).items()
         ),
+        "left out": ", ".join(rows_for(project, left_out(project))["name"].tolist()),
+        "weights": f"By the errors in e_{settings.labels[0]}" * (vetting.search.sample.weights is not None),
         "settings": ", ".join(f"{each.name}={value}" for each, value in settings.described() if value != ""),
-        "rho": _RHO[settings.method] + ", at fixed Teff" * settings.teff_term,
+        "rho": _RHO[settings.method] + ", at fixed Teff" * settings.for_label(settings.labels[-1]).teff_term,
         "funnel": "; ".join(f"{step}: {count}" for step, count in vetting.survivors.funnel.items()),
     }
     return {name: fact for name, fact in facts.items() if fact}
@@ -169,11 +175,24 @@ def report_facts(
 
 def describe(relations: RelationSet) -> str:
     """What someone should know of a set that `relation_set` has made."""
-    rms = relations.cross_validated.get(Combination.COVARIANCE)
-    error = "" if rms is None else f"Error on unseen stars: {f'{rms:.3g} {relations.unit}'.strip()} rms."
-    return f"{relations.provenance['vetting']} Trained on {relations.provenance['spectra']}. {error}".strip()
+    facts = relations.provenance
+    weights = f" Weighted by e_{relations.target}." * ("weights" in facts)
+    return f"{facts['vetting']} Trained on {facts['spectra']}.{weights} {describe_errors(relations)}"
+
+
+def describe_errors(relations: RelationSet, method: Combination | None = None) -> str:
+    estimator = Estimator(relations, method)
+    if estimator.method not in relations.cross_validated:
+        return "Its error on unseen stars is not known."
+    sizes = (
+        f"{label_title(label)} {amount(relations.cross_validated[key], relations.unit_of(label), rough=True)}"
+        for label, key in zip(estimator.labels, (estimator.method, *estimator.labels[1:]), strict=True)
+    )
+    return f"Rms error on unseen stars: {', '.join(sizes)}."
 
 
 def search_recipe(project: Project, vetting: Vetting, export: ExportSettings) -> Recipe:
     options = changed_settings(vetting.stored.for_export(project).request.selection, vetting.settings, export)
+    if len(vetting.settings.labels) > 1:
+        options |= {name: getattr(vetting.settings, name) for name in ("min_rho", "min_excursion")}
     return Recipe("relations search", "search_relations", (project.path,), "relations.ecsv", options)

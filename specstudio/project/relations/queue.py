@@ -62,7 +62,7 @@ def shown(listed: Shortlist, hints: Hints, show: Show) -> Bools:
 def queue_rows(listed: Shortlist, hints: Hints, show: Show, order: QueueOrder) -> Ints:
     relations = listed.relations
     keys = {
-        QueueOrder.PRECISION: relations.precision,
+        QueueOrder.PRECISION: np.arange(len(listed)),
         QueueOrder.WAVELENGTH: relations.wavelength,
         QueueOrder.DOUBTFUL: -doubt(listed, hints),
         QueueOrder.CLEAN: doubt(listed, hints),

@@ -17,10 +17,18 @@ from specstudio.engine.ratios.selection import apply_cuts
 from specstudio.engine.ratios.training import TrainingSet, labelled_rows, sample_of
 from specstudio.engine.ratios.vetting import Decision, listed_or_decided, shortlist
 from specstudio.engine.spectra.spectrum import SpectrumStack
-from specstudio.engine.stars import identify_stars
+from specstudio.engine.stars import USUAL_LABELS, identify_stars
 from specstudio.engine.table import DataTable
 from specstudio.io.relations.native import relation_record, relations_from_record
-from specstudio.project.catalogue import CATALOGUE_SHELVES, Selection, catalogue, select
+from specstudio.project.catalogue import (
+    CATALOGUE_SHELVES,
+    NO_IDS,
+    Selection,
+    Subset,
+    catalogue,
+    label_names,
+    select,
+)
 from specstudio.project.cepheids.labels import sync_labels
 from specstudio.project.codec import fingerprint, stored_as, stored_fields
 from specstudio.project.preparation import PREPARATION_SHELVES, preparation_inputs, prepare, resolution_for
@@ -90,7 +98,9 @@ SEARCHES = Shelf("relation_searches", StoredSearch)
 LISTS = Shelf("relation_lists", RelationSet)
 """The relations that were in the list, or had a decision, at the last search or decision."""
 CANDIDATES = Cache("relation_candidates", RatioSearch)
-SEARCH_SHELVES = (*CATALOGUE_SHELVES, *PREPARATION_SHELVES, REQUESTS, SEARCHES)
+LEFT_OUT = Shelf("relation_left_out", Subset)
+"""Spectra that no relation is fitted to, for any label."""
+SEARCH_SHELVES = (LEFT_OUT, *CATALOGUE_SHELVES, *PREPARATION_SHELVES, REQUESTS, SEARCHES)
 
 
 def present_cuts(
@@ -134,10 +144,37 @@ def put_search(
     edit.put(LISTS, listed_or_decided(search, listed), stored.target)
 
 
+def searchable(table: DataTable) -> list[str]:
+    """The targets to offer: each label that is no date, position or error, and the usual ones together."""
+    names = [
+        name for name in label_names(table) if name not in ("mjd", "ra", "dec") and not name.startswith("e_")
+    ]
+    usual = [name for name in USUAL_LABELS if name in names]
+    return [", ".join(usual)] * (len(usual) > 1) + names
+
+
+def left_out(project: Project) -> Ints:
+    ids = project.setup(LEFT_OUT).ids
+    return NO_IDS if ids is None else ids
+
+
+def toggle_left_out(project: Project, ids: Ints) -> None:
+    """Leave these spectra out of every relation or, if they all are, put them back."""
+    before = left_out(project)
+    back = np.isin(ids, before).all()
+    after = np.setdiff1d(before, ids) if back else np.union1d(before, ids)
+    project.put(f"{'Put back' if back else 'Leave out'} {len(ids):,} spectra", LEFT_OUT, Subset(ids=after))
+
+
 def request_for_label(project: Project, target: str) -> Request:
     """A label brings back its own settings. A new one starts from the present ones, less those in a unit."""
     present = project.setup(REQUESTS)
-    fresh = replace(present.settings, target=target, max_precision=None, teff_term=False)
+    fresh, usual = (
+        replace(present.settings, target=target, max_precision=None, teff_term=False),
+        SearchSettings.usual(target),
+    )
+    if len(usual.labels + present.settings.labels) > 2:
+        fresh = replace(fresh, min_rho=usual.min_rho, min_excursion=usual.min_excursion)
     return project.get(REQUESTS, target) or replace(present, settings=fresh)
 
 
@@ -198,11 +235,15 @@ def run_search(
 
 def rows_to_search(project: Project, request: Request) -> DataTable:
     rows = select(project, request.selection)
+    rows = rows.take(~np.isin(rows["id"], left_out(project)))
     return rows.take(labelled_rows(rows, request.settings))
 
 
 def search_inputs(project: Project, rows: DataTable, settings: SearchSettings) -> Inputs:
-    labels = [rows.numbers(name) for name in settings.fitted_labels]
+    used = {*settings.fitted_labels, *USUAL_LABELS, *(f"e_{name}" for name in settings.fitted_labels)}
+    labels = {
+        name: np.nan_to_num(rows.numbers(name), nan=np.inf) for name in sorted(used & set(label_names(rows)))
+    }
     # Which rows share a star counts. How the stars are spelt or numbered does not.
     _, first, star = np.unique(identify_stars(rows).number, return_index=True, return_inverse=True)
     return {**preparation_inputs(project, rows), "their labels": fingerprint(labels, first[star])}

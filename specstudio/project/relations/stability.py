@@ -9,6 +9,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.calibration import calibrated
+from specstudio.engine.ratios.estimate import Teff
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.stability import (
     NoiseStability,
@@ -47,7 +48,7 @@ def stability_of(
     labels = training.rows.row(row)
     if not covered:
         raise InputError(f"{labels['name']} covers none of these relations. Select another spectrum.")
-    spectrum, teff = training.stack.spectrum(row), labels.get("teff")
+    spectrum, teff = training.stack.spectrum(row), Teff(labels["teff"]) if relations.needs_teff else None
     label_text = f"{label_title(relations.target)} = {labels[relations.target]:.4g} {relations.unit}".strip()
     return Stability(
         candidates,

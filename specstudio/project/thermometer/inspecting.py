@@ -1,16 +1,16 @@
 """A closer look at a result: one spectrum's relations, or one star's spectra."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.flags import has_flag
 from specstudio.engine.ratios.calibration import rms
-from specstudio.engine.ratios.estimate import RatioFlag
+from specstudio.engine.ratios.flags import RatioFlag
 from specstudio.engine.ratios.measure import Measurement
-from specstudio.engine.ratios.number_text import number_format
+from specstudio.engine.ratios.number_text import amount
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.holes import bridge_holes
 from specstudio.engine.spectra.medium import convert
@@ -22,9 +22,11 @@ from specstudio.engine.table import DataTable
 from specstudio.project.catalogue import catalogue, positions, rows_for
 from specstudio.project.sources import read_spectrum
 from specstudio.project.store import Project
-from specstudio.project.thermometer.measuring import Measured, label_teff
+from specstudio.project.thermometer.measuring import Measured
+from specstudio.project.thermometer.rows import given_teff
+from specstudio.project.thermometer.wording import labels_in
 
-_EXCERPT_POINTS = 300
+_EXCERPT_POINTS, _ELLIPSE_POINTS = 300, 61
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ class SpectrumDetail:
 def inspect_spectrum(project: Project, measured: Measured, spectrum_id: int) -> SpectrumDetail:
     """Measure one spectrum again, this time keeping what each relation says."""
     spectrum = read_spectrum(project, spectrum_id)
-    teff = label_teff(rows_for(project, np.array([spectrum_id])), 0)
+    teff = given_teff(rows_for(project, np.array([spectrum_id])).row(0))
     return SpectrumDetail(
         measured.relations, spectrum, measured.work(project).thermometer.measure(spectrum, teff)
     )
@@ -106,21 +108,42 @@ def beside_labels(project: Project, measured: Measured) -> DataTable:
             "label": label,
             "residual": table[target] - label,
             "sound": sound,
+            **{f"label_{name}": numbers(name) for name in labels_in(table.columns)},
             "unknown_resolution": np.isnan(numbers("resolving_power")),
         }
     )
 
 
-def explain_flags(cell: str) -> str:
-    return " ".join(flag.meaning for flag in (*RatioFlag.among(cell), *RestFlag.among(cell)))
+def error_ellipse(result: dict[str, Any]) -> tuple[Floats, Floats]:
+    """Teff and log g round the contour of one sigma: (e1 cos t, e2 cos(t - arccos rho))."""
+    angle, rho = (
+        np.linspace(0, 2 * np.pi, _ELLIPSE_POINTS),
+        result.get("corr_teff_logg", result.get("corr_logg_teff", 0.0)),
+    )
+    teff = result["teff"] + result["e_teff"] * np.cos(angle)
+    return teff, result["logg"] + result["e_logg"] * np.cos(angle - np.arccos(np.clip(rho, -1, 1)))
 
 
-def describe_residuals(relations: RelationSet, rows: DataTable) -> str:
-    """Of rows that all have a residual."""
-    style, sound = number_format(relations.unit, rough=True), rows["residual"][rows["sound"]]
-    text = f"Rms {rms(rows['residual']):{style}} {relations.unit} in {len(rows):,} spectra"
+def training_stars(relations: RelationSet) -> DataTable:
+    """The labels of those that the joint model keeps, and `served` for those within the set's ranges."""
+    assert relations.joint is not None
+    table = dict(zip(relations.joint.labels, relations.joint.points.T, strict=True))
+    return DataTable(table | {"served": relations.joint.within(relations.label_ranges)})
+
+
+def against_label(table: DataTable, name: str) -> DataTable:
+    """The rows that have both a result and a label of this name, as their `label` and `residual`."""
+    rows = table.with_columns(
+        {"label": table[f"label_{name}"], "residual": table[name] - table[f"label_{name}"]}
+    )
+    return rows.take(np.isfinite(rows["residual"]))
+
+
+def describe_residuals(rows: DataTable, unit: str) -> str:
+    sound = rows["residual"][rows["sound"]]
+    text = f"Rms {amount(rms(rows['residual']), unit, rough=True)} in {len(rows):,} spectra"
     if 0 < len(sound) < len(rows):
-        text += f"; {rms(sound):{style}} {relations.unit} without flags"
+        text += f"; {amount(rms(sound), unit, rough=True)} without flags"
     return f"{text}. For stars that trained the relations, this flatters them."
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
+from specstudio.engine.ratios.estimate import Estimator
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.table import DataTable
-from specstudio.io.relations.native import BUILT_IN
+from specstudio.io.relations.native import BUILT_IN, WIDE_SET, shipped_relations
 from specstudio.io.tables import write_results
 from specstudio.project.batch import run_on_rows
 from specstudio.project.catalogue import NO_IDS, Selection, positions, select
@@ -80,10 +81,6 @@ def add_set(project: Project, name: str, relations: RelationSet) -> None:
         edit.put(SETUP, replace(setup, relation_set=name, settings=replace(setup.settings, combine=None)))
 
 
-def label_teff(rows: DataTable, index: int) -> float | None:
-    return float(rows["teff"][index]) if "teff" in rows.numeric_names() else None
-
-
 def measure(project: Project, setup: ThermometerSetup, progress: Progress = SILENT) -> Measured:
     """Measure the chosen spectra and store the result. Any that were measured just so are kept."""
     rows, earlier = select(project, setup.selection), project.get(MEASURED)
@@ -127,6 +124,14 @@ def inputs_of(
     }
 
 
+def parameters_of(
+    project: Project, rows: DataTable, name: str = WIDE_SET, progress: Progress = SILENT
+) -> DataTable:
+    """The table that a built-in set gives for these rows of the catalogue, with `id`. Nothing is stored."""
+    work = ThermometerWork(shipped_relations(name), ThermometerSettings(), velocity_setup(project).templates)
+    return run_on_rows(work, project, rows, progress)
+
+
 def current_temperatures(project: Project) -> DataTable:
     """`id`, `teff` and `e_teff`. It has no rows if Teff has not been measured, or is out of date."""
     measured, names = project.get(MEASURED), ("id", "teff", "e_teff")
@@ -139,7 +144,8 @@ def _stamps(rows: DataTable, relations: RelationSet) -> Ints:
     if not len(rows):
         return np.empty(0, np.int64)
     stamps: Ints = np.bitwise_xor(rows["id"], rows["reading"])
-    for name in ("mjd", "ra", "dec", *["teff"] * relations.needs_teff):
+    teff = ["teff", *{"e_teff"} & set(rows.numeric_names())] * Estimator(relations).wants_teff
+    for name in ("mjd", "ra", "dec", *teff):
         values = rows.numbers(name) if name in rows.numeric_names() else np.full(len(rows), np.nan)
         stamps = stamps * 1_000_003 + np.nan_to_num(values, nan=-1e9).view(np.int64)
     return stamps

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,25 @@ from specstudio.engine.citations import FLUX_RATIOS
 from specstudio.engine.errors import InputError
 from specstudio.engine.flags import flag_text
 from specstudio.engine.ratios.combine import chosen_combination
+from specstudio.engine.ratios.estimate import Estimator, Teff
 from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.correlation import Template
 from specstudio.engine.spectra.spectrum import Spectrum
+from specstudio.io.relations.native import WIDE_SET, shipped_relations
 from specstudio.io.templates import shipped_templates
 from specstudio.project.batch import Item, Row, failure
 from specstudio.project.thermometer.sets import describe_set
 
+REPEAT_FLOOR = 7.3
+"""K: what 268 HARPS spectra of alpha Cen B scatter by between nights (7.6), less their noise (2.0)."""
 
-def label_columns(relations: RelationSet) -> list[str]:
-    return [name.format(relations.target) for name in ("{}", "e_{}", "e_{}_stat", "e_{}_sys", "{}_median")]
+
+def given_teff(labels: Row) -> Teff | None:
+    value, error = (labels.get(name) for name in ("teff", "e_teff"))
+    if not (isinstance(value, int | float) and value > 0):
+        return None
+    return Teff(value, error) if isinstance(error, int | float) and error > 0 else Teff(value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,29 +47,60 @@ class ThermometerWork:
 
     @cached_property
     def thermometer(self) -> Thermometer:
-        return Thermometer(self.relations, self.templates or shipped_templates(), self.settings)
+        wide = shipped_relations(WIDE_SET)
+        is_wide = self.relations.provenance.get("name") == wide.provenance["name"]
+        return Thermometer(
+            self.relations, self.templates or shipped_templates(), self.settings, None if is_wide else wide
+        )
+
+    @cached_property
+    def _columns(self) -> dict[str, str]:
+        """The names that hold a label or its errors, in order, with their units."""
+        relations, labels = self.relations, Estimator(self.relations, self.settings.combine).labels
+        scaled = relations.joint is not None and bool(relations.joint.scale_errors.any())
+        groups = [("{}", "e_{}"), ("e_{}_stat", "e_{}_sys", *["e_{}_scale"] * scaled)]
+        columns = {
+            form.format(name): relations.unit_of(name)
+            for forms in groups
+            for name in labels
+            for form in forms
+        }
+        columns |= {"e_teff_repeat": "K"} if "teff" in labels else {}
+        columns |= {f"corr_{first}_{second}": "" for first, second in combinations(labels, 2)}
+        return columns | {f"{relations.target}_median": relations.unit}
 
     def __call__(self, items: Iterable[Item]) -> Iterator[Row]:
-        for spectrum, labels in items:
-            teff = labels.get("teff")
-            yield self.row(spectrum, teff if isinstance(teff, int | float) else None)
+        return (self.row(spectrum, given_teff(labels)) for spectrum, labels in items)
 
-    def row(self, spectrum: Spectrum, teff: float | None) -> Row:
+    def row(self, spectrum: Spectrum, teff: Teff | None) -> Row:
         try:
-            reading = self.thermometer.measure(spectrum, teff)
+            found = self.thermometer.measure(spectrum, teff)
         except InputError as error:
             return failure(error)
-        estimate = reading.estimate
-        values = (estimate.value, reading.error, reading.statistical, estimate.systematic, estimate.median)
-        return dict(zip(label_columns(self.relations), values, strict=True)) | {
+        estimate, cells = found.estimate, {f"{self.relations.target}_median": found.estimate.median}
+        forms = {
+            "{}": estimate.values,
+            "e_{}": found.errors,
+            "e_{}_stat": found.statistical,
+            "e_{}_sys": found.systematic,
+            "e_{}_scale": estimate.scale_errors,
+            "e_{}_repeat": np.hypot(found.statistical, REPEAT_FLOOR),
+        }
+        for number, label in enumerate(estimate.labels):
+            cells |= {form.format(label): values[number] for form, values in forms.items()}
+            cells |= {
+                f"corr_{label}_{other}": value
+                for other, value in zip(estimate.labels, found.correlation[number], strict=True)
+            }
+        return {name: float(cells[name]) for name in self._columns} | {
             "n_relations": estimate.n_used,
             "mjd": np.nan if spectrum.info.mjd is None else spectrum.info.mjd,
-            "rv": reading.rv,
-            "flags": flag_text(reading.flags),
+            "rv": found.rv,
+            "flags": flag_text(found.flags),
         }
 
     def blank_row(self) -> Row:
-        return dict.fromkeys(label_columns(self.relations), np.nan) | {
+        return dict.fromkeys(self._columns, np.nan) | {
             "n_relations": 0,
             "mjd": np.nan,
             "rv": np.nan,
@@ -68,7 +108,7 @@ class ThermometerWork:
         }
 
     def units(self) -> dict[str, str]:
-        return dict.fromkeys(label_columns(self.relations), self.relations.unit) | {"rv": "km/s"}
+        return {name: unit for name, unit in self._columns.items() if unit} | {"rv": "km/s"}
 
     def meta(self) -> dict[str, Any]:
         """What an exported table says of how it was made."""

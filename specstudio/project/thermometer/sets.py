@@ -7,14 +7,15 @@ import numpy as np
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.engine.ratios.combine import Combination, chosen_combination
-from specstudio.engine.ratios.number_text import number_format
+from specstudio.engine.ratios.combine import Combination
+from specstudio.engine.ratios.estimate import Estimator
+from specstudio.engine.ratios.number_text import titles
 from specstudio.engine.ratios.relations import RelationSet, Verdict
 from specstudio.io.relations.foreign import propose_mapping
 from specstudio.io.relations.native import BUILT_IN, is_relation_table, shipped_relations
 from specstudio.io.tables import read_table
 from specstudio.project.codec import fingerprint
-from specstudio.project.relations.exporting import vetted_set, working_rows
+from specstudio.project.relations.exporting import describe_errors, vetted_set, working_rows
 from specstudio.project.relations.searching import SEARCHES
 from specstudio.project.relations.vetting import vetting_of
 from specstudio.project.store import Project, Shelf
@@ -22,20 +23,18 @@ from specstudio.project.store import Project, Shelf
 IMPORTED = Shelf("imported_relations", RelationSet)
 """By file name. The key of one of the project's own sets is its label."""
 
-_COMBINATION_NAMES = {
-    Combination.COVARIANCE: "covariance weights",
-    Combination.MEDIAN: "the weighted median",
-    Combination.BEST: "the best N",
-}
+
+def own_sets(project: Project) -> list[str]:
+    """What has been searched for, Teff first."""
+    return sorted(project.keys(SEARCHES), key=lambda target: (not target.startswith("teff"), target))
 
 
 def sets_on_offer(project: Project) -> dict[str, str]:
     """Keys by title, the likeliest first."""
-    own = sorted(project.keys(SEARCHES), key=lambda label: label != "teff")
     return {
-        **{f"This project's relations for {label_title(label)}": label for label in own},
+        **{f"This project's relations for {titles(label)}": label for label in own_sets(project)},
         **{name: name for name in project.keys(IMPORTED)},
-        **{f"{name} (built in)": name for name in BUILT_IN},
+        **{f"{title} (built in)": name for name, title in BUILT_IN.items()},
     }
 
 
@@ -82,9 +81,9 @@ def holds_relations(path: Path) -> bool:
 
 def describe_set(relations: RelationSet, method: Combination | None = None) -> str:
     """What it needs, where it holds and how good it is."""
-    extent = relations.extent
+    extent, labels = relations.extent, Estimator(relations, method).labels
     sentences = [
-        f"{len(relations):,} relation{'s' * (len(relations) != 1)} for {label_title(relations.target)}, "
+        f"{len(relations):,} relation{'s' * (len(relations) != 1)} for {titles(', '.join(labels))}, "
         f"{extent.min():.0f}–{extent.max():.0f} Å in {relations.medium}, at {relations.resolution}."
     ]
     if relations.label_ranges:
@@ -94,14 +93,8 @@ def describe_set(relations: RelationSet, method: Combination | None = None) -> s
             else f"{label_title(name)} {low:.1f} to {high:.1f}"
             for name, (low, high) in relations.label_ranges.items()
         )
-        sentences.append(f"Trained on {', '.join(ranges)}.")
-    method = method or chosen_combination(relations, None)
-    if error := relations.cross_validated.get(method):
-        size = f"{error:{number_format(relations.unit, rough=True)}} {relations.unit}".strip()
-        sentences.append(f"Rms error on unseen stars: {size}, by {_COMBINATION_NAMES[method]}.")
-    else:
-        sentences.append("Its error on unseen stars is not known.")
-    return " ".join(sentences)
+        sentences.append(f"For {', '.join(ranges)}.")
+    return " ".join([*sentences, describe_errors(relations, method)])
 
 
 def describe_formula(relations: RelationSet) -> str:

@@ -72,8 +72,18 @@ def _by_fitting(ratio, label, teff, method):
     return np.sign(slope) * np.sqrt(max(1 - left / fitted()[1], 0))
 
 
+def _without_corrupt(good, ratio, label, teff):
+    known = [label - label.mean()] + ([] if teff is None else [teff - teff.mean()])
+    design = np.transpose(
+        [np.ones(len(label)), *((x / x.std()) ** power for x in known for power in (1, 2))]
+    )[good]
+    misses = np.abs(ratio[good] - design @ np.linalg.lstsq(design, ratio[good])[0])
+    return good[misses <= 8 * misses.mean()]
+
+
 def _fit(ratio, label, teff, n_train, settings):
-    good = np.flatnonzero(np.isfinite(ratio))
+    measured, sound = np.flatnonzero(np.isfinite(ratio)), settings.method == "auto"
+    good = _without_corrupt(measured, ratio, label, teff) if sound and settings.max_clipped else measured
     train, test = good[good < n_train], good[good >= n_train]
     if len(train) < 8 or len(test) < 4:
         return {"precision": np.nan}
@@ -84,13 +94,22 @@ def _fit(ratio, label, teff, n_train, settings):
         design = np.transpose([ratio**2, ratio, np.ones(len(ratio)), teff - teff.mean()])
         return design @ np.linalg.lstsq(design[rows], label[rows])[0] - label
 
+    def monotonic(rows, ends):
+        others = [np.ones(len(ratio))] + ([] if teff is None else [teff - teff.mean()])
+        design = np.transpose([ratio**2, ratio, *others])
+        curvature, slope = np.linalg.lstsq(design[rows], label[rows])[0][:2]
+        if ends.min() < (vertex := -slope / (2 * curvature)) < ends.max():
+            design = np.transpose([(ratio - ends[np.abs(ends - vertex).argmin()]) ** 2, *others])
+        return design @ np.linalg.lstsq(design[rows], label[rows])[0] - label
+
     def unclipped(rows, residuals):
         size = np.abs(residuals[rows] - residuals[rows].mean())
         worst = np.argsort(-size)[: settings.max_clipped]
         return np.delete(rows, worst[size[worst] > settings.clip_sigma * residuals[rows].std(ddof=1)])
 
     train = unclipped(train, residuals_of_fit(train))
-    residuals = residuals_of_fit(train)
+    kept = ratio[np.r_[train, test]]
+    residuals = monotonic(train, np.array([kept.min(), kept.max()])) if sound else residuals_of_fit(train)
     test = unclipped(test, residuals)
     used = ratio[np.r_[train, test]]
     return {
@@ -98,7 +117,7 @@ def _fit(ratio, label, teff, n_train, settings):
         "accuracy": residuals[test].mean(),
         "n_train": len(train),
         "n_test": len(test),
-        "n_clipped": len(good) - len(used),
+        "n_clipped": len(measured) - len(used),
         "ratio_min": used.min(),
         "ratio_max": used.max(),
     }

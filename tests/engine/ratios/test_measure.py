@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.estimate import RatioFlag, Use
+from specstudio.engine.ratios.estimate import Teff, Use
+from specstudio.engine.ratios.flags import RatioFlag
 from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings
 from specstudio.engine.ratios.stability import noise_stability, slope_stability
 from specstudio.engine.spectra.medium import convert
@@ -40,7 +41,7 @@ def test_raw_spectra_give_the_ratios_that_training_sees(star):
         [prepared.flux[(prepared.wave > blue) & (prepared.wave < red)].mean() for blue, red in windows]
         for windows in (relations.numerator, relations.denominator)
     ]
-    expected, found = np.divide(*means), thermometer(rv=0.0).measure(star).estimate.ratios
+    expected, found = np.divide(*means), thermometer(rv=0.0).measure(star).estimate.ratios.values
     both = np.isfinite(expected + found)
     assert both.sum() > 50
     assert found[both] == pytest.approx(expected[both], abs=3e-4)
@@ -81,7 +82,8 @@ def test_statistical_errors_match_the_scatter(method, snr):
     for seed, (clean, _) in enumerate(unseen_cepheids(4)):
         readings = [measuring.measure(copy) for copy in noisy_copies(clean, snr, 30, seed)]
         pulls.append(
-            np.std([r.estimate.value for r in readings], ddof=1) / np.mean([r.statistical for r in readings])
+            np.std([r.estimate.value for r in readings], ddof=1)
+            / np.mean([r.statistical[0] for r in readings])
         )
     assert np.sqrt(np.mean(np.square(pulls))) == pytest.approx(1, abs=0.25)
 
@@ -101,7 +103,9 @@ def test_noise_does_not_bias_the_mean_and_the_default_beats_the_median():
 def test_an_unknown_resolution_passes_only_if_the_lines_are_sharp(star):
     sharp = thermometer().measure(restated(star, resolution=None))
     assert sharp.flags == ("resolution_from_lines",)
-    assert sharp.estimate.value == pytest.approx(thermometer().measure(star).estimate.value, abs=5)
+    assert sharp.estimate.value == pytest.approx(
+        thermometer().measure(star).estimate.value, abs=sharp.errors[0] / 3
+    )
     broad = prepare_spectrum(star, 0.0, Resolution(10_000))
     with pytest.raises(InputError, match="resolution of this spectrum is not known"):
         thermometer().measure(restated(broad, resolution=None))
@@ -121,9 +125,9 @@ def test_cosmic_rays_and_a_missing_chip_stay_within_the_error(star):
     for pixel in np.searchsorted(star.wave, heaviest):
         flux[pixel : pixel + 2] += 2 * flux[pixel - 50 : pixel + 50].max()
     hit = measuring.measure(replace(star, flux=flux))
-    assert abs(hit.estimate.value - whole.estimate.value) < hit.statistical < 2 * whole.statistical
+    assert abs(hit.estimate.value - whole.estimate.value) < hit.statistical[0] < 2 * whole.statistical[0]
     part = measuring.measure(replace(star, flux=np.where(star.wave > 5300, np.nan, star.flux)))
-    assert abs(part.estimate.value - whole.estimate.value) < part.error
+    assert abs(part.estimate.value - whole.estimate.value) < part.errors[0]
     assert np.sum(part.estimate.use == Use.NOT_COVERED) > np.sum(whole.estimate.use == Use.NOT_COVERED)
 
 
@@ -136,15 +140,39 @@ def test_few_relations_are_flagged_and_none_refused(star):
         thermometer().measure(replace(star, wave=star.wave + 10_000))
 
 
-def test_a_term_in_teff_needs_a_teff(star):
-    relations = cepheid_relations()
-    relations = replace(
-        relations, teff_slope=np.full(len(relations), 0.1), teff_pivot=5000.0, label_ranges={}
-    )
+def test_gravity_uses_the_teff_given_with_its_error_or_else_measures_one(star):
+    relations = cepheid_relations().take(slice(40))
+    gravity = replace(relations, target="logg", unit="dex", predicts=None, joint=None, label_ranges={})
+    gravity = replace(gravity, teff_slope=np.full(40, 10.0), teff_pivot=5000.0)
     with pytest.raises(InputError, match="term in Teff"):
-        thermometer(relations).measure(star, np.nan)
-    values = [thermometer(relations).measure(star, teff).estimate.value for teff in (5000, 6000)]
-    assert np.diff(values) == pytest.approx(100, abs=1)
+        thermometer(gravity).measure(star)
+    measuring = replace(thermometer(gravity), wide_set=shipped_relations())
+    cool, warm = (measuring.measure(star, teff) for teff in (Teff(5000, 1), Teff(6000, 100)))
+    assert warm.estimate.value - cool.estimate.value == pytest.approx(10_000, abs=1)
+    assert warm.estimate.systematic - cool.estimate.systematic == pytest.approx(1000**2, rel=0.01)
+    found, teff = measuring.measure(star), thermometer(shipped_relations()).measure(star).estimate.value
+    assert "teff_measured" in found.flags
+    assert found.estimate.value - cool.estimate.value == pytest.approx(10 * (teff - 5000), abs=20)
+
+
+def test_emission_and_broad_lines_are_named_and_widen_the_errors(star):
+    measuring = thermometer(shipped_relations("cepheid"))
+    emitting = star.flux * (1 + 6 * np.exp(-0.5 * ((star.wave - 6562.8) / 1.5) ** 2))
+    rotating = restated(prepare_spectrum(star, 0.0, Resolution(1500)), resolution=star.info.resolution)
+    plain, odd = (
+        measuring.measure(star),
+        [measuring.measure(s) for s in (replace(star, flux=emitting), rotating)],
+    )
+    assert "emission" in odd[0].flags and "broad_lines" in odd[1].flags
+    assert not {"emission", "broad_lines"} & set(plain.flags)
+    assert odd[0].systematic[0] > plain.systematic[0]
+
+
+def test_a_spectrum_without_lines_is_not_a_confident_star(star):
+    found = thermometer(shipped_relations(), rv=0.0).measure(
+        replace(star, flux=np.ones_like(star.flux), error=None)
+    )
+    assert "weak_lines" in found.flags and found.errors[0] > 300
 
 
 def test_stability_agrees_with_noisy_raw_spectra():
@@ -166,19 +194,23 @@ def test_stability_agrees_with_noisy_raw_spectra():
 )
 def test_the_shipped_set_gives_the_sun(shared, name):
     reading = thermometer(shipped_relations()).measure(open_spectra(shared / "formats" / name)[0])
-    assert reading.estimate.value == pytest.approx(5771, abs=50)
+    assert (np.abs(reading.estimate.values - [5771, 4.44, 0]) < [40, 0.1, 0.05]).all()
     assert set(reading.flags) <= {"resolution_from_lines"}
 
 
 @pytest.mark.parametrize(
     ("name", "flag", "word"),
     [
-        ("gbs_harps_aldebaran.fits", "ratios_out_of_range", "outside"),
-        ("multispec_mike_red_hd122563.fits", "feh_out_of_range", "[Fe/H]"),
+        ("gbs_harps_aldebaran.fits", "too_cool", "cooler"),
+        ("harpsn_s1d_gj436.fits", "too_cool", "cooler"),
+        ("multispec_tres_iqaur.fits", "too_hot", "hotter"),
+        ("iraf_linear_mike_hd140283.fits", "metal_poor", "metal-poor"),
     ],
 )
-def test_stars_outside_the_training_are_flagged(shared, name, flag, word):
-    assert flag in thermometer(shipped_relations()).measure(open_spectra(shared / "formats" / name)[0]).flags
+def test_a_users_set_knows_an_outsider_through_the_wide_one(shared, name, flag, word):
+    measuring = replace(thermometer(), wide_set=shipped_relations())
+    found = measuring.measure(open_spectra(shared / "formats" / name)[0])
+    assert flag in found.flags and found.errors[0] > 200
     assert word in RatioFlag(flag).meaning
 
 

@@ -9,7 +9,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Cancelled, Progress
 from specstudio.engine.ranges import parse_intervals
 from specstudio.engine.ratios import screening
-from specstudio.engine.ratios.search import search_relations
+from specstudio.engine.ratios.search import fit_pairs, search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts
 from specstudio.engine.ratios.training import TrainingSet, draw_sample
@@ -103,11 +103,13 @@ def test_the_default_finds_a_tight_curved_relation_that_pearson_loses():
     library = toy_library(n_pixels=60, gaps=False)
     depth = np.linspace(0, 0.6, len(library))
     flux = np.ones_like(library.stack.flux)
-    flux[:, 10:15] -= depth[:, None]
-    teff = 4500 + 9000 * (depth - 0.25) ** 2 + np.random.default_rng(0).normal(0, 10, len(depth))
+    flux[:, :5] -= depth[:, None]
+    teff = 6500 - 5000 * (0.6 - depth) ** 2 + np.random.default_rng(0).normal(0, 10, len(depth))
     curved = TrainingSet(library.rows.with_columns({"teff": teff}), replace(library.stack, flux=flux))
     counts = {
-        method: len(apply_cuts(search_relations(curved, SearchSettings(method=method))).independent)
+        method: len(
+            apply_cuts(search_relations(curved, SearchSettings(method=method, min_rho=0.99))).independent
+        )
         for method in ("paper", "auto")
     }
     assert counts["paper"] == 0 < counts["auto"]
@@ -142,21 +144,22 @@ def test_independent_relations_share_no_pixel(library):
     assert len(set().union(*pixels)) == sum(map(len, pixels))
 
 
-def test_the_training_set_covers_the_label_more_evenly():
-    sample = draw_sample(toy_library(2000, 30, gaps=False), SearchSettings())
+def test_the_papers_training_set_covers_the_label_more_evenly():
+    sample = draw_sample(toy_library(2000, 30, gaps=False), SearchSettings(method="paper"))
     assert sample.n_train == 1400
     assert sorted(sample.rows) == list(range(2000))
     assert np.mean(sample.label[:1400] > 6000) > 5 * np.mean(sample.label[1400:] > 6000)
 
 
-def test_removing_a_spectrum_or_shuffling_them_barely_alters_the_split(library):
+@pytest.mark.parametrize(("method", "most"), [("auto", 8), ("paper", 4)])
+def test_removing_a_spectrum_or_shuffling_them_barely_alters_the_split(library, method, most):
     def training_names(training):
-        sample = draw_sample(training, SearchSettings())
+        sample = draw_sample(training, SearchSettings(method=method))
         return set(training.rows["name"][sample.rows[: sample.n_train]])
 
     whole = training_names(library)
     assert training_names(replace(library, rows=library.rows.take(slice(None, None, -1)))) == whole
-    assert len(training_names(library.choosing(np.arange(1, len(library)))) ^ whole) <= 4
+    assert len(training_names(library.choosing(np.arange(1, len(library)))) ^ whole) <= most
 
 
 def test_spectra_without_the_label_are_left_out(library):
@@ -202,3 +205,55 @@ def test_a_search_can_be_cancelled(library):
 
     with pytest.raises(Cancelled):
         search_relations(library, SearchSettings(), Cancelling())
+
+
+def test_by_default_no_relation_turns_over_and_a_corrupt_spectrum_bends_none():
+    library = toy_library(gaps=False, noise=0.02)
+    flux = library.stack.flux.copy()
+    flux[np.argsort(library.rows["teff"])[60], ::45] *= 40
+    corrupt = replace(library, stack=replace(library.stack, flux=flux))
+    turning, bend, pair = {}, {}, np.array([[18, 45, 0]])
+    for method in ("auto", "paper"):
+        settings = SearchSettings(method=method, min_rho=0.3, max_separation=8, train_fraction=0.9)
+        found = search_relations(corrupt, settings).candidates
+        turning[method] = np.sum(found.slope(found.ratio_min) * found.slope(found.ratio_max) < -1e-3)
+        clean, spoilt = (fit_pairs(each, settings, pair) for each in (library, corrupt))
+        ratios = library.ratios(clean, np.arange(120))
+        bend[method] = np.abs(spoilt.predict(ratios) - clean.predict(ratios)).max()
+    assert turning["auto"] == 0 < turning["paper"]
+    assert bend["auto"] < 10 < 50 < bend["paper"]
+
+
+def test_by_default_the_test_stars_span_the_range_and_visits_stay_together():
+    library = toy_library(100, 30, n_stars=100, gaps=False).take(np.repeat(np.arange(100), 3))
+    sample = draw_sample(library, SearchSettings())
+    train, test = np.split(sample.label, [sample.n_train])
+    assert not set(train) & set(test)
+    assert len(test) / 300 == pytest.approx(0.3, abs=0.04)
+    assert np.percentile(test, [10, 50, 90]) == pytest.approx(np.percentile(train, [10, 50, 90]), abs=120)
+
+
+def test_spectra_with_large_errors_in_their_labels_count_for_little():
+    library = toy_library(200, 60, gaps=False)
+    doubted = np.arange(200) % 3 == 0
+    labels = {"teff": library.rows["teff"] + 250 * doubted, "e_teff": np.where(doubted, 300.0, 20)}
+    biases = []
+    for method in ("auto", "paper"):
+        settings = SearchSettings(method=method, min_rho=0.8)
+        found = search_relations(
+            replace(library, rows=library.rows.with_columns(labels)), settings
+        ).candidates
+        biases.append(np.mean(found.predict(library.ratios(found, np.arange(200))).T - library.rows["teff"]))
+    assert abs(biases[0]) < 15 < 60 < biases[1]
+
+
+def test_several_labels_take_turns_and_share_no_pixel():
+    library, settings = toy_library(gaps=False), SearchSettings.usual("logg,teff")
+    search = search_relations(library, settings)
+    best = apply_cuts(search).independent
+    assert settings.target == "teff, logg"
+    assert set(search.candidates.predicts[best[:4]]) == {"teff", "logg"}
+    assert len(set.union(*(pixels_of(search, candidate) for candidate in best))) == 10 * len(best)
+    gravity = search.candidates.one(next(row for row in best if search.candidates.predicts[row] == "logg"))
+    found = gravity.predict(library.ratios(gravity, np.arange(120)), library.rows["teff"])[:, 0]
+    assert gravity.unit == "dex" and np.std(found - library.rows["logg"]) < 0.15

@@ -9,6 +9,7 @@ from specstudio.engine.ratios.combine import BEST_N, Combination
 from specstudio.engine.ratios.folds import HeldOutErrors
 from specstudio.engine.ratios.inspection import running_median
 from specstudio.engine.ratios.number_text import amount, number_format
+from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.training import TrainingSet
 from specstudio.gui.panels.relations.showing import show_figure, show_note
 from specstudio.gui.plots.figure import Axis, FigureContent
@@ -28,14 +29,18 @@ from specstudio.project.relations.validation import errors_on_unseen_stars, know
 METHODS = {
     Combination.MEDIAN: ("Weighted median", Colour.ORANGE),
     Combination.BEST: (f"Best {BEST_N}", Colour.GREEN),
-    Combination.COVARIANCE: ("Covariance weights", Colour.BLUE),
+    Combination.COVARIANCE: ("Joint fit", Colour.BLUE),
 }
 _PLOTTED = (Combination.MEDIAN, Combination.COVARIANCE)
 
 
-def error_lines(rms: dict[str, float], unit: str) -> list[str]:
-    return [
-        f"{METHODS[method][0]}: {amount(rms[method], unit)}" for method in reversed(METHODS) if method in rms
+def error_lines(rms: dict[str, float], relations: RelationSet) -> list[str]:
+    """By each way of combining the first label, and then the joint fit's other labels."""
+    names = {str(method): METHODS[method][0] for method in reversed(METHODS)}
+    return [f"{names[key]}: {amount(rms[key], relations.unit)}" for key in names if key in rms] + [
+        f"Joint fit, {label_title(key)}: {amount(error, relations.unit_of(key))}"
+        for key, error in rms.items()
+        if key not in names
     ]
 
 
@@ -64,7 +69,7 @@ class AccuracyTab(Tab[Advised]):
 
     def redraw(self) -> None:
         vetting, advisor = self.state
-        target, training = vetting.settings.target, advisor.training
+        target, training = vetting.settings.labels[0], advisor.training
         self.other.offer(training.rows.without(target))
         result = known_errors(self.project, vetting, working_rows(vetting))
         self.worst.setVisible(result is not None)
@@ -98,7 +103,7 @@ class AccuracyTab(Tab[Advised]):
 
     def _show(self, result: HeldOutErrors, training: TrainingSet, target: str) -> None:
         unit, rms, errors = training.unit(target), result.rms, result.errors[Combination.COVARIANCE]
-        self.summary.setText("\n".join(error_lines(rms, unit)))
+        self.summary.setText("\n".join(error_lines(rms, self.state.vetting.listed.relations)))
         vetting = self.state.vetting
         self.method.setText(f"{working_text(vetting)} {result.describe(vetting.training)}")
         y = Axis(with_unit("Measured − label", unit))
@@ -113,7 +118,7 @@ class AccuracyTab(Tab[Advised]):
                 trend = Curve(*running_median(x, errors), colour=Colour.INK)
                 layers = {"zero": Marker(y=0), **points, "running median": trend}
                 show_figure(plot, FigureContent(axis, y, layers, f"Unseen stars by {label_title(name)}"))
-        edges = np.linspace(-3, 3, 49) * max(rms.values(), default=1)
+        edges = np.linspace(-3, 3, 49) * max(rms.get(method, 0) for method in styles)
         bars = {
             m: Bars(edges, np.histogram(result.errors[m], edges)[0], opacity=0.4, **styles[m]) for m in styles
         }

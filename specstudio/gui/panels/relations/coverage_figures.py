@@ -38,7 +38,12 @@ def coverage_figures(vetting: Vetting, rows: Ints, ranges: Intervals) -> list[Fi
         ("excursion", ""),
         ("spacing", "Å"),
     ):
-        values = getattr(relations, name)
+        # Only the first label's relations have its unit.
+        values = np.where(
+            (relations.predicts == relations.target) | (unit != relations.unit),
+            getattr(relations, name),
+            np.nan,
+        )
         points = {
             key: Points(wavelength[part], values[part], colour=colour, size=5)
             for key, (part, colour) in groups.items()

@@ -146,7 +146,7 @@ class ExportTab(Tab[Advised]):
     def _export(self) -> None:
         project, vetting, rows = self.project, self.state.vetting, self._rows()
         if path := self.ask_output(
-            "Export the relations", f"{vetting.settings.target}_relations", TABLE_FORMATS
+            "Export the relations", "_".join([*vetting.settings.labels, "relations"]), TABLE_FORMATS
         ):
             self.run(
                 f"export {path}",

@@ -1,6 +1,5 @@
 """The lines above the plots: which relation this is, its verdict and its numbers."""
 
-import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.ratios.inspection import RelationDetail
@@ -27,7 +26,7 @@ class HeadingBar(QWidget):
         self.setLayout(column(row(self.title, self.verdict, STRETCH, *controls), self.numbers, spacing=3))
 
     def show_row(self, listed: Shortlist, row: int, inspection: RelationDetail) -> None:
-        relation, again = listed.relations.take(np.array([row])), bool(listed.second_look[row])
+        relation, again = listed.relations.one(row), bool(listed.second_look[row])
         verdict, (blue, red) = Verdict(relation.verdict[0]), relation.centres[0]
         self.title.setText(f"{blue:.2f} Å / {red:.2f} Å")
         self.verdict.setText(f"{MARKS[verdict]} {verdict.title()}{': look again' * again}".strip())

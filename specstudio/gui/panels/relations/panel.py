@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from specstudio.engine.label_text import label_title
+from specstudio.engine.ratios.number_text import titles
 from specstudio.engine.ratios.search import RatioSearch
 from specstudio.gui.panel import Panel
 from specstudio.gui.panels.relations.accuracy_tab import AccuracyTab
@@ -15,7 +15,7 @@ from specstudio.gui.panels.relations.vet_tab import VetTab
 from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.workspace import Workspace
-from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue, label_names
+from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue
 from specstudio.project.relations.advice import Advised, Advisor
 from specstudio.project.relations.exporting import RELATION_SHELVES
 from specstudio.project.relations.searching import (
@@ -25,6 +25,7 @@ from specstudio.project.relations.searching import (
     StoredSearch,
     run_search,
     search_of,
+    searchable,
     set_request,
 )
 from specstudio.project.relations.vetting import (
@@ -58,6 +59,7 @@ class RelationsPanel(Panel):
         self.search_tab.vet_wanted.connect(self.vet)
         self.export_tab.vet_wanted.connect(self.vet)
         self.vet_tab.edited.connect(self._refresh_if_due)
+        self.vet_tab.search_wanted.connect(lambda: self.search(stay=True))
         self.vet_tab.turned.connect(self._follow_vetting)
         self.vet_tab.finished.connect(lambda: self.tabs.setCurrentWidget(self.export_tab))
         self._no_spectra = EmptyState(
@@ -96,9 +98,7 @@ class RelationsPanel(Panel):
                 return (stored, search_of(project, stored)) if stored else None
 
             if target in project.keys(SEARCHES):
-                self.run(
-                    "load", f"Reading the {label_title(target)} relations", load, self._take, optional=False
-                )
+                self.run("load", f"Reading the {titles(target)} relations", load, self._take, optional=False)
             else:
                 self._take(None)
         if not self.is_running("load"):
@@ -138,7 +138,7 @@ class RelationsPanel(Panel):
         for index in range(1, self.tabs.count()):
             self.tabs.setTabEnabled(index, has_list)
             self.tabs.setTabToolTip(index, "" if has_list else "Search first.")
-        if self.project.keys(SEARCHES) or set(label_names(table)) - {"mjd", "ra", "dec"}:
+        if self.project.keys(SEARCHES) or searchable(table):
             self.show_page(self.tabs)
         else:
             self.show_page(self._no_labels if len(table) else self._no_spectra)
@@ -166,9 +166,10 @@ class RelationsPanel(Panel):
         if self.vetting is None or not request.settings.follows_from(self.vetting.search.settings):
             self.search()
 
-    def search(self) -> None:
-        self.tabs.setCurrentWidget(self.search_tab)
-        project, request = self.project, self.search_tab.request()
+    def search(self, *, stay: bool = False) -> None:
+        if not stay:
+            self.tabs.setCurrentWidget(self.search_tab)
+        project, request = self.project, self.project.setup(REQUESTS) if stay else self.search_tab.request()
         set_request(project, request)
         self.run("search", "Searching for relations", lambda progress: run_search(project, request, progress))
 

@@ -9,7 +9,8 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QMenu, QProgressBar, QStyledItemDelegate, QWidget
 
 from specstudio.engine.arrays import Ints
-from specstudio.engine.ratios.number_text import number_format
+from specstudio.engine.label_text import with_unit
+from specstudio.engine.ratios.number_text import number_format, precision_cells
 from specstudio.engine.ratios.relations import Verdict
 from specstudio.engine.ratios.vetting import Shortlist
 from specstudio.engine.table import DataTable
@@ -31,7 +32,7 @@ VERDICT_COLOURS = {
 SECOND_LOOK_MARK = "?"
 _MARK_COLOURS = {MARKS[verdict]: colour for verdict, colour in VERDICT_COLOURS.items()}
 _AHEAD = 4
-_COLUMN_WIDTHS = (30, 62, 56, 40)
+_COLUMN_WIDTHS, _MIXED_WIDTHS = (30, 62, 56, 40), (24, 56, 84, 24)
 
 
 class _MarkPainter(QStyledItemDelegate):
@@ -96,10 +97,11 @@ class QueueView(QWidget):
             for verdict, again in zip(relations.verdict.tolist(), listed.second_look.tolist(), strict=True)
         ]
         counts = [len(hints.get(candidate, ())) or np.nan for candidate in listed.candidates.tolist()]
+        precisions, unit = precision_cells(relations)
         columns = {
             "mark": np.array(marks, str),
             "wavelength": relations.wavelength,
-            "precision": relations.precision,
+            "precision": precisions,
             "hints": np.array(counts, float),
         }
         self.table.set_table(
@@ -107,12 +109,12 @@ class QueueView(QWidget):
             headings={
                 "mark": "",
                 "wavelength": "λ (Å)",
-                "precision": f"σ ({relations.unit})" if relations.unit else "σ",
+                "precision": with_unit("σ", unit),
                 "hints": "Hints",
             },
             formats={"wavelength": ".1f", "precision": number_format(relations.unit)},
         )
-        for place, width in enumerate(_COLUMN_WIDTHS):
+        for place, width in enumerate(_COLUMN_WIDTHS if precisions is relations.precision else _MIXED_WIDTHS):
             self.table.setColumnWidth(place, width)
         self.tally.setText(
             "  ".join(f"{MARKS[v]} {listed.count(v)}" for v in (Verdict.ACCEPTED, Verdict.REJECTED))

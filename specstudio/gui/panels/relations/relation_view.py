@@ -115,7 +115,7 @@ class RelationView(QWidget):
             self._redraw()
 
     def _offer_choices(self, advisor: Advisor) -> None:
-        training, target = advisor.training, advisor.search.settings.target
+        training, target = advisor.training, advisor.search.candidates.target
         self._advisor, self.figures = advisor, None
         numbers, firsts = np.unique(training.stars.number, return_index=True)
         stars = dict(zip(training.stars.name[firsts].tolist(), numbers.tolist(), strict=True))
@@ -136,7 +136,7 @@ class RelationView(QWidget):
             action.setCheckable(True)
             action.setData(name)
         self._set_columns(
-            usual_columns(training, target)
+            usual_columns(training, advisor.search.settings.target)
             if self._chosen_columns is None
             else [name for name in self._chosen_columns if name in training.rows]
         )

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from PySide6.QtCore import QRectF
 
 from specstudio import __version__
 from specstudio.engine.arrays import Ints
 from specstudio.engine.citations import FLUX_RATIOS
-from specstudio.engine.label_text import label_title, with_unit
-from specstudio.engine.ratios.number_text import amount
+from specstudio.engine.ratios.number_text import amount, titles
 from specstudio.engine.ratios.relations import Verdict
 from specstudio.gui.panels.relations.accuracy_tab import error_lines
 from specstudio.gui.panels.relations.coverage_figures import coverage_figures
@@ -97,11 +95,11 @@ def _summary(vetting: Vetting, rows: Ints, facts: dict[str, str], rms: dict[str,
     if rms:
         lines.append(
             f"Rms error of the {len(rows):,} in the set, on unseen stars. "
-            f"{'; '.join(error_lines(rms, relations.unit))}."
+            f"{'; '.join(error_lines(rms, relations))}."
         )
     lines.append(f"Method: {FLUX_RATIOS}. Made with specstudio {__version__}.")
     page: Page = [
-        _title(f"Vetting report: flux-ratio relations for {label_title(relations.target)}"),
+        _title(f"Vetting report: flux-ratio relations for {titles(vetting.settings.target)}"),
         (QRectF(0, 38, WIDTH, 140), Words("\n".join(lines), 13)),
         (
             QRectF(0, 180, WIDTH, 36),
@@ -130,12 +128,12 @@ def _summary(vetting: Vetting, rows: Ints, facts: dict[str, str], rms: dict[str,
 
 def _index(vetting: Vetting, rows: list[int], start: int) -> Page:
     relations, first_page = vetting.listed.relations, _first_relation_page(vetting)
-    unit, names = relations.unit, relations.names()
-    precision, accuracy = with_unit("Precision", unit), with_unit("Accuracy", unit)
+    names = relations.names()
     lines: list[tuple[str, ...]] = [
-        ("Page", "Windows (Å)", precision, accuracy, "ρ", "Verdict", "Reason and note")
+        ("Page", "Windows (Å)", "Precision", "Accuracy", "ρ", "Verdict", "Reason and note")
     ]
     for row in range(start, min(start + _INDEX_ROWS, len(relations))):
+        unit = relations.unit_of(str(relations.predicts[row]))
         numbers = (
             amount(relations.precision[row], unit),
             amount(relations.accuracy[row], unit, "+"),
@@ -144,7 +142,7 @@ def _index(vetting: Vetting, rows: list[int], start: int) -> Page:
         words = ". ".join(filter(None, (relations.reason[row], relations.note[row])))
         verdict = relations.verdict[row] + " ?" * bool(vetting.listed.second_look[row])
         number = str(first_page + rows.index(row)) if row in rows else ""
-        lines.append((number, names[row], *(n.removesuffix(unit) for n in numbers), verdict, words))
+        lines.append((number, names[row], *numbers, verdict, words))
     lefts = (0, 50, 190, 300, 410, 480, 570, WIDTH)
     page: Page = [_title("The relations, most precise first")]
     for line, cells in enumerate(lines):
@@ -156,7 +154,7 @@ def _index(vetting: Vetting, rows: list[int], start: int) -> Page:
 
 def _relation(vetting: Vetting, advisor: Advisor, row: int, columns: Sequence[str]) -> Page:
     listed = vetting.listed
-    candidate, relation = int(listed.candidates[row]), listed.relations.take(np.array([row]))
+    candidate, relation = int(listed.candidates[row]), listed.relations.one(row)
     inspection, hints = advisor.inspect(candidate)
     figures = RelationFigures(advisor.search, advisor.training, candidate, inspection)
     verdict, (blue, red) = Verdict(relation.verdict[0]), relation.centres[0]

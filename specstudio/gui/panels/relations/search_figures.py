@@ -26,7 +26,7 @@ def funnel_figure(vetting: Vetting) -> FigureContent:
 
 
 def split_figure(vetting: Vetting) -> FigureContent:
-    training, sample, target = vetting.training, vetting.search.sample, vetting.settings.target
+    training, sample, target = vetting.training, vetting.search.sample, vetting.settings.labels[0]
     outside = np.delete(training.rows.numbers(target), sample.rows)
     outside = outside[np.isfinite(outside)]
     edges = np.histogram_bin_edges(sample.label, HISTOGRAM_BINS)
@@ -55,6 +55,7 @@ def split_figure(vetting: Vetting) -> FigureContent:
 def cuts_figure(vetting: Vetting, *, for_print: bool = False) -> FigureContent:
     found, settings = vetting.search.candidates, vetting.settings
     limit, listed = vetting.search.precision_limit(settings), vetting.listed.relations
+    found, listed = (each.take(each.predicts == each.target) for each in (found, listed))
     rho = np.abs(found.rho)
     rows = np.flatnonzero(
         (rho > settings.min_rho) & (found.excursion > settings.min_excursion) & (found.precision > 0)

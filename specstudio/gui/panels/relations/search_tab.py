@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import Signal
 
-from specstudio.engine.label_text import label_title, usual_unit, with_unit
-from specstudio.engine.ratios.number_text import number_format
-from specstudio.engine.ratios.search_settings import PAPER_PRECISION, SearchSettings
+from specstudio.engine.arrays import Ints
+from specstudio.engine.label_text import usual_unit, with_unit
+from specstudio.engine.ratios.number_text import number_format, precision_cells, titles
+from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.table import DataTable
 from specstudio.gui.panels.relations.search_figures import cuts_figure, funnel_figure, split_figure
 from specstudio.gui.panels.relations.showing import hide_y_axis, show_figure
@@ -23,8 +24,8 @@ from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, heading
-from specstudio.project.catalogue import catalogue, label_names
-from specstudio.project.relations.searching import Request, request_for_label, set_request
+from specstudio.project.catalogue import catalogue
+from specstudio.project.relations.searching import Request, request_for_label, searchable, set_request
 from specstudio.project.relations.vetting import Vetting, vetting_of
 
 
@@ -41,7 +42,9 @@ class SearchTab(Tab[Searched]):
     def build(self) -> None:
         self.selection = SelectionBox(self.workspace)
         self.remarks = Messages()
-        self.target = Choice(tip="The label that the relations predict: any numeric column.")
+        self.target = Choice(
+            tip="What the relations predict. For several labels, ratios are chosen for each in turn."
+        )
         self.form = SettingsForm(SearchSettings(), without=["target"])
         self.search_button = button(
             "Search", self.search_wanted.emit, "Prepare the spectra, if need be, and search.", primary=True
@@ -113,20 +116,18 @@ class SearchTab(Tab[Searched]):
 
     def _show_request(self, request: Request) -> None:
         target, table, vetting = request.settings.target, catalogue(self.project), self.state.vetting
-        self.target.set_options(
-            {label_title(name): name for name in dict.fromkeys([target, *label_names(table)])}
-        )
+        self.target.set_options({titles(name): name for name in dict.fromkeys([target, *searchable(table)])})
         self.target.set_value(target)
         if request != self._stored:
             # Only then, so that an edit elsewhere does not wipe what is being typed.
             self._stored = request
             self.selection.set_value(request.selection)
             self.form.set_value(request.settings)
-        self.form.show_field("teff_term", target != "teff")
-        usual = PAPER_PRECISION if target == "teff" else None
+        self.form.show_field("teff_term", "teff" not in request.settings.labels)
+        usual = None
         if vetting is not None:
             usual = vetting.search.precision_limit(replace(vetting.settings, max_precision=None))
-        unit = table.units.get(target) or usual_unit(target)
+        unit = table.units.get(first := request.settings.labels[0]) or usual_unit(first)
         self.form.set_unit("max_precision", unit)
         self.form.fields["max_precision"].setPlaceholderText("automatic" if usual is None else f"{usual:g}")
 
@@ -140,17 +141,21 @@ class SearchTab(Tab[Searched]):
         show_figure(self.cuts, content, keep_zoom=True)
         show_figure(self.funnel, funnel_figure(vetting))
         relations = vetting.listed.relations
-        columns = {"wavelength": relations.wavelength, "precision": relations.precision, "rho": relations.rho}
+        cells, heading = precision_cells(relations)
+        columns = {
+            "wavelength": relations.wavelength,
+            "precision": cells,
+            "rho": relations.rho,
+            "verdict": relations.verdict,
+        }
         headings = {
             "wavelength": "λ (Å)",
-            "precision": with_unit("Precision", relations.unit),
+            "precision": with_unit("Precision", heading),
             "rho": "ρ",
             "verdict": "Verdict",
         }
         formats = {"wavelength": ".1f", "precision": number_format(relations.unit), "rho": "+.3f"}
-        self.table.set_table(
-            DataTable(columns | {"verdict": relations.verdict}), headings=headings, formats=formats
-        )
+        self.table.set_table(DataTable(columns), headings=headings, formats=formats)
         self.vet_button.setEnabled(len(relations) > 0)
         self.vet_button.setText(f"Vet these {len(relations):,} relations" if len(relations) > 1 else "Vet")
 
@@ -175,13 +180,22 @@ class SearchTab(Tab[Searched]):
         if ended:
             self._store()
 
+    def _plotted_rows(self) -> Ints:
+        """The cuts' plot has the relations for the first label."""
+        assert self.state.vetting is not None
+        relations = self.state.vetting.listed.relations
+        return np.flatnonzero(relations.predicts == relations.target)
+
     def _point_at(self, key: str, index: int) -> None:
         if key == "listed":
-            self.table.select_rows(np.array([index]))
+            self.table.select_rows(self._plotted_rows()[[index]])
             self._mark_selected()
 
     def _mark_selected(self) -> None:
-        listed, rows = self.cuts.layers.get("listed"), self.table.selected_rows()
+        listed, rows = (
+            self.cuts.layers.get("listed"),
+            np.isin(self._plotted_rows(), self.table.selected_rows()),
+        )
         if isinstance(listed, Points):
             self.cuts.put(
                 "selected",

@@ -22,7 +22,7 @@ from specstudio.project.relations.stability import Stability, stability_of
 _SERIES = (
     ("This relation", Colour.PURPLE),
     ("Set, weighted median", Colour.ORANGE),
-    ("Set, covariance weights", Colour.BLUE),
+    ("Set, joint fit", Colour.BLUE),
 )
 
 
@@ -60,6 +60,7 @@ class StabilityTab(Tab[Advised]):
         vetting = self.state.vetting
         rows = working_rows(vetting)
         self.which.setText(working_text(vetting))
+        rows = rows[vetting.listed.relations.predicts[rows] == vetting.settings.labels[0]]
         relations = vetting.listed.relations.take(rows)
         candidates = vetting.listed.candidates[rows].tolist()
         self.relation.set_options(
@@ -67,8 +68,10 @@ class StabilityTab(Tab[Advised]):
         )
         if self._wanted[:1] != (vetting.search,):
             self._row = None
-        if self._wanted != (vetting.search, candidates):
-            self._wanted = (vetting.search, candidates)
+        if self._wanted != (
+            wanted := (vetting.search, vetting.listed.candidates[working_rows(vetting)].tolist())
+        ):
+            self._wanted = wanted
             self.cancel("stability")
             self._clear(waiting=False)
 
@@ -141,7 +144,9 @@ class StabilityTab(Tab[Advised]):
         show_figure(
             self.slope, FigureContent(Axis("Continuum slope (% per Å)"), shift, tilts, "Continuum slope")
         )
-        moved = np.abs(slope.change(slope.relation_value)[-1])
+        moved = np.where(
+            relations.predicts == relations.target, np.abs(slope.change(slope.relation_value)[-1]), np.nan
+        )
         scale = ColourScale.spanning("Excursion", relations.excursion)
         layers = {
             "relations": Points(relations.spacing, moved, relations.excursion, scale=scale),

@@ -15,6 +15,7 @@ from specstudio.engine.ratios.vetting import Decision, Reason, Shortlist
 from specstudio.gui.panels.relations.advice_bar import AdviceBar
 from specstudio.gui.panels.relations.decision_bar import DecisionBar
 from specstudio.gui.panels.relations.heading_bar import HeadingBar
+from specstudio.gui.panels.relations.outliers_view import OutliersView
 from specstudio.gui.panels.relations.queue_view import QueueView
 from specstudio.gui.panels.relations.relation_view import RelationView
 from specstudio.gui.tab import Tab
@@ -24,15 +25,13 @@ from specstudio.project.relations.advice import Advised
 from specstudio.project.relations.queue import next_row, to_do
 from specstudio.project.relations.vetting import annotate, decide, promote
 
-KEYS = (
-    "← → step through the list · 1 to 9 reject with a reason · H highlights the selected star · Ctrl+Z undoes"
-)
+KEYS = "← → step · 1 to 9 reject with a reason · H highlights the selected star · X leaves its spectrum out"
 JOB_DELAY_MS = 120
 """The screen is drawn first. Whoever pages faster than this is not reading the gain."""
 
 
 class VetTab(Tab[Advised]):
-    edited, turned, finished = Signal(), Signal(), Signal()
+    edited, turned, finished, search_wanted = Signal(), Signal(), Signal(), Signal()
 
     current = -1
     """The candidate on the screen."""
@@ -49,7 +48,11 @@ class VetTab(Tab[Advised]):
         self._gain_for: tuple[object, ...] = ()
         self.queue, self.view, self.advice = QueueView(), RelationView(self.workspace.selection), AdviceBar()
         self.bar = DecisionBar()
-        self.heading = HeadingBar(self.view.outsiders, self.view.star, self.view.columns_button)
+        self.outliers = OutliersView(self.context)
+        self.outliers.changed.connect(self.search_wanted)
+        self.heading = HeadingBar(
+            self.view.outsiders, self.view.star, self.outliers, self.view.columns_button
+        )
         self.outcome = ElidedLabel()
         self.runner_up = button(
             "Try the runner-up (U)",
@@ -86,6 +89,7 @@ class VetTab(Tab[Advised]):
             "B": bar.back.click,
             "N": bar.note.setFocus,
             "U": self.take_runner_up,
+            "X": self.outliers.toggle_selected,
             "H": self.view.highlight_selected_star,
             **{
                 str(n): partial(self.decide, Verdict.REJECTED, reason.value)
@@ -111,9 +115,14 @@ class VetTab(Tab[Advised]):
         vetting, advisor = self.state
         listed, before = vetting.listed, self.previous
         self.queue.show_list(listed, advisor.known_hints)
+        self.outliers.show_list(advisor.frequent_outliers(listed.candidates), len(listed))
         if before is None or before.vetting.search is not vetting.search:
             # Another search numbers its candidates differently.
-            self.current, self._history, self._just_rejected = -1, [], None
+            same = before.vetting.name(self.current) if before and self.current >= 0 else None
+            self.current = dict(zip(listed.relations.names(), listed.candidates.tolist(), strict=True)).get(
+                same or "", -1
+            )
+            self._history, self._just_rejected = [], None
         elif not self._editing:
             self._follow_undo(before.vetting.listed.decisions, listed.decisions)
         if listed.row_of(self.current) is None:
@@ -170,7 +179,8 @@ class VetTab(Tab[Advised]):
             if self._offered is None:
                 text += "No runner-up is free to take its place."
             else:
-                precision = amount(vetting.search.candidates.precision[self._offered], listed.relations.unit)
+                offered = vetting.search.candidates.one(self._offered)
+                precision = amount(offered.precision[0], offered.unit)
                 text += f"It had displaced {vetting.name(self._offered)}, precision {precision}."
         finished = not to_do(listed).any()
         if finished and self._offered is None:
@@ -187,7 +197,7 @@ class VetTab(Tab[Advised]):
 
     def _measure_gain(self) -> None:
         advisor, candidate = self.state.advisor, self.current
-        accepted, unit = self._accepted(), self._listed.relations.unit
+        accepted, unit = self._accepted(), advisor.search.candidates.one(candidate).unit
         self.run(
             "gain",
             "Weighing the relation",

@@ -1,4 +1,4 @@
-"""What is Teff for these new spectra, and how well is it known?"""
+"""What are Teff, log g and [Fe/H] for these new spectra, and how well are they known?"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,8 +45,8 @@ class ThermometerPanel(Panel):
         self.sidebar.table_wanted.connect(self.ask_for_relations)
         self.empty = EmptyState(
             "No spectra yet",
-            "Drop raw spectra here. Each is shifted to rest, degraded to the relations' resolution and "
-            "measured; it need not be normalised.",
+            "Drop raw spectra here for Teff, log g and [Fe/H]. Each is shifted to rest, degraded to the "
+            "relations' resolution and measured; it need not be normalised.",
             ("Open spectra…", self.ask_for_spectra),
         )
         self.unmeasured = EmptyState(

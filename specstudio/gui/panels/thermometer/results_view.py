@@ -12,7 +12,7 @@ from specstudio.gui.widgets.layout import column, split
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.view import Context, View
 from specstudio.project.thermometer.inspecting import Results
-from specstudio.project.thermometer.rows import label_columns
+from specstudio.project.thermometer.wording import labels_in
 
 
 class ResultsView(View):
@@ -31,24 +31,15 @@ class ResultsView(View):
 
     def show_result(self, results: Results) -> None:
         relations, table = results.measured.relations, results.table
-        value, _, statistical, systematic, median = label_columns(relations)
-        headings = {
-            "name": "Spectrum",
-            value: with_unit(label_title(relations.target), relations.unit),
-            statistical: "± stat.",
-            systematic: "± sys.",
-            median: "Median",
-            "label": "Label",
-            "n_relations": "Relations",
-            "rv": "rv (km/s)",
-            "remark": "Flags",
-        }
-        if np.isnan(table["label"]).all():
-            del headings["label"]
-        formats = dict.fromkeys(
-            [value, systematic, median, "label"], number_format(relations.unit, rough=True)
-        )
-        formats |= {"rv": ".1f", statistical: ".1f" if relations.unit == "K" else ".2g"}
+        headings, formats = {"name": "Spectrum"}, {"rv": ".1f"}
+        for label in labels_in(table.columns):
+            unit = relations.unit_of(label)
+            headings |= {label: with_unit(label_title(label), unit * (unit != "dex")), f"e_{label}": "±"}
+            formats |= dict.fromkeys([label, f"e_{label}"], number_format(unit, rough=True))
+        others = {f"{relations.target}_median": "Median", "label": "Label"}
+        formats |= dict.fromkeys(others, formats[relations.target])
+        headings |= {name: title for name, title in others.items() if np.isfinite(table[name]).any()}
+        headings |= {"n_relations": "Relations", "rv": "rv (km/s)", "remark": "Flags"}
         remarks = np.where(table["reason"] == "", table["flags"], table["reason"])
         self.table.set_table(table.with_columns({"remark": remarks}), headings=headings, formats=formats)
         self.tabs.present(results)

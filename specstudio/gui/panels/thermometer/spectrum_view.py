@@ -4,10 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from specstudio.engine.arrays import Bools
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.ratios.estimate import Use
-from specstudio.engine.ratios.number_text import number_format
+from specstudio.engine.ratios.number_text import amount
+from specstudio.gui.panels.relations.showing import show_figure
+from specstudio.gui.panels.thermometer.kiel import kiel_figure
 from specstudio.gui.plots import Bands, Curve, Envelope, Marker, Plot, Points
 from specstudio.gui.plots.points import Symbol
 from specstudio.gui.tab import Tab
@@ -15,9 +18,9 @@ from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.layout import button, column, row, split
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.text import ElidedLabel
-from specstudio.project.thermometer.inspecting import Results, SpectrumDetail, explain_flags, inspect_spectrum
+from specstudio.project.thermometer.inspecting import Results, SpectrumDetail, inspect_spectrum
 from specstudio.project.thermometer.measuring import Measured
-from specstudio.project.thermometer.rows import label_columns
+from specstudio.project.thermometer.wording import details, explain_flags, headline, labels_in
 
 _STYLES: dict[Use, tuple[str, Colour, Symbol]] = {
     Use.NOT_AMONG_BEST: ("not among the best", Colour.GREY, "ring"),
@@ -46,7 +49,8 @@ class MeasurementView(Tab[Results]):
             stepper.setFixedSize(26, 18)
             stepper.setStyleSheet("padding: 0")
             self.windows.header.insertWidget(place + 1, stepper)
-        plots = split((self.values, 3), (self.windows, 2))
+        self.kiel = Plot()
+        plots = split((split((self.values, 1), (self.windows, 1), vertical=True), 1), (self.kiel, 1))
         self.setLayout(column(row(self.headline), self.detail, self.flags, (plots, 1), spacing=3, margin=4))
 
     def follow_selection(self) -> None:
@@ -57,24 +61,19 @@ class MeasurementView(Tab[Results]):
         self._shown, self._inspection = (measured, result["id"]), None
         self.cancel("inspect")
         self.flags.clear("flags")
+        self.kiel.setVisible({"teff", "logg"} <= set(labels_in(result)))
         if result["reason"]:
             self.headline.set_text(f"{result['name']} was not measured")
             self.detail.set_text("")
+            self.kiel.draw({})
             self._show(InputError(result["reason"]))
             return
         relations, project = measured.relations, self.project
-        value, self._error, statistical, systematic, median = (
-            result[name] for name in label_columns(relations)
-        )
-        style, unit = number_format(relations.unit, rough=True), relations.unit
-        self.headline.set_text(
-            f"{label_title(relations.target)} = {value:{style}} ± {statistical:{style}} (statistical) "
-            f"± {systematic:{style}} (systematic) {unit}"
-        )
-        self.detail.set_text(
-            f"{result['name']}, from {result['n_relations']:,} of {len(relations):,} relations. "
-            f"The weighted median is {median:{style}} {unit}."
-        )
+        self._error = result[f"e_{relations.target}"]
+        self.headline.set_text(headline(relations, result))
+        self.detail.set_text(details(relations, result))
+        if not self.kiel.isHidden():
+            show_figure(self.kiel, kiel_figure(relations, result))
         tell = self.flags.info if result["sound"] else self.flags.warning
         tell("flags", explain_flags(result["flags"]))
 
@@ -105,7 +104,7 @@ class MeasurementView(Tab[Results]):
             "value": Marker(y=estimate.value, colour=Colour.INK),
         }
         for use, (name, colour, symbol) in _STYLES.items():
-            if (chosen := estimate.use == use).any():
+            if (chosen := self._plotted(use)).any():
                 x, y = relations.wavelength[chosen], estimate.predictions[chosen]
                 errors = estimate.noise[chosen] if use == Use.USED else None
                 layers[use.name] = Points(
@@ -120,13 +119,21 @@ class MeasurementView(Tab[Results]):
         self.values.set_labels(y=with_unit(label_title(relations.target), relations.unit))
         self.values.draw(layers)
         still_there = 0 <= self.relation < len(relations) and estimate.use[self.relation] != Use.NOT_COVERED
-        self._show_relation(self.relation if still_there else int(np.argmax(estimate.weights)))
+        self._show_relation(
+            self.relation
+            if still_there
+            else int(np.argmax(estimate.weights * (relations.predicts == relations.target)))
+        )
+
+    def _plotted(self, use: Use) -> Bools:
+        """Only the relations for the first label have a place on its axis."""
+        assert self._inspection is not None
+        relations = self._inspection.relations
+        return (self._inspection.measurement.estimate.use == use) & (relations.predicts == relations.target)
 
     def _pick(self, key: str, index: int) -> None:
         if self._inspection is not None and key in Use.__members__:
-            self._show_relation(
-                int(np.flatnonzero(self._inspection.measurement.estimate.use == Use[key])[index])
-            )
+            self._show_relation(int(np.flatnonzero(self._plotted(Use[key]))[index]))
 
     def _step(self, direction: int) -> None:
         if self._inspection is not None:
@@ -141,10 +148,20 @@ class MeasurementView(Tab[Results]):
         excerpt, value = self._inspection.excerpt(relation), estimate.predictions[[relation]]
         self.values.put(
             "chosen",
-            Points(relations.wavelength[[relation]], value, symbol="ring", size=13, colour=Colour.INK),
+            Points(
+                relations.wavelength[[relation]],
+                value,
+                symbol="ring",
+                size=13,
+                colour=Colour.INK,
+                in_view=False,
+            ),
         )
-        given = f"{value[0]:{number_format(relations.unit, rough=True)}} {relations.unit}"
-        title = f"Ratio {estimate.ratios[relation]:.3f}: {given}, weight {estimate.weights[relation]:.1%}"
+        label = str(relations.predicts[relation])
+        given = f"{label_title(label)} {amount(value[0], relations.unit_of(label), rough=True)}"
+        title = (
+            f"Ratio {estimate.ratios.values[relation]:.3f}: {given}, weight {estimate.weights[relation]:.1%}"
+        )
         self.windows.set_labels(title=title)
         self.windows.draw(
             {

@@ -68,7 +68,16 @@ class StarView(Tab[Results]):
         elif dated:
             axis, x = "MJD", rows["mjd"]
         scale = ColourScale.spanning("MJD", rows["mjd"]) if dated and len(rows) > 1 else None
-        errors, labelled = rows[f"e_{relations.target}_stat"], np.isfinite(rows["label"]).any()
+        errors, labelled = (
+            rows[
+                next(
+                    name
+                    for name in (f"e_{relations.target}_repeat", f"e_{relations.target}_stat")
+                    if name in rows
+                )
+            ],
+            np.isfinite(rows["label"]).any(),
+        )
         x_range = (0.0, 1.0) if axis == "Phase" else None
         self.values.set_labels(
             title="Measured, and labels as rings" if labelled else "Measured", x=axis, y=with_unit(name, unit)
