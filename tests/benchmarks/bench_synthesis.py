@@ -13,20 +13,21 @@ import numpy as np
 import psutil
 from scipy.optimize import least_squares
 
-from specstudio.api.psm import build_model, plan_models
+from specstudio.api.psm import build_model, calibrate_model, fit_spectra, plan_models
 from specstudio.api.synthesis import synthesize_spectra
 from specstudio.engine.cores import usable_cores
 from specstudio.engine.psm.fit import Fitter
 from specstudio.engine.psm.fit_settings import FitSettings
 from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.synthesis.composition import photosphere
-from specstudio.io.spectra import open_spectra
+from specstudio.io.spectra import open_spectra, write_stack
 from specstudio.io.synthesis import pysme_worker
 from specstudio.io.synthesis.built_in import OTHER_PYTHON
 from specstudio.io.synthesis.processes import Patience
 from specstudio.project.synthesis.abundances import ABUNDANCES
 from specstudio.project.synthesis.codes import CodeSettings
 from specstudio.project.synthesis.in_project import SynthesisSetup, synthesis_for
+from specstudio.project.where import rows_where
 from tests.benchmarks.harness import best_time, duration
 from tests.synthesis import needs_pysme
 
@@ -116,6 +117,37 @@ def test_refining_and_speed(report, tmp_path):
         f"Direct synthesis, labels only: {duration(direct)} for {len(calls)} spectra",
         "1000x",
         direct / quick >= 1000,
+    )
+
+
+def test_dwarfs_calibrated_on_twelve_stars(shared, report, tmp_path):
+    ranges = "teff=4900:6700, logg=3.6:4.9, feh=-1.1:0.5, vturb=0.4:2.2, alpha=-0.1:0.4"
+    points = plan_models(ranges=ranges, count=44)
+    synthesize_spectra(points, ranges="4820-5450", fwhm=1.35, output=tmp_path / "dwarfs.fits")
+    judge_on_dwarfs(build_model(tmp_path / "dwarfs.fits"), shared, report, tmp_path)
+
+
+def judge_on_dwarfs(model, shared, report, folder):
+    library = open_spectra(shared / "libraries" / "indous_fgk.fits")
+    known, stack, names = library.labels, library.stack(), ("teff", "logg", "feh")
+    dwarfs = rows_where(
+        known, "teff > 5000 and teff < 6600 and logg > 3.7 and logg < 4.8 and feh > -1 and feh < 0.45"
+    )
+    draws = []
+    for seed in range(10):
+        rows = np.random.default_rng(seed).permutation(np.arange(len(known))[dwarfs])
+        for name, some in {"reference.fits": rows[:12], "others.fits": rows[12:112]}.items():
+            write_stack(folder / name, stack.take(some), known.take(some))
+        fits = fit_spectra(calibrate_model(model, folder / "reference.fits"), folder / "others.fits")
+        draws.append([np.nanmean((np.array(fits[it]) - known[it][rows[12:112]]) ** 2) ** 0.5 for it in names])
+    rms, within = np.median(draws, axis=0), np.all(np.array(draws) <= [80, 0.15, 0.07], axis=1)
+    report(
+        "100 Indo-US dwarfs, by a computed model calibrated on 12 others",
+        "{:.0f} K / {:.3f} / {:.3f}".format(*rms)
+        + f" rms, the median of 10 draws; {within.sum()} meet the target",
+        "The worst: {:.0f} K / {:.3f} / {:.3f}".format(*np.max(draws, axis=0)),
+        "80 K / 0.15 / 0.07",
+        np.all(rms <= [80, 0.15, 0.07]),
     )
 
 
