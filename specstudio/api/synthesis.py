@@ -60,9 +60,8 @@ def synthesize_spectra(
     synthesis.code.check(table.numeric_names())
     count = min(len(table), refining.most_points) if refining.target_error else len(table)
     if batch.scheduler is None and (seconds := synthesis.seconds(count, batch)):
-        note(
-            f"{'At most ' * bool(refining.target_error)}{count:,} spectra of {coverage}: about {duration(seconds)}."
-        )
+        most = "At most " if refining.target_error else ""
+        note(f"{most}{count:,} spectra of {coverage}: about {duration(seconds)}.")
     run = run_synthesis(synthesis, table, path, refining, batch, code.time_limit, progress)
     _note_failures(run.failures)
     meta = {**synthesis.code.record(), "summary": str(run), "rounds": [list(it) for it in run.rounds]}

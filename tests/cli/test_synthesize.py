@@ -180,7 +180,7 @@ def test_without_pysme_the_command_says_what_to_do(synthesize, monkeypatch):
 
 
 @needs_pysme
-def test_the_built_in_code_gives_the_suns_lines(tmp_path, cli):
+def test_the_built_in_code_gives_the_suns_lines(tmp_path, cli, monkeypatch):
     """Fe I 6151 has 50 mA in the Sun. The weak Na I 6154 must grow with sodium, but less than twofold."""
     rows = (
         "sun,5772,4.44,0,1,0,0",
@@ -190,6 +190,7 @@ def test_the_built_in_code_gives_the_suns_lines(tmp_path, cli):
     )
     (tmp_path / "points.csv").write_text("name,Teff,logg,[Fe/H],vmic,[Na/Fe],vsini\n" + "\n".join(rows))
     options = "--range", "6150:6156", "6564:6565", "--resolution", "100000", "--workers", "1"
+    monkeypatch.chdir(tmp_path)
     result = cli("psm", "synthesize", tmp_path / "points.csv", *options, "-o", tmp_path / "stack.fits")
     assert result.exit_code == 1 and "hot. Teff is 9000" in result.output
     stack = open_spectra(tmp_path / "stack.fits").stack()
@@ -202,6 +203,7 @@ def test_the_built_in_code_gives_the_suns_lines(tmp_path, cli):
     assert 1.3 < width(6154.225)[1] / width(6154.225)[0] < 2
     assert stack.flux[2].min() > stack.flux[0].min() and 0.6 < stack.flux[0, -1] < 0.9
     assert fits.getheader(tmp_path / "stack.fits")["SYNLINES"].startswith("Gaia-ESO")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["points.csv", "stack.fits"]
 
 
 def test_a_plan_mixes_a_catalogue_with_ranges_and_names_its_points(tmp_path):

@@ -86,8 +86,9 @@ def _compute(request: Any) -> dict[str, Any]:
 
 def main(home: str) -> None:
     answers = os.fdopen(os.dup(1), "w", buffering=1)
-    # The library prints, and PySME writes 30 MB to the home folder when it is first imported.
+    # The library prints and leaves a log where it runs, and PySME's first import writes to the home folder.
     os.dup2(2, 1)
+    os.chdir(home)
     os.environ["HOME"] = home
     with Path(home, "lock").open("w") as lock:
         # Or one process would read the files that another has half written.
