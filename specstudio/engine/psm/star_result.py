@@ -47,6 +47,10 @@ def fit_star(
     found = problem.solve(watch and (lambda step: watch(_snapshot(problem, step, curves=True))))
     fit, weighting = _snapshot(problem, found, curves=curves), found.weights.weighting
     point, reported = found.point, np.array([*range(n), n + 2, n, n + 1])[: len(fit.names)]
+    if np.all(problem.high[n : n + 2] > problem.low[n : n + 2]):
+        # Narrow lines cannot tell the two widths apart, but neither can be larger than their sum allows.
+        room = point[n : n + 2].sum() + found.curvature[0].diagonal()[n : n + 2].clip(1e-30) ** -0.5
+        vague[n : n + 2] = (2 * room) ** -2
     formal, statistical = weighting.covariance(
         found.curvature + np.diag(vague * found.excess), found.overlap, problem.low, problem.high
     )

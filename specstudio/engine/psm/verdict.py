@@ -20,13 +20,15 @@ from specstudio.engine.psm.labels import element_of
 from specstudio.engine.psm.misfit import Misfit
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.results import FitFlag, Quality, TrainingRegion
-from specstudio.engine.psm.trial import MISFIT_POWER
+from specstudio.engine.psm.trial import MISFIT_POWER, Trial
 
 INDEPENDENT_LINES = 8
 """Errors of physics are shared by many lines, so a label's error averages down over no more than these."""
 FLOORS = {"teff": 100.0, "logg": 0.15, "abundance": 0.08}
 """K and dex. Analyses of one dwarf star with different line lists and atmospheres differ by about this, which
 residuals cannot show: it is the part of the mismatch that looks like other labels."""
+OTHER_FLOOR = 0.25
+"""For any other label, such as microturbulence, as a share of its spread in training."""
 GROSS_MISMATCH = 0.4
 """Residuals this large beside the lines themselves are those of another kind of star, not of poor physics."""
 MOST_CLIPPED = 0.1
@@ -71,7 +73,9 @@ class Judge:
         kinds = [
             "abundance" if element_of(name) else re.sub("[^a-z]", "", name.lower()) for name in model.labels
         ]
-        self._floors = np.array([FLOORS.get(kind, 0) for kind in kinds]) / model.scale
+        self._floors = np.nan_to_num(
+            [FLOORS.get(kind, np.nan) for kind in kinds] / model.scale, nan=OTHER_FLOOR
+        )
 
     @cached_property
     def _shares(self) -> Floats:
@@ -79,37 +83,17 @@ class Judge:
 
     def __call__(self, found: Minima) -> Verdicts:
         model, trial, misfit, n = self._model, self._model.trial, found.misfit, len(self._model.labels)
-        excess = found.chi2_ratio.clip(1)[:, None, None]
-        own = found.formal - found.statistical
         unexplained = misfit.unexplained(model.error.tail)
-        gross = (unexplained > GROSS_MISMATCH**2 * misfit.lines) | (
-            (unexplained == 0) & (found.chi2_ratio > POOR_CHI2)
+        gross = np.where(
+            unexplained > 0, unexplained > GROSS_MISMATCH**2 * misfit.lines, found.chi2_ratio > POOR_CHI2
         )
-        unlike = np.zeros(len(found.labels), bool)
         if trial is not None and trial.is_telling:
-            values = model.unscaled(found.labels)
-            factors = np.r_[trial.inflation, np.ones(own.shape[1] - n)]
-            systematic = own * np.outer(factors, factors) * misfit.total[:, None, None] ** MISFIT_POWER
-            # A hot star passes for a metal-poor one by a little of both, so the two add up.
-            worse = misfit.total / (trial.misfit_limit * trial.usual_misfit(values))
-            wider = found.broadening / max(trial.widest, model.profile_velocity / 2)
-            strange = np.hypot(worse, wider) > 1
-            poor, unlike = strange & (worse >= wider), strange & (worse < wider)
-            doubted = np.zeros(len(unlike), bool)
-            if model.is_calibrated:
-                doubted = strange | self._beyond_references(values)
-                poor, unlike = poor & gross, np.zeros(len(unlike), bool)
+            systematic, poor, unlike, doubted = self._by_trial(found, trial, gross)
         else:
-            systematic, poor = own * excess, gross
-            if (
-                self._settings.error_use(model) == ErrorUse.WEIGHT
-                and model.error.label_covariance is not None
-            ):
-                floor = model.error.label_covariance * np.outer(found.free, found.free)
-                systematic[:, :n, :n] += found.scale[:, None, None] * floor
-            # An observed model without a trial is one of an earlier format, or of very few stars.
+            systematic, poor, unlike = self._by_flux_error(found), gross, np.zeros(len(gross), bool)
             doubted = (unexplained > 0) | model.is_calibrated
-        statistical = found.statistical * np.where(doubted[:, None, None], 1, excess)
+        # Without a mismatch to blame, a large chi-square means that the stated errors are too small.
+        statistical = found.statistical * np.where(doubted, 1, found.chi2_ratio.clip(1))[:, None, None]
         if doubted.any():
             systematic[doubted] += self._mismatch(found, unexplained)[doubted]
         if self._settings.poor_fit is not None:
@@ -124,16 +108,33 @@ class Judge:
             FitFlag.UNCALIBRATED: doubted,
         }
         flags = [tuple(flag for flag in raised if raised[flag][row]) for row in range(len(poor))]
-        formal = np.sqrt(np.einsum("rii->ri", own)[:, :n].clip(0)) * model.scale
+        formal = np.sqrt(np.einsum("rii->ri", found.formal - found.statistical)[:, :n].clip(0)) * model.scale
         qualities = list(map(Quality, formal, misfit.total.tolist(), found.broadening.tolist()))
         return Verdicts(statistical, systematic, flags, qualities)
 
-    def _beyond_references(self, values: Floats) -> Bools:
-        assert self._model.trial is not None
-        low, high = self._model.trial.fitted_span
-        margin = REFERENCE_MARGIN * (high - low)
-        beyond = (values < low - margin) | (values > high + margin)
-        return beyond[:, np.isfinite(self._model.trial.known).any(axis=0)].any(axis=1)
+    def _by_flux_error(self, found: Minima) -> Floats:
+        floor, n = self._model.error.label_covariance, len(self._model.labels)
+        systematic = (found.formal - found.statistical) * found.chi2_ratio.clip(1)[:, None, None]
+        if floor is not None and self._settings.error_use(self._model) == ErrorUse.WEIGHT:
+            systematic[:, :n, :n] += found.scale[:, None, None] * floor * np.outer(found.free, found.free)
+        return systematic
+
+    def _by_trial(self, found: Minima, trial: Trial, gross: Bools) -> tuple[Floats, Bools, Bools, Bools]:
+        """The systematic covariance; and which fits are poor, have too broad lines, or are uncalibrated."""
+        model, misfit, values = self._model, found.misfit.total, self._model.unscaled(found.labels)
+        factors = np.r_[trial.inflation, np.ones(found.formal.shape[1] - len(model.labels))]
+        systematic = (found.formal - found.statistical) * np.outer(factors, factors)
+        systematic *= misfit[:, None, None] ** MISFIT_POWER
+        # A hot star passes for a metal-poor one by a little of both, so the two add up.
+        worse = misfit / (trial.misfit_limit * trial.usual_misfit(values))
+        wider = found.broadening / max(trial.widest, model.profile_velocity / 2)
+        strange, nobody = np.hypot(worse, wider) > 1, np.zeros(len(values), bool)
+        if not model.is_calibrated:
+            return systematic, strange & (worse >= wider), strange & (worse < wider), nobody
+        low, high = trial.fitted_span
+        beyond = np.abs(values - (low + high) / 2) > (0.5 + REFERENCE_MARGIN) * (high - low)
+        doubted = strange | beyond[:, np.isfinite(trial.known).any(axis=0)].any(axis=1)
+        return systematic, (worse > 1) & gross, nobody, doubted
 
     def _mismatch(self, found: Minima, unexplained: Floats) -> Floats:
         """The covariance that the residuals would cause as noise, had a label at most INDEPENDENT_LINES:

@@ -71,6 +71,8 @@ def test_rotation_is_told_from_gaussian_broadening():
     found = Fitter(toy_model(), FitSettings(rotation=True)).fit(noisy(flux, 0, 2000))
     assert found.names[3:] == ("rv", "broadening", "vsini")
     assert found.values[3:] == pytest.approx([0, 10, 25], abs=1) and found.errors[-1] < 0.5
+    still = Fitter(toy_model(), FitSettings(rotation=True)).fit(noisy(flux_of(STAR), 0, 300))
+    assert np.all(still.values[-2:] + still.errors[-2:] < 5)
 
 
 def test_rest_masks_move_with_the_star():
