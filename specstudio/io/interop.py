@@ -47,11 +47,11 @@ def from_astropy(table: Any) -> DataTable:
 
 def to_astropy(table: DataTable, meta: Mapping[str, Any] | None = None) -> Any:
     """A QTable, in which each column with a unit that astropy knows is a Quantity."""
-    from astropy.table import Column, QTable
+    from astropy.table import QTable
 
     units = {name: parse_unit(table.units[name]) for name in table.numeric_names() if table.units.get(name)}
     columns = {
-        name: Column(values, name=name) if units.get(name) is None else values * units[name]
+        name: values.copy() if units.get(name) is None else values * units[name]
         for name, values in table.columns.items()
     }
     return QTable(columns, meta=dict(meta or {}), copy=False)

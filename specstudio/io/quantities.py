@@ -51,7 +51,8 @@ _IN_CONTEXT = {
 }
 """By the unit that is wanted: the hours of an angle are no time, and the "ms" of a velocity is m/s."""
 _LOGARITHM = re.compile(r"\[(.+)\]|(?:dex|log|log10) ?[(\[](.+)[)\]]|log(?:10)? (.+)")
-_NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) ?(°|[a-z]*)")
+_NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) ?(°|[a-z]*|[a-z]+ ?/ ?[a-z]+)")
+_ZONE = re.compile(r"(?i)\b(?:utc?|gmt) ?([-+]) ?(\d\d?)(?::?(\d\d)|(\.\d+))? ?h?(?![\w,.]| \d)")
 _BRACKETED = re.compile(r"\[([^\[\]]+)\]|\(([^()]+)\)")
 
 _MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
@@ -109,6 +110,12 @@ def is_unit_of(unit: str, to: str) -> bool:
     return _respelled(unit, to) == to or parse_unit(unit, to) is not None
 
 
+def unit_ratio(unit: str, to: str) -> float | None:
+    """How many of `to` make one `unit`, where both are as a file spells them. None if they are unlike."""
+    one, other = parse_unit(unit), parse_unit(to)
+    return float(one.to(other)) if None not in (one, other) and one.is_equivalent(other) else None
+
+
 def logarithm_of(unit: str) -> str:
     """ "K" for "dex(K)", "log(K)" or the "[K]" of CDS. Empty for a linear unit."""
     match = _LOGARITHM.fullmatch(unit.strip())
@@ -158,8 +165,14 @@ def angle_in_degrees(text: str, unit: str, what: str, is_ra: bool = False) -> fl
     """A sexagesimal angle, or a number in `unit` (degrees if there is none). None for other text."""
     if (degrees := sexagesimal_degrees(text, in_hours=is_ra)) is not None:
         return degrees if abs(degrees) <= 360 else sexagesimal_degrees(text)
-    number = _NUMBER_AND_UNIT.fullmatch(text.strip().lower().replace("−", "-"))
-    return float(convert(float(number[1]), number[2] or unit, "deg", what)) if number else None
+    number = number_and_unit(text)
+    return float(convert(number[0], number[1] or unit, "deg", what)) if number else None
+
+
+def number_and_unit(text: str) -> tuple[float, str] | None:
+    """Of a value that is written with its unit, as in "1200 s" or "-21.5 km/s"."""
+    match = _NUMBER_AND_UNIT.fullmatch(text.strip().lower().replace("−", "-"))
+    return (float(match[1]), match[2]) if match else None
 
 
 def julian_label(text: str) -> str:
@@ -270,6 +283,24 @@ def clock_hours(text: str) -> float | None:
         return None
     hours = int(match[1]) % 12 + 12 * (match[4] == "p") if match[4] else int(match[1])
     return hours + float(match[2] or 0) / 60 + float((match[3] or "0").replace(",", ".")) / 3600
+
+
+def zone_hours(text: str) -> float:
+    """How far the zone that a heading or a comment names, as in "UTC+2" or "UT-03:30", is ahead of UTC."""
+    zone = _ZONE.search(_plain(text))
+    hours = int(zone[2]) + int(zone[3] or 0) / 60 + float(zone[4] or 0) if zone else 0.0
+    return -hours if zone and zone[1] == "-" else hours
+
+
+def unpacked(number: float, layout: str) -> str:
+    """ "+06:29:12.000" for 62912 in the layout "hhmmss", and "+06:30:00.000" for 630 in "hhmm"."""
+    digits = f"{number * (1 if 'ss' in layout.lower() else 100):+011.3f}"
+    return re.sub(r"(\d\d)(\d\d)(\d\d\.)", r"\1:\2:\3", digits)
+
+
+def is_packed(unit: str) -> bool:
+    """Whether it is a layout such as "hhmmss.s", which `unpacked` reads."""
+    return bool(re.fullmatch(r"(?i)[-+]?(?:hh|dd)mm(?:ss(?:\.s*)?)?", unit.strip()))
 
 
 def in_utc(mjd: float, scale: str, what: str) -> float:

@@ -12,6 +12,7 @@ from specstudio.engine.errors import InputError
 from specstudio.io.fits import Hdu
 from specstudio.io.header import Header
 from specstudio.io.limits import MAX_PIXELS, MAX_SPECTRA, check_limit
+from specstudio.io.quantities import unit_ratio
 from specstudio.io.spectra.axis import has_axis, read_axis
 from specstudio.io.spectra.columns import (
     Roles,
@@ -28,8 +29,9 @@ from specstudio.io.spectra.columns import (
 )
 from specstudio.io.spectra.contents import Contents, Evidence, Rows, Segment, held
 from specstudio.io.spectra.grouping import repeats, span
-from specstudio.io.spectra.options import ReadOptions
+from specstudio.io.spectra.options import ErrorKind, ReadOptions
 from specstudio.io.spectra.units import evident_unit
+from specstudio.io.tables.names import split_unit
 
 _ONE_WAY = 0.8
 """The share of steps in one direction that marks wavelengths, which may jump back. Noise gives a half."""
@@ -171,16 +173,28 @@ def _segments(arrays: Sequence[Array], roles: Roles, contents: Contents) -> tupl
             _distinct_rows(grid),
             unit_of_column(grid.name, "" if grid.unit == flux.unit else grid.unit),
         )
+    errors, kind = _errors(error, flux) if error else (None, ErrorKind.SIGMA)
     whole = Segment(
         waves[0],
         flux.rows,
-        error.rows if error else None,
-        error_kind_of(error.name if error else ""),
+        errors,
+        kind,
         mask.rows if mask and mask.holds_numbers and mask.shape == flux.shape else None,
     )
     if len(waves) == 1:
         return [whole], n_rows, unit
     return [whole.row(*order) for order in enumerate(waves)], 1, unit
+
+
+def _errors(error: Array, flux: Array) -> tuple[Rows, ErrorKind]:
+    """Errors with a unit of their own, as mJy beside Jy or a percentage, are brought to that of the flux."""
+    own, usual = (array.unit or split_unit(array.name)[1] for array in (error, flux))
+    read, kind, factor = error.rows, error_kind_of(error.name), 1.0
+    if own != usual and own.lower() in ("%", "percent"):
+        kind, factor = ErrorKind.RELATIVE, 0.01
+    elif own and usual and own != usual and kind is ErrorKind.SIGMA:
+        factor = unit_ratio(own, usual) or 1.0
+    return (read if factor == 1 else lambda *part: read(*part) * factor), kind
 
 
 def _distinct_rows(grid: Array) -> Floats:

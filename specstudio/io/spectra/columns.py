@@ -30,10 +30,13 @@ _FLUX = (
 
 _FLUX_WORD = re.compile(r"flux|flam|counts|spec(?:trum)?|intensity|sci|data")
 _WAVE_WORDS = ("wave", "wavelength", "wavl", "wav", "wl", "wvl", "lambda")
-_MASK_WORDS = ("qual", "quality", "mask", "andmask", "pixmask", "dq", "dataqual", "bpm", "gpm")
+_MASK_WORDS = (
+    *("qual", "quality", "mask", "andmask", "pixmask", "dq", "dataqual", "bpm", "gpm"),
+    *("bad", "badpix", "good", "goodpix", "valid"),
+)
 _ERROR_WORDS = {
     ErrorKind.SIGMA: "err error errs errors e sig sigma noise unc uncert uncertainty std staterr staterror "
-    "stat_err stat_error uob",
+    "stat_err stat_error uob σ dflux",
     ErrorKind.RELATIVE: "input_sigma relative_error rel_error rel_err relerr frac_err",
     ErrorKind.VARIANCE: "var variance stat",
     ErrorKind.INVERSE_VARIANCE: "ivar ivars invvar inv_var inverse_variance inversevariance",
@@ -129,8 +132,10 @@ def error_kind_of(heading: str) -> ErrorKind:
 
 def _words(name: str) -> list[str]:
     """Without the words for a flux, or SCIVAR would end in IVAR. Known pairs of words stay whole."""
+    if name in _ERROR_KINDS or name in _MASK_WORDS:
+        return [name]
     pairs = "|".join(word for word in _ERROR_KINDS if "_" in word)
-    return re.findall(f"{pairs}|[a-z]+", _FLUX_WORD.sub("_", name.replace("dataqual", "qual")))
+    return re.findall(f"{pairs}|[a-z]+", _FLUX_WORD.sub("_", name))
 
 
 def chosen(headings: Sequence[str], choice: str) -> int:

@@ -10,16 +10,15 @@ import numpy as np
 from specstudio.engine.angles import DEGREES_PER_HOUR, sexagesimal_degrees
 from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.barycentric import MJD_RANGE, MJD_ZERO, barycentric_correction
-from specstudio.engine.spectra.spectrum import Site, SpectrumInfo
+from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Site, SpectrumInfo
 from specstudio.io.header import Header
-from specstudio.io.quantities import angle_in_degrees, unit_in_words
+from specstudio.io.quantities import angle_in_degrees, is_packed, unit_in_words, unpacked
 from specstudio.io.spectra.contents import Contents
 from specstudio.io.spectra.options import AngleUnit, Doubt
 from specstudio.io.spectra.times import card_quantity
 
 Position = tuple[float, float]
 
-_PACKED = "hhmmss"
 _POSITIONS = (
     ("RA-DEG", "DEC-DEG", "deg"),
     ("RA-D", "DEC-D", "deg"),
@@ -37,9 +36,12 @@ _POSITIONS = (
     ("RA2000", "DE2000", ""),
     ("RA2000", "DEC2000", ""),
     ("RA_2000", "DEC_2000", ""),
+    ("RAJ2000", "DEJ2000", ""),
+    ("RAJ2000", "DECJ2000", ""),
+    ("RA_ICRS", "DE_ICRS", "deg"),
     ("RA", "DEC", ""),
     ("ALPHA", "DELTA", ""),
-    ("TARG ALPHA", "TARG DELTA", _PACKED),
+    ("TARG ALPHA", "TARG DELTA", "hhmmss"),
     ("OBJCTRA", "OBJCTDEC", ""),
     ("BSS_RA", "BSS_DEC", "deg"),
     ("MEANRA", "MEANDEC", "deg"),
@@ -59,6 +61,7 @@ _SITES = (
     ("OBSERVATORY LONGITUDE", "OBSERVATORY LATITUDE", "OBSERVATORY ALTITUDE"),
 )
 _CORRECTIONS = [
+    " BERV",
     "BERV",
     "BVCOR",
     "BC",
@@ -114,11 +117,14 @@ def describe_position(
 def _readings(header: Header, ra_key: str, dec_key: str, by_definition: str) -> dict[str, Position]:
     """What the two cards can mean, by the unit of the RA."""
     texts = [header.text(ra_key), header.text(dec_key)]
-    if by_definition == _PACKED and None not in (numbers := [header.number(ra_key), header.number(dec_key)]):
-        texts = [re.sub(r"(\d\d)(\d\d)(\d\d\.)", r"\1:\2:\3", f"{number:+011.3f}") for number in numbers]
-    ra_unit, dec_unit = (unit_in_words(header.comment(key), "deg") for key in (ra_key, dec_key))
-    ra_unit = ra_unit or ("" if by_definition == _PACKED else by_definition)
-    is_bare = header.number(ra_key) is not None and not ra_unit and by_definition != _PACKED
+    ra_unit, dec_unit = (
+        unit_in_words(header.comment(key), "deg") or header.text(f"{key}_UNIT") for key in (ra_key, dec_key)
+    )
+    if is_packed(layout := ra_unit if is_packed(ra_unit) else by_definition):
+        numbers = map(header.number, (ra_key, dec_key))
+        texts = [text if n is None else unpacked(n, layout) for n, text in zip(numbers, texts, strict=True)]
+    ra_unit = ra_unit or by_definition
+    is_bare = header.number(ra_key) is not None and not ra_unit
     readings = {}
     for unit in map(str, AngleUnit) if is_bare else [ra_unit]:
         in_radians = unit.lower().startswith("rad")
@@ -222,7 +228,7 @@ def _in_icrs(ra: float, dec: float, header: Header, ra_key: str) -> Position:
 
 def _describe_correction(contents: Contents, header: Header) -> None:
     """A bare value that is too large for km/s is in m/s. Zero is a placeholder."""
-    keyword = next((key for key in (" BERV", *_CORRECTIONS) if header.number(key)), None)
+    keyword = next((key for key in _CORRECTIONS if re.search("[1-9]", header.text(key))), None)
     if keyword is None:
         return
     try:
@@ -230,7 +236,12 @@ def _describe_correction(contents: Contents, header: Header) -> None:
     except InputError as error:
         contents.withhold("berv", f"The stated barycentric correction is not used. {error}")
         return
-    if abs(berv) > _LARGEST_CORRECTION and not unit_in_words(header.comment(keyword), "km/s"):
+    if not berv:
+        return
+    comment = header.comment(keyword)
+    if "redshift" in comment.lower() and abs(berv) * SPEED_OF_LIGHT <= _LARGEST_CORRECTION:
+        berv *= SPEED_OF_LIGHT
+    if abs(berv) > _LARGEST_CORRECTION and not unit_in_words(f"{comment} {header.text(keyword)}", "km/s"):
         berv /= 1000
         contents.assumptions["berv_unit"] = f"{keyword.strip()} taken as in m/s: it is too large for km/s."
     if abs(berv) <= _LARGEST_CORRECTION:

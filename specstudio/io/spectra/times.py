@@ -14,16 +14,18 @@ _START, _MIDDLE, _END = 0.0, 0.5, 1.0
 """How much of the exposure had passed."""
 _CARDS = {
     "TMID, MJD-AVG, MJD-MID, MJDMID, JD-MID, MIDJD, DATE-AVG, DATE-MID, DATE_MID, UT-MID, UTMIDDLE": _MIDDLE,
+    "MJD_MID, JD_MID, JDMID, MIDTIME, TIME-MID, UT_MID, UTMID": _MIDDLE,
     "CARACAL JD, MJD-OBS, MJD_OBS, MJD-BEG, UTMJD, OBS DATE START, DATE-OBS, DATE_OBS, DATE-BEG": _START,
     "UT-START, TIME-OBS, TIME_OBS, UTSTART, UT-TIME, UTOPEN, UTSHUT, SHUTTER START UT, UT": _START,
     "JD-OBS, JD_OBS, OBSJD, JD-START, EXPSTART, MJD, JD, DATE_BEG, UTC, UTC-OBS, TM-START": _START,
-    "MJD-END, DATE-END": _END,
+    "TM_START, UT_START, TIME-BEG": _START,
+    "MJD-END, DATE-END, DATE_END, UT-END, UT_END, UTEND, UTCLOSE, TIME-END": _END,
 }
 """In order of trust, each with the moment that it marks unless its comment says otherwise."""
 _SOLAR_CARDS = ("HJD", "JD-HEL", "BJD", "BJD_TDB", "HJD-MID", "DRS BJD", "QC BJD", "HMJD", "MBJD")
 """At the Sun or the barycentre, and so up to 8.3 minutes from UTC. That is 3 m/s in a velocity."""
 _MOMENTS = {keyword: moment for keywords, moment in _CARDS.items() for keyword in keywords.split(", ")}
-_CLOCKS = re.compile(r"UT(?!MJD).*|TIME.OBS|TM-START|.* UT")
+_CLOCKS = re.compile(r"UT(?!MJD).*|TIME.(?:OBS|BEG|MID|END)|TM.START|.* UT")
 _DAYS = ("UT-DATE", "UTDATE", "SHUTTER START DATE", "DATE-OBS", "DATE_OBS")
 _EXPOSURES = [
     "EXPTIME",
@@ -37,11 +39,12 @@ _EXPOSURES = [
     "ITIME",
     "INTTIME",
     "ELAPSED",
+    "ELAPTIME",
     "CCD UIT",
     "CCD DKTM",
 ]
 _SAID_MOMENT = re.compile(
-    r"(?P<middle>\bmid|\bmedian\b|\bmean (?:time|of)|\bcent(?:er|re) of)|(?P<start>\bstart|\bbegin)"
+    r"(?P<middle>\bmid(?!night)|\bmedian\b|\bmean (?:time|of)|\bcent(?:er|re) of)|(?P<start>\bstart|\bbegin)"
     r"|(?P<end>\bend of (?:the )?(?:obs|exp|int))"
 )
 _NAMED_MOMENTS = {"start": _START, "middle": _MIDDLE, "end": _END}
@@ -56,13 +59,20 @@ class _Time(NamedTuple):
     moment: float
     is_round: bool
     """Midnight or a whole Julian date, which often only names the night."""
+    is_clock: bool
+    """A time of day, whose date is another card's."""
 
 
 def card_quantity(header: Header, keyword: str, to: str) -> float | None:
-    """A card's number in the unit `to`, converted from the one that its comment names, if it does."""
-    if (value := header.number(keyword)) is None:
-        return None
-    unit = quantities.unit_in_words(header.comment(keyword), to)
+    """A card's number in the unit `to`, converted from the one that its value or its comment names."""
+    value, unit = header.number(keyword), ""
+    if value is None:
+        if to == "s" and (hours := quantities.clock_hours(header.text(keyword))) is not None:
+            return hours * 3600
+        if (written := quantities.number_and_unit(header.text(keyword))) is None:
+            return None
+        value, unit = written
+    unit = unit or quantities.unit_in_words(header.comment(keyword), to)
     return float(quantities.convert(value, unit, to, f"Card {keyword}"))
 
 
@@ -98,7 +108,8 @@ def _settle(contents: Contents, header: Header, times: list[_Time]) -> bool:
         return False
     # ESPRESSO's pipeline, which dates each exposure by QC BJD, counts calibrations in DATANCOM.
     frames = header.number("NCOMBINE", *(() if "QC BJD" in header else ("PRO DATANCOM",))) or 1
-    keyword = next((keyword for keyword in _EXPOSURES if header.number(keyword) is not None), None)
+    keyword = next((keyword for keyword in _EXPOSURES if re.search(r"\d", header.text(keyword))), None)
+    middle, end = (_after(start, time) for time in (middle, end))
     # Only MJD-END is kept up when exposures are combined.
     spanned = (
         start and end and end.mjd > start.mjd and (end.keyword == "MJD-END" or (frames, keyword) == (1, None))
@@ -114,16 +125,24 @@ def _settle(contents: Contents, header: Header, times: list[_Time]) -> bool:
             f"this is {known.keyword}, since no exposure time is given", mjd=round(_in_utc(header, known), 6)
         )
     else:
-        exposure = card_quantity(header, keyword, "s") or 0.0
+        if (exposure := card_quantity(header, keyword, "s")) is None:
+            raise InputError(f"Card {keyword} holds '{header.text(keyword)}', which is no exposure time.")
         contents.state(mjd=_in_utc(header, known) + (_MIDDLE - known.moment) * exposure / _DAY)
     return True
 
 
+def _after(start: _Time | None, time: _Time | None) -> _Time | None:
+    """A time of day is given the date of the start, though the exposure may have run past midnight."""
+    is_next_day = start and time and time.is_clock and start.mjd - time.mjd > 0.5
+    return time._replace(mjd=time.mjd + 1) if time and is_next_day else time
+
+
 def _in_utc(header: Header, time: _Time) -> float:
-    says_ut = re.search(r"\bUTC?", f"{time.keyword} {header.comment(time.keyword)}")
-    return (
-        time.mjd if says_ut else quantities.in_utc(time.mjd, header.text("TIMESYS"), f"Card {time.keyword}")
-    )
+    comment = header.comment(time.keyword)
+    if not re.search(r"\bUTC?|GMT", f"{time.keyword} {comment}"):
+        return quantities.in_utc(time.mjd, header.text("TIMESYS"), f"Card {time.keyword}")
+    has_own_zone = re.search(r":\d\d.*[-+Z]", header.text(time.keyword))
+    return time.mjd - (0 if has_own_zone else quantities.zone_hours(comment)) / 24
 
 
 def _times(
@@ -138,19 +157,19 @@ def _times(
             continue
         mjd = _mjd(header, keyword, options, refusals)
         if mjd and _CREDIBLE_MJD[0] < mjd < _CREDIBLE_MJD[1]:
-            is_whole = not _CLOCKS.fullmatch(keyword) and (header.number(keyword) or 0.5) % 1 == 0
-            yield (time := _Time(keyword, mjd, moment, is_whole or mjd % 1 == 0))
+            is_clock = _hours(header, keyword) is not None
+            is_whole = not is_clock and (header.number(keyword) or 0.5) % 1 == 0
+            yield (time := _Time(keyword, mjd, moment, is_whole or mjd % 1 == 0, is_clock))
             settled |= set() if time.is_round else {moment}
 
 
 def _mjd(header: Header, keyword: str, options: ReadOptions, refusals: list[str]) -> float | None:
     """A card's time of day, date or Julian date."""
-    value, is_clock = header.number(keyword), _CLOCKS.fullmatch(keyword)
-    if (hours := _hours(header, keyword) if is_clock or value is None else None) is not None:
+    if (hours := _hours(header, keyword)) is not None:
         return (day := _day(header)) and day // 1 + hours / 24
-    if value is None:
+    if (value := header.number(keyword)) is None:
         return _date(header.text(keyword))
-    if value <= 0 or is_clock:
+    if value <= 0 or _CLOCKS.fullmatch(keyword):
         return None
     if (
         "MJD" in keyword
@@ -174,12 +193,10 @@ def _hours(header: Header, keyword: str) -> float | None:
     """A time of day. A bare number is hours, unless it is too large for that and so seconds."""
     if (value := header.number(keyword)) is None:
         return quantities.clock_hours(header.text(keyword))
-    in_seconds = value > 24 or quantities.unit_in_words(header.comment(keyword), "s") in (
-        "s",
-        "sec",
-        "seconds",
-    )
-    return None if not 0 <= value < _DAY else value / 3600 if in_seconds else value
+    if not _CLOCKS.fullmatch(keyword) or not 0 <= value < _DAY:
+        return None
+    unit = quantities.unit_in_words(header.comment(keyword), "s")
+    return value / 3600 if value > 24 or unit.lower().startswith("s") else value
 
 
 def _date(text: str) -> float | None:

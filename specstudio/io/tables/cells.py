@@ -113,6 +113,8 @@ def _numbers(cells: Sequence[str], plain: list[str]) -> Column:
     missing = np.isnan(floats)
     if missing.all() or not all(cell.lstrip("+-").isdigit() or cell == "nan" for cell in plain):
         return floats
+    if np.signbit(floats[floats == 0]).any():
+        return floats  # An integer would lose the sign of a declination of -00 degrees.
     padded = any(len(cell) > 2 and cell[0] == "0" for cell in plain)
     if padded or np.nanmax(np.abs(floats)) >= 2**63:
         return with_missing(text_column(cells), missing)

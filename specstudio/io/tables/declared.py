@@ -71,13 +71,14 @@ def read_fits(file: FitsFile, hdu: Hdu | None = None) -> RawTable:
 
 
 def _nulls(hdu: Any) -> dict[str, Bools]:
-    """TNULL is a value as stored, and astropy compares it with the scaled one."""
-    stored = hdu.data.view(np.ndarray)
-    return {
-        column.name: np.strings.strip(stored[field].astype(str)) == str(column.null).strip()
-        for column, field in zip(hdu.columns, stored.dtype.names, strict=True)
-        if column.null is not None
-    }
+    """TNULL is a value as stored. astropy reads it as scaled, and writes it so for unsigned integers."""
+    stored, nulls = hdu.data.view(np.ndarray), {}
+    for column, field in zip(hdu.columns, stored.dtype.names, strict=True):
+        if column.null is not None:
+            found = np.strings.strip(stored[field].astype(str)) == str(column.null).strip()
+            is_scaled = column.bzero and not found.any() and hdu.data[column.name].dtype.kind == "u"
+            nulls[column.name] = hdu.data[column.name] == column.null if is_scaled else found
+    return nulls
 
 
 def read_ecsv(lines: list[str]) -> RawTable:

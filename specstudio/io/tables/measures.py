@@ -73,6 +73,8 @@ _NO_UNIT = re.compile(
     r"|spec(?:troscopic)?|phot(?:ometric)?|obs(?:erved)?|lit(?:erature)?|adopted|mean|fit(?:ted)?|final"
     r"|calibrated|corrected|pulsation|total|this (?:work|paper|study)|1 ?(?:σ|sigma)"
 )
+_FIELD = re.compile(r"(ra|de)c?_?([hdms])(?:rs?|ours|in|ec)?$")
+"""RAh, RA_min or Dec_d, which stand for rah, ram and ded."""
 _NOTE = re.compile(r"(?=.*[A-Z])[\w .&+-]{3,}")
 
 
@@ -207,14 +209,17 @@ def unit_of_bare_ra(table: DataTable) -> str:
 
 
 def joined_position(table: DataTable) -> dict[str, Floats]:
-    """`ra` and `dec`, from the seven columns in which the journals' tables give them."""
-    if "ra" in table or not {"rah", "ram", "ded", "dem"} <= set(table.numeric_names()):
+    """`ra` and `dec` from a column for each field, as the journals' RAh to DEs, or from decimal hours."""
+    numbers = {
+        _FIELD.sub(r"\1\2", name): table.numbers(name) for name in table.numeric_names() if _FIELD.match(name)
+    }
+    if "ra" in table or "rah" not in numbers:
         return {}
     hours, degrees = (
-        np.abs(table[whole])
-        + table[minutes] / 60
-        + (table.numbers(seconds) / 3600 if seconds in table else 0)
+        np.abs(numbers.get(whole, np.nan)) + numbers.get(minutes, 0) / 60 + numbers.get(seconds, 0) / 3600
         for whole, minutes, seconds in (("rah", "ram", "ras"), ("ded", "dem", "des"))
     )
-    south = (table["ded"] < 0) | (as_text(table["de"]) == "-" if "de" in table else False)
+    if "ded" not in numbers:
+        return {"ra": hours * 360 / _HOURS} if "dec" in table else {}
+    south = np.signbit(numbers["ded"]) | (as_text(table["de"]) == "-" if "de" in table else False)
     return {"ra": hours * 360 / _HOURS, "dec": np.where(south, -degrees, degrees)}

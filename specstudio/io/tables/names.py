@@ -7,7 +7,7 @@ from specstudio.engine.table import DataTable
 
 IN_DOUBT = "_unit_unknown"
 """Ends the name of a column whose unit is in doubt, so that nothing takes it for the usual one."""
-ERROR_WORDS = ("e", "err", "error", "sig", "sigma", "unc", "uncertainty")
+ERROR_WORDS = ("e", "err", "error", "sig", "sigma", "σ", "unc", "uncertainty")
 
 _SPELLINGS = {
     "teff": "teff teffk teffective effectivetemperature",
@@ -34,6 +34,12 @@ _OTHER_HEADING = re.compile(
 _ERROR = re.compile(r"(?:e|err|error|sig|sigma)_(.+)|(.+?)_?(?:err|error|unc|uncertainty)")
 _ABUNDANCE = re.compile(r"(?!m_|fe_)[a-z]{1,2}_h")
 _BRACKETED_UNIT = re.compile(r"(.*?[^\s_/])[\s/]*(?:\(((?:[^()]|\([^()]*\))+)\)|\[([^\[\]]+)\])\s*")
+_ZONE = r" ?[-+−] ?\d\d?(?::?\d\d)?"
+_WORDED_UNIT = re.compile(
+    rf"(?i)(.+?) +(?:in +(?=k?m ?/ ?s$|hours$|days$|degrees$)|(?=(?:utc?|gmt){_ZONE}$))(.+)"
+    rf"|(utc?|gmt)({_ZONE})"
+)
+"""Without brackets: "RV in m/s", and the zones of "Time UTC+2" and "UT-3"."""
 _NOT_A_UNIT = re.compile(r"(?i)g|p|teff|[a-z]{1,5}/(?:h|fe|m)|[UBVRIJHK] ?[-−–] ?[UBVRIJHK]")
 _UNIT_SUFFIX = re.compile(
     r"(.+?)_(k?m_?s(?:ec)?(?:_?1)?|k?mps|m?mag|mas|arcsec|deg(?:rees)?|rad|h|hrs?|hours|min|d|days|yr|years|k)"
@@ -44,6 +50,8 @@ _BAND = re.compile(r"(?:e_?|err_?|sig_?)?[a-z](?:_?mag)?(?:_err)?")
 def split_unit(heading: str) -> tuple[str, str]:
     """ "Teff (K)" as its name and unit. The brackets of "log(g)" and "e [Fe/H]" hold no unit."""
     match = _BRACKETED_UNIT.fullmatch(heading)
+    if match is None and (worded := _WORDED_UNIT.fullmatch(heading)):
+        return worded[1] or worded[3], worded[2] or worded[3] + worded[4]
     if match and match[1].lower() not in ("log", "log10", "ln"):
         unit = (match[2] or match[3]).strip()
         if not _NOT_A_UNIT.fullmatch(unit):
@@ -90,7 +98,7 @@ def first_column(table: DataTable, names: tuple[str, ...]) -> str | None:
 def error_column(table: DataTable, name: str, alone: bool) -> str | None:
     """A bare "error" column belongs to the value only if that is the table's one measurement."""
     stem = split_suffix(name.removesuffix(IN_DOUBT))[0]
-    stems = [name, stem, stem.removesuffix("mag").strip("_"), *["vrad"] * (stem == "rv")]
+    stems = [name, stem, stem.removesuffix("mag").strip("_"), f"{stem}mag", *["vrad"] * (stem == "rv")]
     names = [
         joint.join(pair)
         for word in ERROR_WORDS

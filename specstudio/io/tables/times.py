@@ -6,25 +6,36 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
-from specstudio.engine.table import DataTable, is_text
-from specstudio.io.quantities import clock_hours, convert, date_as_mjd, julian_as_mjd, julian_label
+from specstudio.engine.table import DataTable, as_text, is_text
+from specstudio.io.quantities import (
+    clock_hours,
+    convert,
+    date_as_mjd,
+    is_packed,
+    julian_as_mjd,
+    julian_label,
+    unpacked,
+    zone_hours,
+)
 from specstudio.io.tables.measures import is_code
 
 _MODIFIED = re.compile(r"[hb]?mjd(?:_.*|\d+)?|.*_mjd|m[hb]jd(?:_.*)?|modified_julian.*")
-_JULIAN = re.compile(r"(?:.*_)?(?:[rhb]|b[tk])?jd(?:_.*|\d+|hel|utc|tdb|mid)?|.*julian.*")
+_JULIAN = re.compile(
+    r"(?:.*_)?(?:[rhb]|b[tk])?jd(?:_.*|\d+|(?:hel|utc|tdb|mid)(?:_24.*)?)?|t_24[45]\d{4}.*|.*julian.*"
+)
 _DATE = re.compile(r"(?:obs_?|utc?_?)?date.*|night|observation_date")
 _CALENDAR = re.compile(r"(?:obs_?|ut_?)?(?:time|datetime|timestamp)(?:_?obs|_utc?|_24.*)?|epoch|utc?|t")
 _EPOCH = re.compile(r"(?:epoch|t_?0|t_?max|obs)(?:_.*)?")
 _TIME_OF_DAY = re.compile(
-    r"(?!.*date|.*jd)(?:(?:.+_)?(?:utc?|gmt)(?:_.+|time|mid.*|start|end)?|(?:mid|start|end)(?:utc?)"
+    r"(?!.*date|.*jd)(?:(?:.+_)?(?:u_?tc?|gmt)(?:_.+|time|mid.*|start|end)?|(?:mid|start|end)(?:utc?)"
     r"|(?:(?:obs|mid|start|end|local)_?)?(?:time|hour)(?:_?(?:obs|mid.*|start|beg.*|end|stop|h|hms|local))*)"
 )
 _OTHER_SEXAGESIMAL = re.compile(
     r"(?:.*_)?(?:ra|de|alpha|delta|ha|hour_angle|l?m?st|sid|t?exp|int|dur|l[ao]).*"
 )
 _KINDS_OF_TIME = re.compile(
-    r"(?i)[a-z]*jd(?:[-+]?\S*)|utc?|gmt|td?[bt]|tai|(?:helio|bary)\w*|mid\w*|start|end|obs|max|minus"
-    r"|[hms:.]{3,}|decimal|[-+−–]? ?\d[\d,.e]*|[-+−–,_]"
+    r"(?i)[a-z]*jd(?:[-+]?\S*)|utc?|gmt|td?[bt]|tai|(?:helio|bary)\w*|mid\w*|start|end|obs|max|minus|mod"
+    r"|[hms:.]{3,}|decimal|[-+−–]? ?\d[\d,.e:]*|[-+−–,_]"
 )
 """What stands in the brackets of a time's heading, and is no unit."""
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2\d{2,4}")
@@ -104,7 +115,8 @@ def _from_calendar(table: DataTable, column: str) -> Floats:
         raise InputError(f"{what} holds '{wrong[:40]}', which is not a date such as 2019-10-23T19:52.")
     mjd = np.array([dates[cell] for cell in cells], float)
     if np.nansum(mjd % 1):
-        return mjd
+        has_own_zone = any(re.search(r":\d\d.*[-+Z]", cell) for cell in cells)
+        return mjd - (0 if has_own_zone else zone_hours(table.units.get(column, ""))) / _HOURS
     return mjd + _time_of_day(table, column) / _HOURS
 
 
@@ -132,8 +144,8 @@ def _time_of_day(table: DataTable, column: str) -> Floats:
     if name is None or not np.isfinite(hours := _hours(table, name)).any():
         return np.zeros(len(table))
     if end and "mid" not in name:
-        return hours + np.nan_to_num((_hours(table, end) - hours) % _HOURS) / 2
-    return hours
+        hours = hours + np.nan_to_num((_hours(table, end) - hours) % _HOURS) / 2
+    return hours - (zone_hours(table.units.get(name, "")) or zone_hours(table.units.get(column, "")))
 
 
 def _refuse_unnamed_clock(table: DataTable) -> None:
@@ -146,7 +158,17 @@ def _refuse_unnamed_clock(table: DataTable) -> None:
 
 def _hours(table: DataTable, name: str) -> Floats:
     what, values, stated = f"Column '{name}'", table[name], table.units.get(name, "")
-    unit = "local time" if "local" in name else _KINDS_OF_TIME.sub("", stated).strip()
+    unit = (
+        "local time" if "local" in name and not zone_hours(stated) else _KINDS_OF_TIME.sub("", stated).strip()
+    )
+    if is_packed(stated):
+        cells = as_text(values).tolist()
+        values = np.array(
+            [
+                unpacked(float(cell), stated)[1:] if cell.replace(".", "", 1).isdecimal() else cell
+                for cell in cells
+            ]
+        )
     factor = convert(1.0, unit, "h", what)
     if is_text(values):
         clocks = [clock_hours(cell) if re.search(r"\d", cell) else np.nan for cell in values.tolist()]
@@ -170,7 +192,7 @@ def _hours(table: DataTable, name: str) -> Floats:
 
 
 def _doubt_about_hours(known: Floats, label: str) -> str:
-    if not re.search("ut|gmt", label):
+    if not re.search("u_?t|gmt", label):
         return "exposure times"
     if 0 < known.max() < 1:
         return "fractions of a day"

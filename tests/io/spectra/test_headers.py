@@ -32,6 +32,8 @@ EXPOSURES = [
     {"EXP_TIME": (1200.0, "Total integration time (sec)")},
     {"EXPOSURE": (20, "[min] exposure")},
     {"ITIME": (1.2e6, "Integration time in milliseconds")},
+    {"EXPTIME": "20 min"},
+    {"EXPTIME": "00:20:00"},
 ]
 TIMES = [
     {"MJD-OBS": START},
@@ -55,6 +57,9 @@ TIMES = [
     {"DATE-BEG": "2018-09-20T19:30:00"},
     {"DATE-BEG": ("2018-09-20T21:30:00", "local time"), "DATE-MID": "2018-09-20T19:40:00"},
     {"JD-MID": (JD - 2400000, "JD - 2400000")},
+    {"DATE-OBS": "2018-09-20", "UTC": (70200.0, "[s] since midnight")},
+    {"DATE-OBS": ("2018-09-20T16:30:00", "start (UTC-3)")},
+    {"MJD-OBS": (START, "JD UTC - 2,400,000.5")},
     {"HJD": JD},
     {"HJD": JD - 2450000, "DATE-OBS": "2018-09-20"},
 ]
@@ -70,6 +75,9 @@ POSITIONS = [
     BARE | {"LST": "20:25:20", "HA": "+00:24:37"},
     BARE | {"OBJCTRA": "20 00 43.2", "OBJCTDEC": "+22 42 36"},
     {"RA_TARG": RA, "DEC_TARG": DEC},
+    {"RAJ2000": RA, "DEJ2000": DEC},
+    BARE | {"RA_UNIT": "hours"},
+    {"RA": (200043.2, "[hhmmss.s]"), "DEC": (224236.0, "[ddmmss.s]")},
     {"MEANRA": RA, "MEANDEC": DEC},
     {"ESO TEL TARG ALPHA": 200043.2, "ESO TEL TARG DELTA": 224236.0},
     {"RA": OF_DATE.ra.deg, "DEC": OF_DATE.dec.deg, "EPOCH": 2018.7},
@@ -87,6 +95,8 @@ CORRECTIONS = [
     {},
     {"BERV": BERV},
     {"BERV": (BERV * 1000, "[m/s]")},
+    {"BERV": f"{BERV * 1000} m/s"},
+    {"BERV": (BERV / 299792.458, "barycentric redshift")},
     {"BARYCORR": BERV * 1000},
     {"BRVCORR": (BERV * 1000, "Barycentric correction (m/s)")},
     {"CARACAL BERV": (BERV, "[km/s]")},
@@ -126,6 +136,14 @@ def test_any_mix_of_spellings_in_any_order_gives_the_same_observation(tmp_path_f
     cards = [card for part in parts for card in part.items()]
     random.shuffle(cards)
     assert_is_the_observation(tmp_path_factory.mktemp("mix") / "a.fits", dict(cards))
+
+
+def test_an_exposure_that_runs_past_midnight(opened):
+    cards = {"UT-DATE": "2018-09-20", "UT-START": "23:55:00"}
+    for other in ({"UT-END": "00:15:00"}, {"UT-MID": "00:05:00"}):
+        assert opened(fits_bytes(FLUX, AXIS | cards | other)).info().mjd == pytest.approx(
+            58382 + 5 / 1440, abs=1e-7
+        )
 
 
 def test_a_bare_ra_under_24_is_withheld_until_the_user_says(opened):

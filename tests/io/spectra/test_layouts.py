@@ -269,3 +269,16 @@ def test_a_folder_yields_spectra_of_any_suffix_and_counts_the_rest(tmp_path):
     found, skipped = search_paths([tmp_path])
     assert [open_spectra(path).info().name for path in found] == ["a", "b", "c", "d.own"]
     assert [path.name for path in skipped] == ["e.xml", "f.png"]
+
+
+@pytest.mark.parametrize(("unit", "stored"), [("mJy", 1000 * ERROR), ("%", 100 * ERROR / FLUX)])
+def test_errors_with_a_unit_of_their_own(opened, unit, stored):
+    extension = table({"wave": WAVE, "flux": FLUX, "err": stored})
+    extension.columns["flux"].unit, extension.columns["err"].unit = "Jy", unit
+    np.testing.assert_allclose(opened(fits_bytes(None, {}, extension))[0].error, ERROR, rtol=1e-5)
+
+
+def test_a_column_of_good_pixels_is_a_mask(opened):
+    good = np.arange(N) != 7
+    spectrum = opened(fits_bytes(None, {}, table({"wave": WAVE, "flux": FLUX, "good": good * 1})))[0]
+    assert np.array_equal(np.isfinite(spectrum.flux), good)

@@ -41,6 +41,16 @@ def times(tmp_path):
         ("date;UT;exp time", "2019-10-23;6 PM;300"),
         ("date;UT start;UT mid", "2019-10-23;17:00;18:00"),
         ("date;UT start;UT end", "2019-10-23;11:00;01:00"),
+        ("date;Time (UTC+2)", "2019-10-23;20:00"),
+        ("date;UT-3", "2019-10-23;15:00"),
+        ("date;Local time (UTC+10:30)", "2019-10-24;04:30"),
+        ("Date (GMT-5)", "2019-10-23 13:00"),
+        ("Date (UTC+2)", "2019-10-23T20:00+02:00"),
+        ("date;U.T.", "2019-10-23;18:00"),
+        ("date;UT (hhmm)", "2019-10-23;1800"),
+        ("JDhel-2400000", "58780.25"),
+        ("T-2450000", "8780.25"),
+        ("BJD UTC - 2 450 000", "8780.25"),
     ],
 )
 def test_every_spelling_of_one_moment(times, heading, cell):

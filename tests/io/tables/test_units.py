@@ -264,3 +264,30 @@ def test_the_made_tables(shared):
             assert series["error"][0] in (0.3, 0.1, 0.01) or path.suffix == ".tsv"
     with pytest.raises(InputError, match="m/s"):
         as_series(read_table(made / "cepheid_velocities_in_m_s.csv"), made)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "star,RAh,Dec\na,20.51,-0.5",
+        "star,ra_hours,Dec\na,20.51,-0.5",
+        "star,RA_h,RA_m,RA_s,Dec_d,Dec_m,Dec_s\na,20,30,36,-0,30,0",
+        "star,RAh,RAm,RAs,DEd,DEm\na,20,30,36,-00,30",
+    ],
+)
+def test_a_position_in_hours_or_in_fields(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    stars = as_stars(read_table(tmp_path / "t.csv"))
+    assert (stars["ra"][0], stars["dec"][0]) == pytest.approx((307.65, -0.5))
+
+
+@pytest.mark.parametrize("headings", ["RV in m/s,σRV (m/s)", "RV (m/s),σ"])
+def test_a_unit_in_words_and_a_greek_error(tmp_path, headings):
+    (tmp_path / "t.csv").write_text(f"MJD,{headings}\n58000.5,-120,300", encoding="utf-8")
+    series = as_series(read_table(tmp_path / "t.csv"), tmp_path / "t.csv")
+    assert (series["value"][0], series["error"][0]) == pytest.approx((-0.12, 0.3))
+
+
+def test_a_masked_unsigned_integer_as_astropy_writes_it(tmp_path):
+    Table({"Teff": np.ma.array([5000, 6000], "u2", mask=[False, True])}).write(tmp_path / "t.fits")
+    np.testing.assert_array_equal(read_table(tmp_path / "t.fits")["teff"], [5000, np.nan])
