@@ -9,7 +9,10 @@ analysis = Analysis(
     [str(Path(SPECPATH).parent / "specstudio" / "__main__.py")],
     # Panels, commands and demos are imported by name, where PyInstaller cannot see them.
     hiddenimports=collect_submodules("specstudio"),
-    datas=collect_data_files("specstudio"),
+    # Two scripts are run by another Python, so they must be there as files.
+    datas=collect_data_files("specstudio")
+    + collect_data_files("specstudio", include_py_files=True, includes=["**/pysme_worker.py"])
+    + collect_data_files("specstudio.resources", include_py_files=True, includes=["example_code.py"]),
     excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtDesigner"],
 )
 executable = EXE(
