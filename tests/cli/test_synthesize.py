@@ -172,7 +172,7 @@ def test_refining_stops_at_its_target_and_knows_its_error(tmp_path):
 def test_without_pysme_the_command_says_what_to_do(synthesize, monkeypatch):
     monkeypatch.delenv("SPECSTUDIO_PYSME", raising=False)
     monkeypatch.setattr("specstudio.io.synthesis.built_in._PACKAGE", "not-installed")
-    for machine, advice in {"x86_64": "pip install 'specstudio[synthesis]'", "riscv": "no package"}.items():
+    for machine, advice in {"x86_64": 'pip install ".[synthesis]"', "riscv": "no package"}.items():
         monkeypatch.setattr("sys.platform", "linux")
         monkeypatch.setattr("platform.machine", lambda machine=machine: machine)
         result = synthesize([5000], "")

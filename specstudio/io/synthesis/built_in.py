@@ -43,7 +43,9 @@ def pysme_version() -> str:
     if other:
         raise InputError(f"{OTHER_PYTHON} names {other}, which is not a Python that has PySME.")
     if (sys.platform, platform.machine()) in _WHEELS:
-        raise InputError("The built-in code is not installed. Run: pip install 'specstudio[synthesis]'")
+        raise InputError(
+            'The built-in code is not installed. In the folder of specstudio, run: pip install ".[synthesis]"'
+        )
     raise InputError(
         "The built-in code, PySME, has no package for this kind of computer. Run specstudio on Linux (on "
         "Windows, in WSL) or on an Apple-silicon Mac, or give a command that runs another code."

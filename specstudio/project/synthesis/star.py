@@ -11,7 +11,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ranges import Intervals, inside, parse_intervals
-from specstudio.engine.ratios.estimate import RatioFlag
+from specstudio.engine.ratios.flags import RatioFlag
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.spectra.medium import convert
@@ -23,6 +23,7 @@ from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Medium, Spectrum
 from specstudio.engine.synthesis import for_a_star
 from specstudio.engine.synthesis.refining import RefineSettings
 from specstudio.engine.table import DataTable
+from specstudio.io.relations.native import WIDE_SET, shipped_relations
 from specstudio.io.synthesis.processes import Patience
 from specstudio.io.templates import shipped_templates
 from specstudio.project.batch import Item
@@ -33,7 +34,6 @@ from specstudio.project.synthesis.codes import CodeSettings, built_in, line_list
 from specstudio.project.synthesis.in_project import SynthesisSetup
 from specstudio.project.synthesis.running import StackSettings
 from specstudio.project.thermometer.rows import ThermometerWork
-from specstudio.project.thermometer.sets import load_set
 
 TARGET_ERROR = 1e-3
 """A tenth of what computed spectra differ from real ones."""
@@ -88,7 +88,7 @@ def propose(
         raise InputError("The file does not state the spectrum's resolution. Type its resolving power.")
     progress.report(0.1, "Estimating Teff, log g and [Fe/H]")
     estimate, errors, doubt = _estimate(
-        project, replace(observed, info=replace(observed.info, resolution=resolution)), settings
+        replace(observed, info=replace(observed.info, resolution=resolution)), settings
     )
     ranges = parse_intervals(settings.wavelengths or ()) or for_a_star.choose_wavelengths(
         spectrum, line_list(code), resolution, estimate["teff"]
@@ -133,14 +133,12 @@ def _noise(spectrum: Spectrum, ranges: Intervals, resolution: Resolution) -> flo
     return float(np.median(error[used] / spectrum.flux[used]) / np.sqrt(pixels))
 
 
-def _estimate(
-    project: Project, spectrum: Spectrum, settings: StarSettings
-) -> tuple[dict[str, float], dict[str, float], str]:
+def _estimate(spectrum: Spectrum, settings: StarSettings) -> tuple[dict[str, float], dict[str, float], str]:
     """Teff, log g and [Fe/H] as typed, or else from the thermometer; their errors; and any doubt of them."""
     typed = {name: value for name in for_a_star.HALF_RANGES if (value := getattr(settings, name)) is not None}
     if len(typed) == len(for_a_star.HALF_RANGES):
         return typed, {}, ""
-    work = ThermometerWork(load_set(project, "fgk"), ThermometerSettings())
+    work = ThermometerWork(shipped_relations(WIDE_SET), ThermometerSettings())
     found = next(iter(work([Item(spectrum, {})])))
     estimate = {name: found.get(name, np.nan) for name in for_a_star.HALF_RANGES} | typed
     if missing := [label_title(name) for name, value in estimate.items() if not np.isfinite(value)]:
