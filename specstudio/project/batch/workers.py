@@ -95,7 +95,9 @@ def _cluster(address: str, work: Any) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise InputError("A scheduler needs Dask: pip install 'specstudio[dask]'.") from error
+        raise InputError(
+            "A scheduler needs Dask. In specstudio's checkout, run: pip install '.[dask]'"
+        ) from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
