@@ -5,6 +5,7 @@ astropy parses every card, and a HARPS file has thousands. This opens such a fil
 
 import math
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -33,11 +34,14 @@ class Header:
             if raw[start + 8] == ord("=")
         }
         self._tails = self._index_hierarch() if len(self._hierarch) else b""
-        self._endings: dict[str, int | None] = {}
-        self._parsed: dict[int, tuple[str, str]] = {}
+        self._parsed: dict[str, tuple[str, str]] = {}
 
     def __contains__(self, keyword: str) -> bool:
-        return self._start(keyword) is not None
+        return keyword in self._starts or (" " in keyword and self._has_ending(keyword))
+
+    def among(self, keywords: Iterable[str]) -> list[str]:
+        """Those that it has. Most that are asked for are missing, and cost no call here."""
+        return [key for key in keywords if key in self._starts or (" " in key and self._has_ending(key))]
 
     def over(self, other: "Header") -> "Header":
         """With the cards of `other` too, as an extension inherits those of the primary header."""
@@ -45,20 +49,20 @@ class Header:
 
     def string(self, keyword: str) -> str:
         """A value as it is written, without its quotes or comment, or "" if there is none."""
-        return self._card(keyword)[0]
+        return self._card(keyword)[0] if keyword in self else ""
 
     def text(self, *keywords: str) -> str:
         """The first value that is not blank."""
-        for keyword in keywords:
-            if value := self.string(keyword).strip():
+        for keyword in self.among(keywords):
+            if value := self._card(keyword)[0].strip():
                 return value
         return ""
 
     def number(self, *keywords: str) -> float | None:
         """The first value that is a finite number, quoted or not."""
-        for text in filter(None, map(self.string, keywords)):
+        for keyword in self.among(keywords):
             try:
-                value = float(text.upper().replace("D", "E"))
+                value = float(self._card(keyword)[0].upper().replace("D", "E"))
             except ValueError:
                 continue
             if math.isfinite(value):
@@ -69,7 +73,7 @@ class Header:
         return {"T": True, "1": True, "F": False, "0": False}.get(self.text(*keywords)[:1].upper())
 
     def comment(self, keyword: str) -> str:
-        return self._card(keyword)[1]
+        return self._card(keyword)[1] if keyword in self else ""
 
     def keywords(self) -> list[str]:
         """Of the cards that have a value, without the word HIERARCH."""
@@ -77,22 +81,13 @@ class Header:
         valued = (card for card in cards if card[8] == "=" or (card[:8] == "HIERARCH" and "=" in card))
         return list(dict.fromkeys(card.partition("=")[0].removeprefix("HIERARCH").strip() for card in valued))
 
-    def _start(self, keyword: str) -> int | None:
-        if " " not in keyword or not self._tails:
-            return self._starts.get(keyword)
-        if keyword not in self._endings:
-            self._endings[keyword] = self._find_ending(keyword)
-        return self._endings[keyword]
-
     def _card(self, keyword: str) -> tuple[str, str]:
-        """Its value and its comment."""
-        if (start := self._start(keyword)) is None:
-            return "", ""
-        if start not in self._parsed:
-            quoted = _QUOTED.match(field := self._continued(start))
+        """The value and the comment of a card that it has."""
+        if keyword not in self._parsed:
+            quoted = _QUOTED.match(field := self._continued(self._starts[keyword]))
             value, _, comment = field[quoted.end() if quoted else 0 :].partition("/")
-            self._parsed[start] = quoted[1].replace("''", "'") if quoted else value.strip(), comment.strip()
-        return self._parsed[start]
+            self._parsed[keyword] = quoted[1].replace("''", "'") if quoted else value.strip(), comment.strip()
+        return self._parsed[keyword]
 
     def _continued(self, start: int) -> str:
         """What follows the equals sign. A long string ends in "&", and goes on in CONTINUE cards."""
@@ -105,13 +100,15 @@ class Header:
             parts.append(self.raw[start : start + CARD].partition(b"'")[2].decode("latin-1"))
         return "".join(parts)
 
-    def _find_ending(self, keyword: str) -> int | None:
+    def _has_ending(self, keyword: str) -> bool:
+        """A HIERARCH card that is found is filed under this ending."""
         wanted, found = b" " + keyword.strip().upper().encode(), -1
         while (found := self._tails.find(wanted[-_TAIL:], found + 1)) >= 0:
             start = int(self._hierarch[found // _TAIL]) * CARD
             if self._long_keyword(start).endswith(wanted):
-                return start
-        return None
+                self._starts[keyword] = start
+                return True
+        return False
 
     def _long_keyword(self, start: int) -> bytes:
         return b" ".join(self.raw[start : start + CARD].partition(b"=")[0].upper().split())

@@ -1,7 +1,8 @@
 """Which files a mix of files and folders stands for."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,10 +38,22 @@ def search_paths(paths: Iterable[Path | str]) -> tuple[list[Path], list[Path]]:
             found.setdefault(path.resolve(), path)
             continue
         suffixes = sum((own for _, own in installed_readers()[0].values()), SPECTRUM_SUFFIXES)
-        for file in sorted(path.rglob("*")):
-            if not any(part.startswith(".") for part in file.relative_to(path).parts) and not file.is_dir():
-                (found if _is_likely(file, suffixes) else skipped).setdefault(file.resolve(), file)
+        for file, place in _files_below(path, path.resolve()):
+            (found if _is_likely(file, suffixes) else skipped).setdefault(place, file)
     return list(found.values()), [file for place, file in skipped.items() if place not in found]
+
+
+def _files_below(folder: Path, place: Path) -> Iterator[tuple[Path, Path]]:
+    """Each with its real place, in order of name. Links to folders are not followed."""
+    with suppress(PermissionError), os.scandir(folder) as entries:
+        for entry in sorted(entries, key=lambda entry: os.path.normcase(entry.name)):
+            file, is_link = folder / entry.name, entry.is_symlink()
+            if entry.name.startswith("."):
+                continue
+            if not entry.is_dir():
+                yield file, file.resolve() if is_link else place / entry.name
+            elif not is_link:
+                yield from _files_below(file, place / entry.name)
 
 
 def _is_likely(file: Path, suffixes: tuple[str, ...]) -> bool:

@@ -216,7 +216,7 @@ _BY_CARD = {
 @lru_cache(maxsize=4)
 def find_instrument(header: Header) -> Instrument | None:
     for (keyword, pattern), found in _BY_CARD.items():
-        if re.fullmatch(pattern, header.text(keyword), re.IGNORECASE):
+        if keyword in header and re.fullmatch(pattern, header.text(keyword), re.IGNORECASE):
             return found
     name = re.sub(r"[\W_]", "", header.text("INSTRUME", "DETECTOR")).upper()
     if name == "HERMES" and "ANGLO" in header.text("TELESCOP").upper():

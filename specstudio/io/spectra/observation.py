@@ -81,7 +81,7 @@ def named_frame(text: str) -> Frame | None:
 
 def _object(header: Header) -> str:
     # Some pipelines put the kind of product or a list of settings in OBJECT, and a counter in OBJID.
-    names = (header.text(key) for key in _NAMES if key != "OBJID" or len(header.text(key)) > 2)
+    names = (header.text(key) for key in header.among(_NAMES) if key != "OBJID" or len(header.text(key)) > 2)
     return next((name for name in names if name and "," not in name and not _is_product(header, name)), "")
 
 
@@ -106,7 +106,9 @@ def _frame(header: Header) -> Frame | None:
 
 
 def _resolution(contents: Contents, header: Header) -> Resolution | None:
-    if powers := [power for key in _POWERS if (power := header.number(key) or 0) >= _LOWEST_POWER]:
+    if powers := [
+        power for key in header.among(_POWERS) if (power := header.number(key) or 0) >= _LOWEST_POWER
+    ]:
         return Resolution(powers[0])
     if (fwhm := header.number("FWHM") or 0) <= 0:
         return None

@@ -228,7 +228,7 @@ def _in_icrs(ra: float, dec: float, header: Header, ra_key: str) -> Position:
 
 def _describe_correction(contents: Contents, header: Header) -> None:
     """A bare value that is too large for km/s is in m/s. Zero is a placeholder."""
-    keyword = next((key for key in _CORRECTIONS if re.search("[1-9]", header.text(key))), None)
+    keyword = next((key for key in header.among(_CORRECTIONS) if re.search("[1-9]", header.text(key))), None)
     if keyword is None:
         return
     try:

@@ -108,7 +108,9 @@ def _settle(contents: Contents, header: Header, times: list[_Time]) -> bool:
         return False
     # ESPRESSO's pipeline, which dates each exposure by QC BJD, counts calibrations in DATANCOM.
     frames = header.number("NCOMBINE", *(() if "QC BJD" in header else ("PRO DATANCOM",))) or 1
-    keyword = next((keyword for keyword in _EXPOSURES if re.search(r"\d", header.text(keyword))), None)
+    keyword = next(
+        (keyword for keyword in header.among(_EXPOSURES) if re.search(r"\d", header.text(keyword))), None
+    )
     middle, end = (_after(start, time) for time in (middle, end))
     # Only MJD-END is kept up when exposures are combined.
     spanned = (
@@ -150,7 +152,7 @@ def _times(
 ) -> Iterator[_Time]:
     """Up to the first precise one for each moment."""
     settled = set()
-    for keyword in filter(header.__contains__, moments):
+    for keyword in header.among(moments):
         said = _SAID_MOMENT.search(comment := header.comment(keyword).lower())
         moment = _NAMED_MOMENTS[said.lastgroup or ""] if said else moments[keyword]
         if moment in settled or "local" in comment:
@@ -186,7 +188,7 @@ def _mjd(header: Header, keyword: str, options: ReadOptions, refusals: list[str]
 
 
 def _day(header: Header) -> float | None:
-    return next(filter(None, (_date(header.text(keyword)) for keyword in _DAYS)), None)
+    return next(filter(None, (_date(header.text(keyword)) for keyword in header.among(_DAYS))), None)
 
 
 def _hours(header: Header, keyword: str) -> float | None:
