@@ -6,6 +6,7 @@ into its own. It is imported only where something has to be converted, and each 
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -285,9 +286,14 @@ def clock_hours(text: str) -> float | None:
     return hours + float(match[2] or 0) / 60 + float((match[3] or "0").replace(",", ".")) / 3600
 
 
-def zone_hours(text: str) -> float:
-    """How far the zone that a heading or a comment names, as in "UTC+2" or "UT-03:30", is ahead of UTC."""
+def zone_hours(text: str, dates: Iterable[str] = ()) -> float:
+    """How far the zone that a heading or a comment names, as in "UTC+2" or "UT-03:30", is ahead of UTC.
+
+    Zero if the `dates` under it give their own, which `date_as_mjd` has taken off.
+    """
     zone = _ZONE.search(_plain(text))
+    if zone and any(re.search(r":\d\d.*[-+Z]", date) for date in dates):
+        return 0.0
     hours = int(zone[2]) + int(zone[3] or 0) / 60 + float(zone[4] or 0) if zone else 0.0
     return -hours if zone and zone[1] == "-" else hours
 

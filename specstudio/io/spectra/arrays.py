@@ -31,7 +31,6 @@ from specstudio.io.spectra.contents import Contents, Evidence, Rows, Segment, he
 from specstudio.io.spectra.grouping import repeats, span
 from specstudio.io.spectra.options import ErrorKind, ReadOptions
 from specstudio.io.spectra.units import evident_unit
-from specstudio.io.tables.names import split_unit
 
 _ONE_WAY = 0.8
 """The share of steps in one direction that marks wavelengths, which may jump back. Noise gives a half."""
@@ -173,7 +172,7 @@ def _segments(arrays: Sequence[Array], roles: Roles, contents: Contents) -> tupl
             _distinct_rows(grid),
             unit_of_column(grid.name, "" if grid.unit == flux.unit else grid.unit),
         )
-    errors, kind = _errors(error, flux) if error else (None, ErrorKind.SIGMA)
+    errors, kind = errors_beside(error, flux) if error else (None, ErrorKind.SIGMA)
     whole = Segment(
         waves[0],
         flux.rows,
@@ -186,9 +185,9 @@ def _segments(arrays: Sequence[Array], roles: Roles, contents: Contents) -> tupl
     return [whole.row(*order) for order in enumerate(waves)], 1, unit
 
 
-def _errors(error: Array, flux: Array) -> tuple[Rows, ErrorKind]:
+def errors_beside(error: Array, flux: Array) -> tuple[Rows, ErrorKind]:
     """Errors with a unit of their own, as mJy beside Jy or a percentage, are brought to that of the flux."""
-    own, usual = (array.unit or split_unit(array.name)[1] for array in (error, flux))
+    own, usual = error.unit, flux.unit
     read, kind, factor = error.rows, error_kind_of(error.name), 1.0
     if own != usual and own.lower() in ("%", "percent"):
         kind, factor = ErrorKind.RELATIVE, 0.01

@@ -10,6 +10,7 @@ import numpy as np
 from specstudio.engine.angles import DEGREES_PER_HOUR, sexagesimal_degrees
 from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.barycentric import MJD_RANGE, MJD_ZERO, barycentric_correction
+from specstudio.engine.spectra.frame_check import EARTHS_SPEED
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Site, SpectrumInfo
 from specstudio.io.header import Header
 from specstudio.io.quantities import angle_in_degrees, is_packed, unit_in_words, unpacked
@@ -73,8 +74,6 @@ _CORRECTIONS = [
     "QC VRAD BARYCOR",
 ]
 """All with the sign of what is added to a measured velocity."""
-_LARGEST_CORRECTION = 32.0
-"""km/s: the Earth's orbit and spin, with a margin."""
 _SAME_CORRECTION = 1.0
 """km/s: the spin, and the Sun's motion about the barycentre, which a stated correction may lack."""
 _SAME_RA = 3.0
@@ -239,12 +238,12 @@ def _describe_correction(contents: Contents, header: Header) -> None:
     if not berv:
         return
     comment = header.comment(keyword)
-    if "redshift" in comment.lower() and abs(berv) * SPEED_OF_LIGHT <= _LARGEST_CORRECTION:
+    if "redshift" in comment.lower() and abs(berv) * SPEED_OF_LIGHT <= EARTHS_SPEED:
         berv *= SPEED_OF_LIGHT
-    if abs(berv) > _LARGEST_CORRECTION and not unit_in_words(f"{comment} {header.text(keyword)}", "km/s"):
+    if abs(berv) > EARTHS_SPEED and not unit_in_words(f"{comment} {header.text(keyword)}", "km/s"):
         berv /= 1000
         contents.assumptions["berv_unit"] = f"{keyword.strip()} taken as in m/s: it is too large for km/s."
-    if abs(berv) <= _LARGEST_CORRECTION:
+    if abs(berv) <= EARTHS_SPEED:
         contents.state(berv=berv)
     else:
         contents.withhold("berv", f"{keyword.strip()} is not used: the Earth does not move at {berv:g} km/s.")

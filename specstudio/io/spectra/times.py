@@ -108,9 +108,8 @@ def _settle(contents: Contents, header: Header, times: list[_Time]) -> bool:
         return False
     # ESPRESSO's pipeline, which dates each exposure by QC BJD, counts calibrations in DATANCOM.
     frames = header.number("NCOMBINE", *(() if "QC BJD" in header else ("PRO DATANCOM",))) or 1
-    keyword = next(
-        (keyword for keyword in header.among(_EXPOSURES) if re.search(r"\d", header.text(keyword))), None
-    )
+    exposures = [keyword for keyword in header.among(_EXPOSURES) if re.search(r"\d", header.text(keyword))]
+    keyword = min(exposures, key=lambda keyword: header.number(keyword) is None, default=None)
     middle, end = (_after(start, time) for time in (middle, end))
     # Only MJD-END is kept up when exposures are combined.
     spanned = (
@@ -143,8 +142,7 @@ def _in_utc(header: Header, time: _Time) -> float:
     comment = header.comment(time.keyword)
     if not re.search(r"\bUTC?|GMT", f"{time.keyword} {comment}"):
         return quantities.in_utc(time.mjd, header.text("TIMESYS"), f"Card {time.keyword}")
-    has_own_zone = re.search(r":\d\d.*[-+Z]", header.text(time.keyword))
-    return time.mjd - (0 if has_own_zone else quantities.zone_hours(comment)) / 24
+    return time.mjd - quantities.zone_hours(comment, [header.text(time.keyword)]) / 24
 
 
 def _times(

@@ -115,8 +115,7 @@ def _from_calendar(table: DataTable, column: str) -> Floats:
         raise InputError(f"{what} holds '{wrong[:40]}', which is not a date such as 2019-10-23T19:52.")
     mjd = np.array([dates[cell] for cell in cells], float)
     if np.nansum(mjd % 1):
-        has_own_zone = any(re.search(r":\d\d.*[-+Z]", cell) for cell in cells)
-        return mjd - (0 if has_own_zone else zone_hours(table.units.get(column, ""))) / _HOURS
+        return mjd - zone_hours(table.units.get(column, ""), cells) / _HOURS
     return mjd + _time_of_day(table, column) / _HOURS
 
 

@@ -276,6 +276,8 @@ def test_errors_with_a_unit_of_their_own(opened, unit, stored):
     extension = table({"wave": WAVE, "flux": FLUX, "err": stored})
     extension.columns["flux"].unit, extension.columns["err"].unit = "Jy", unit
     np.testing.assert_allclose(opened(fits_bytes(None, {}, extension))[0].error, ERROR, rtol=1e-5)
+    text = lines([WAVE, FLUX, stored], f"wave,flux (Jy),err ({unit})\n", ",")
+    np.testing.assert_allclose(opened(text)[0].error, ERROR, rtol=1e-5)
 
 
 def test_a_column_of_good_pixels_is_a_mask(opened):

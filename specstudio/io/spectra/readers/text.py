@@ -10,10 +10,9 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.spectrum import Frame, Medium
 from specstudio.engine.table import DataTable, as_text, is_text
 from specstudio.io.source import InputFile
-from specstudio.io.spectra.arrays import Array, runs_one_way
+from specstudio.io.spectra.arrays import Array, errors_beside, runs_one_way
 from specstudio.io.spectra.columns import (
     Roles,
-    error_kind_of,
     facts_in_name,
     find_roles,
     listed,
@@ -21,7 +20,7 @@ from specstudio.io.spectra.columns import (
     unit_of_column,
 )
 from specstudio.io.spectra.contents import Contents, Evidence, Segment, held
-from specstudio.io.spectra.options import ReadOptions
+from specstudio.io.spectra.options import ErrorKind, ReadOptions
 from specstudio.io.spectra.readers.wave_file import read_wave_file
 from specstudio.io.tables.cells import is_missing_cell, is_number
 from specstudio.io.tables.names import canonical_name, is_usual_name
@@ -77,7 +76,8 @@ def from_columns(table: RawTable, options: ReadOptions) -> Contents:
     columns = list(tidy.columns.values())
     wave, flux, error = (None if n is None else _numbers(table, columns, n) for n in roles.used[:3])
     assert wave is not None and flux is not None
-    unit = unit_of_column(headings[roles.wave], tidy.units.get(list(tidy.columns)[roles.wave], ""))
+    units = [tidy.units.get(name, "") for name in tidy.columns]
+    unit = unit_of_column(headings[roles.wave], units[roles.wave])
     contents = Contents(
         "text",
         [],
@@ -93,19 +93,15 @@ def from_columns(table: RawTable, options: ReadOptions) -> Contents:
     contents.labels = _one_row_each(tidy, wave)
     contents.count = 1 if contents.labels is None else len(contents.labels)
     mask = None if roles.mask is None or is_text(columns[roles.mask]) else np.nan_to_num(columns[roles.mask])
-    flux_rows, errors, bad = (
-        None if v is None else held(v.reshape(contents.count, -1)) for v in (flux, error, mask)
-    )
-    assert flux_rows is not None
-    contents.segments = [
-        Segment(
-            wave[: len(wave) // contents.count],
-            flux_rows,
-            errors,
-            error_kind_of("" if roles.error is None else headings[roles.error]),
-            bad,
-        )
-    ]
+
+    def array(position: int, values: Column) -> Array:
+        return Array(headings[position], values.reshape(contents.count, -1).view, units[position])
+
+    fluxes, errors, kind = array(roles.flux, flux), None, ErrorKind.SIGMA
+    if roles.error is not None and error is not None:
+        errors, kind = errors_beside(array(roles.error, error), fluxes)
+    bad = None if mask is None else held(mask.reshape(contents.count, -1))
+    contents.segments = [Segment(wave[: len(wave) // contents.count], fluxes.rows, errors, kind, bad)]
     contents.state(**facts_in_name(headings, roles.wave))
     recognise_gaia(contents)
     return contents
