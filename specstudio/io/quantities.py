@@ -74,8 +74,9 @@ _FULL_OFFSET = re.compile(
 )
 _OTHER_OFFSET = re.compile(
     r"(?:jd(?:[ _]?(?:utc|tdb|tt))?|julian da(?:te|y)s?|time|t_?0|epoch)[ (\[]*"
-    r"(?:[-+]|minus|_?(?=\d{5})) *(\d(?:[\d.,e]*\d)?)"
+    r"(?:[-+]|minus|_?(?=\d{5})) *(\d\d \d{3}\b|\d(?:[\d.,e]*\d)?)"
 )
+_LEADING_OFFSET = re.compile(r"^(\d{5}) ?[+_] ?(m?[hb]?jd)")
 _CLOCK = re.compile(
     r"(\d{1,2})(?:[:h ] ?(\d\d(?:\.\d*)?)(?:[:m ] ?(\d\d(?:[.,]\d*)?))?[ms]?)? ?(?:([ap])\.?m\.?)?"
 )
@@ -187,7 +188,8 @@ def julian_label(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return re.sub("[−–—]", "-", unicodedata.normalize("NFKC", text).lower())
+    text = re.sub("[−–—]", "-", unicodedata.normalize("NFKC", text).lower())
+    return _LEADING_OFFSET.sub(r"\2-\1", text)
 
 
 def julian_as_mjd(values: Any, label: str, what: str, near: Any = None) -> Any:
@@ -217,12 +219,14 @@ def _offset(short: Any, label: str, what: str, near: Any) -> float:
             else float(f"{digits[:7]}.{digits[7:]}")
         )
     if other := _OTHER_OFFSET.search(text):
-        if not (re.fullmatch(r"[1-6]\d,?\d{3}(?:\.\d*)?", other[1]) and _JULIAN.search(text)):
+        if not (
+            re.fullmatch(r"[1-6]\d[, ]?\d{3}(?:\.\d*)?|[1-6](?:\.\d+)?e4", other[1]) and _JULIAN.search(text)
+        ):
             raise InputError(
                 f"{what} has the offset {other[1]}, which is not understood. "
                 "Write it in full, as in 'HJD-2450000'."
             )
-        return float(other[1].replace(",", "")) + (JD_OF_MJD_ZERO if is_modified else _USUAL_OFFSETS[0])
+        return float(re.sub("[, ]", "", other[1])) + (JD_OF_MJD_ZERO if is_modified else _USUAL_OFFSETS[0])
     if is_modified:
         return JD_OF_MJD_ZERO
     if near is not None and np.isfinite(gaps := near + JD_OF_MJD_ZERO - short).any():

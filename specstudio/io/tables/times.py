@@ -1,10 +1,11 @@
 """Times in a table: Julian dates of any kind, or calendar dates with the time of day beside them."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 
-from specstudio.engine.arrays import Floats
+from specstudio.engine.arrays import Column, Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable, as_text, is_text
 from specstudio.io.quantities import (
@@ -27,12 +28,16 @@ _DATE = re.compile(r"(?:obs_?|utc?_?)?date.*|night|observation_date")
 _CALENDAR = re.compile(r"(?:obs_?|ut_?)?(?:time|datetime|timestamp)(?:_?obs|_utc?|_24.*)?|epoch|utc?|t")
 _EPOCH = re.compile(r"(?:epoch|t_?0|t_?max|obs)(?:_.*)?")
 _TIME_OF_DAY = re.compile(
-    r"(?!.*date|.*jd)(?:(?:.+_)?(?:u_?tc?|gmt)(?:_.+|time|mid.*|start|end)?|(?:mid|start|end)(?:utc?)"
-    r"|(?:(?:obs|mid|start|end|local)_?)?(?:time|hour)(?:_?(?:obs|mid.*|start|beg.*|end|stop|h|hms|local))*)"
+    r"(?!.*date|.*jd)(?:(?:.+_)?(?:u_?tc?|gmt)(?:_.+|time|mid.*|start|end|h|dec.*|1)?|(?:mid|start|end)(?:utc?)"
+    r"|(?:(?:obs|mid|start|end|local)_?)?(?:time|hour)(?:_?(?:obs|mid.*|start|beg.*|end|stop|h|hms|local|of_day))*)"
 )
 _OTHER_SEXAGESIMAL = re.compile(
-    r"(?:.*_)?(?:ra|de|alpha|delta|ha|hour_angle|l?m?st|sid|t?exp|int|dur|l[ao]).*"
+    r"(?:.*_)?(?:(?:ra|de|alpha|delta|ha|hour_angle|sid|t?exp|int|dur|lat|lon).*|l?[ma]?st(?:_.*)?)"
 )
+_MOMENT = re.compile(r"(?:obs_?|exp(?:osure)?_?)?(?:start|beg(?:in)?|mid(?:dle|_?exp\w*)?|end|stop)")
+"""Times of day only if they are written as such, or their unit says UT."""
+_FIELDS = {"m(?:in(?:ute)?s?)?": 60, "s(?:ec(?:ond)?s?)?": 3600}
+"""Columns of their own that follow the hours, each with how many make one."""
 _KINDS_OF_TIME = re.compile(
     r"(?i)[a-z]*jd(?:[-+]?\S*)|utc?|gmt|td?[bt]|tai|(?:helio|bary)\w*|mid\w*|start|end|obs|max|minus|mod"
     r"|[hms:.]{3,}|decimal|[-+−–]? ?\d[\d,.e:]*|[-+−–,_]"
@@ -56,10 +61,23 @@ def time_column(table: DataTable) -> str | None:
     """The column that most likely holds the times: an MJD before a JD, and a JD before a date."""
     names = [name for name in table.columns if not name.startswith("e_") and not name.endswith("_err")]
     patterns = (re.compile("mjd"), _MODIFIED, _JULIAN)
-    found = [name for pattern in patterns for name in names if pattern.fullmatch(name)]
-    found += [name for name in names if julian_label(table.units.get(name, "")) and name != "t0"]
+    julian = [name for pattern in patterns for name in names if pattern.fullmatch(name)]
+    found = julian + [name for name in names if julian_label(table.units.get(name, "")) and name != "t0"]
     found += [name for pattern in (_DATE, _CALENDAR) for name in names if pattern.fullmatch(name)]
-    return found[0] if found else None
+    precise = [name for name in julian if _refines(table[name], table[julian[0]])]
+    return next(iter(precise + found), None)
+
+
+def _refines(times: Column, nights: Column) -> bool:
+    """Whether they have the fractions that the others lack, and keep pace with them, as no epoch would."""
+    if is_text(times) or is_text(nights) or _is_whole(times) or not _is_whole(nights):
+        return False
+    gaps = (times - nights)[np.isfinite(times + nights)]
+    return bool(len(gaps) and np.ptp(gaps) < 2)
+
+
+def _is_whole(values: Column) -> bool:
+    return not np.nansum(values % 1)
 
 
 def times_as_mjd(table: DataTable, column: str | None = None) -> Floats:
@@ -79,7 +97,11 @@ def times_as_mjd(table: DataTable, column: str | None = None) -> Floats:
     values = convert(values, _KINDS_OF_TIME.sub("", unit).strip(), "d", f"Column '{column}'")
     # The name has lost its punctuation, so an offset that the unit repeats is read there.
     label = unit if re.search(r"JD-", unit) else f"{column} {unit}"
-    return julian_as_mjd(values, label, f"Column '{column}'", _dates_beside(table, column))
+    mjd = julian_as_mjd(values, label, f"Column '{column}'", _dates_beside(table, column))
+    if _MODIFIED.fullmatch(column) and _is_whole(mjd):
+        with suppress(InputError):  # A survey's whole MJD is an identifier, and must not refuse its table.
+            return mjd + _time_of_day(table, column) / _HOURS
+    return mjd
 
 
 def _is_calendar(table: DataTable, column: str) -> bool:
@@ -134,7 +156,7 @@ def _day_comes_first(what: str, cells: list[str]) -> bool:
 
 def _time_of_day(table: DataTable, column: str) -> Floats:
     """Hours, from the column of the middle, or else from those of the start and the end. Zero if none."""
-    names = [name for name in table.columns if name != column and _TIME_OF_DAY.fullmatch(name)]
+    names = [name for name in table.columns if name != column and _is_time_of_day(table, name)]
     names.sort(key=lambda name: ("local" in name, "mid" not in name, not re.search("ut|gmt", name)))
     end = next((name for name in names if re.search("end|stop", name)), None)
     name = next((name for name in names if name != end), end)
@@ -145,6 +167,23 @@ def _time_of_day(table: DataTable, column: str) -> Floats:
     if end and "mid" not in name:
         hours = hours + np.nan_to_num((_hours(table, end) - hours) % _HOURS) / 2
     return hours - (zone_hours(table.units.get(name, "")) or zone_hours(table.units.get(column, "")))
+
+
+def _is_time_of_day(table: DataTable, name: str) -> bool:
+    if _MOMENT.fullmatch(name):
+        cells = table[name][:20].tolist() if is_text(table[name]) else []
+        return any(map(clock_hours, cells)) or bool(re.match("(?i)ut|gmt", table.units.get(name, "")))
+    return bool(_TIME_OF_DAY.fullmatch(name))
+
+
+def _later_fields(table: DataTable, name: str) -> list[Floats]:
+    """In hours: the minutes and seconds that follow `UT_h` or `Hour` in columns of their own."""
+    names, stem = list(table.columns), re.sub(r"h(?:ours?|r)?$", "", name)
+    return [
+        table.numbers(other) / count
+        for (field, count), other in zip(_FIELDS.items(), names[names.index(name) + 1 :], strict=False)
+        if stem != name and re.fullmatch(re.escape(stem) + field, other)
+    ]
 
 
 def _refuse_unnamed_clock(table: DataTable) -> None:
@@ -170,6 +209,8 @@ def _hours(table: DataTable, name: str) -> Floats:
         )
     factor = convert(1.0, unit, "h", what)
     if is_text(values):
+        halves = (cells for cells in table.columns.values() if is_text(cells) and _are_halves(cells))
+        values = np.strings.add(values, next(halves, ""))
         clocks = [clock_hours(cell) if re.search(r"\d", cell) else np.nan for cell in values.tolist()]
         if None in clocks:
             raise InputError(
@@ -177,9 +218,10 @@ def _hours(table: DataTable, name: str) -> Floats:
             )
         hours = np.array(clocks, float)
     else:
-        hours = values * factor
+        fields = _later_fields(table, name)
+        hours = sum(fields, values * factor)
         known = hours[np.isfinite(hours)]
-        is_hours = unit or "decimal" in stated or name.endswith(("_h", "hours"))
+        is_hours = unit or fields or "decimal" in stated or name.endswith(("_h", "uth", "hours"))
         if len(known) and not is_hours and (doubt := _doubt_about_hours(known, f"{name} {stated.lower()}")):
             raise InputError(
                 f"{what} states no unit, and may hold {doubt}. If it holds the UT in decimal hours, head it "
@@ -188,6 +230,11 @@ def _hours(table: DataTable, name: str) -> Floats:
     if (wrong := (hours < 0) | (hours > _HOURS)).any():
         raise InputError(f"{what} holds {values[wrong][0]}, which is no time of day. Write it as 19:52.")
     return hours
+
+
+def _are_halves(cells: Column) -> bool:
+    """Whether a column says AM or PM."""
+    return bool(len(cells)) and all(re.fullmatch(r"(?i)[ap]\.?m\.?", cell) for cell in cells[:20].tolist())
 
 
 def _doubt_about_hours(known: Floats, label: str) -> str:

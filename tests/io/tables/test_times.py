@@ -47,6 +47,18 @@ def times(tmp_path):
         ("Date (GMT-5)", "2019-10-23 13:00"),
         ("Date (UTC+2)", "2019-10-23T20:00+02:00"),
         ("date;U.T.", "2019-10-23;18:00"),
+        ("date;Start;End", "2019-10-23;17:50;18:10"),
+        ("date;start", "2019-10-23T18:00;4000"),
+        ("date;UTh", "2019-10-23;18"),
+        ("date;Mid-exposure (UT)", "2019-10-23;18.0"),
+        ("date;Time of day [h]", "2019-10-23;18.0"),
+        ("date;UT_h;UT_m;UT_s", "2019-10-23;17;59;60"),
+        ("Year;Month;Day;Hour;Minute", "2019;10;23;17;60"),
+        ("MJD;HJD", "58779;2458780.25"),
+        ("MJD;UT", "58779;18:00"),
+        ("50000+MJD", "8779.75"),
+        ("MJD - 50 000", "8779.75"),
+        ("MJD-5e4", "8779.75"),
         ("date;UT (hhmm)", "2019-10-23;1800"),
         ("JDhel-2400000", "58780.25"),
         ("T-2450000", "8780.25"),
@@ -87,6 +99,18 @@ def test_other_rows_settle_the_order_of_day_and_month(times):
 def test_ambiguous_times_are_refused(times, heading, cell, reason):
     with pytest.raises(InputError, match=reason):
         times(heading, cell)
+
+
+def test_the_half_of_the_day_may_have_a_column_of_its_own(times):
+    assert times("date;time;AM/PM", "2019-10-23;6:00;AM", "2019-10-23;6:00;PM").tolist() == [
+        58779.25,
+        58779.75,
+    ]
+
+
+def test_a_whole_mjd_stays_beside_what_may_be_an_exposure_time_or_an_epoch(times):
+    assert times("MJD;JD_max", "58779;2458700.3", "58790;2458700.3").tolist() == [58779, 58790]
+    assert times("MJD;time", "58779;12").tolist() == [58779]
 
 
 def test_a_row_without_its_time_of_day_has_no_time(times):
