@@ -30,7 +30,7 @@ from specstudio.engine.psm.paper import build_paper
 from specstudio.engine.psm.regression import NO_OVERLAP, Solution
 from specstudio.engine.psm.relevance import TermLimits
 from specstudio.engine.psm.training_stars import find_stars, star_table
-from specstudio.engine.psm.trial import LIMIT_RANGE
+from specstudio.engine.psm.trial import DOUBTFUL_MISFIT
 from specstudio.engine.ranges import inside
 from specstudio.engine.settings import About, Settings
 from specstudio.engine.spectra.spectrum import SpectrumInfo, SpectrumStack
@@ -199,7 +199,9 @@ def _from_observed(training: _Training, settings: BuildSettings, progress: Progr
             step = progress.part(0.1 * turn, 0.1 * (turn + 1))
             first, _, order = _tried(training, doubtful, weighted, quick, FitSettings(Nuisance.NONE), step)
             assert first.trial is not None
-            suspects = first.trial.mislabelled(errors[order]) | (first.trial.relative_misfit > LIMIT_RANGE[1])
+            suspects = first.trial.mislabelled(errors[order]) | (
+                first.trial.relative_misfit > DOUBTFUL_MISFIT
+            )
             doubtful[order] = suspects & settings.drop_doubtful & (doubtful[order] | (turn == 0))
             doubtful &= np.count_nonzero(~doubtful) >= models_needed(training.names, settings)
             if not doubtful.any():

@@ -12,7 +12,7 @@ NEIGHBOURS = 40
 """A star's usual misfit is the median of so many held-out stars with the nearest labels."""
 MOST_COMPARED = 2000
 """Of a larger trial, an even sample stands for the rest."""
-POOR_SHARE, LIMIT_RANGE = 0.02, (3.0, 6.0)
+POOR_SHARE, LIMIT_RANGE = 0.02, (3.0, 5.0)
 """A fit is poor if it is worse than all but this share of the held-out stars. The range, in times the
 usual misfit, keeps a clean library from flagging sound stars, and one full of flaws from passing them."""
 NOISE_MISFIT = 1.0
@@ -23,6 +23,8 @@ SPAN_PERCENTILE = 0.5
 """In a large trial, a stray fit or two must not widen the span."""
 DOUBTFUL_SIGMAS = 5
 """A star whose known label lies further off is doubtful, and counts as only so far off in all errors."""
+DOUBTFUL_MISFIT = 6
+"""Times the usual. A training star must fit worse than a flag needs, or the library would lose its edges."""
 MISFIT_POWER = 0.5
 """A star that fits worse has larger errors, but only part of its misfit looks like other labels."""
 FEWEST_STARS = 5
