@@ -166,7 +166,7 @@ def test_the_sun_by_mouse(app, shared, report):
     app.settle(3600)
     wall, cpu = time.perf_counter() - start, cpu_seconds() - cpu
     picture("abundances.png")
-    app.click("Show the run")
+    app.tab("Run")
     picture("synthesis-run.png")
     result = app.project.get(ABUNDANCES)
     report(
@@ -184,7 +184,7 @@ def test_the_sun_by_mouse(app, shared, report):
             met = abs(value - true) <= min(limit, 2 * error)
             report(
                 f"The Sun, {result.flags}: {name}",
-                f"{value:.4g} ± {error:.2g}",
+                f"{value:.4g} ± {error:.3g}",
                 str(true),
                 f"{limit}, 2σ",
                 met,

@@ -6,13 +6,13 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
-from specstudio.engine.psm.results import FitCurves
+from specstudio.engine.psm.results import FitCurves, FitFlag
 from specstudio.engine.table import DataTable
 from specstudio.gui.panels.fit.parameters import with_error
 from specstudio.gui.panels.synthesis.controls import RUN, RunControls
 from specstudio.gui.panels.synthesis.run_view import RunView
 from specstudio.gui.plots import Axis, Curve, Marker, Plot, Points
-from specstudio.gui.tab import Tab
+from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.empty import EmptyState
@@ -76,8 +76,10 @@ class StarTab(Tab[StarState]):
             "model is built from them, and the star is fitted. It takes a few minutes.",
             ("Open a spectrum…", self.spectra_wanted.emit),
         )
-        self._results, self._right = self._make_results(), QStackedWidget()
-        for page in (self.empty, self.view, self._results):
+        self._results = self._make_results()
+        self._views: Tabs[None] = Tabs({"Run": self.view, "Abundances": self._results})
+        self._right = QStackedWidget()
+        for page in (self.empty, self._views):
             self._right.addWidget(page)
         self.setLayout(row(column((side, 1), self.controls), (self._right, 1), margin=4))
         self.star.chosen.connect(self._forget_proposal)
@@ -91,7 +93,6 @@ class StarTab(Tab[StarState]):
         self.fit = Plot("The fit", "Wavelength (Å, as observed)", "Flux", zoom_x_only=True)
         bar = row(
             (self.title, 1),
-            button("Show the run", lambda: self._right.setCurrentWidget(self.view)),
             button("Open in Fit", self._open_in_fit, "Residuals, masks and fixed labels are there."),
             button("Export…", self._export),
         )
@@ -104,8 +105,10 @@ class StarTab(Tab[StarState]):
         self.model.set_options(self.state.models)
         self._reuse.setVisible(bool(self.state.models and self.state.spectra))
         result, curves = self.state.result, self.state.curves
+        self._right.setCurrentWidget(self._views if self.state.spectra or result else self.empty)
+        self._views.setTabEnabled(1, result is not None)
         if result is None:
-            self._right.setCurrentWidget(self.view if self.state.spectra else self.empty)
+            self.messages.clear("flags")
         elif self.previous is None or result is not self.previous.result:
             self._show_result(result, curves)
 
@@ -164,10 +167,12 @@ class StarTab(Tab[StarState]):
         return self.proposal.with_elements(ticked)
 
     def show_run(self) -> None:
-        self._right.setCurrentWidget(self.view)
+        self._views.setCurrentWidget(self.view)
 
     def _show_result(self, result: Abundances, curves: FitCurves | None) -> None:
-        self._right.setCurrentWidget(self._results)
+        self._views.setCurrentWidget(self._results)
+        doubts = [flag.meaning for flag in FitFlag.among(result.flags) if not flag.harmless]
+        self.messages.warning("flags", " ".join(doubts))
         self.title.set_text(
             f"{result.name}, by {result.model}" + (f". Flags: {result.flags}" if result.flags else "")
         )
