@@ -75,6 +75,9 @@ class LineEvidence:
                 # A star that moves at 83 km/s looks like one at rest in the other medium.
                 may_move = other_frame is Frame.REST and medium not in (None, other)
                 is_allowed = not may_move or contradicted or self.vacuum_by_default
+                # Where the other medium alone mends it, the stated frame stands.
+                if may_move and frame in _CORRECTED and not self._contradicts(other, frame):
+                    continue
                 if is_allowed and (reason := self._confirmation(other, other_frame, frame is not None)):
                     return Verdict(other, other_frame, reason)
         return self._without_a_match(media, contradicted)

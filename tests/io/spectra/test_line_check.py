@@ -63,6 +63,10 @@ def test_lines_give_what_they_show_and_no_more(read, medium):
     assert facts(read(0, None, medium, step=0.5)) == (None, None)
 
 
+def test_a_slow_star_in_the_wrong_medium_keeps_its_frame(read):
+    assert facts(read(0, BERV, "air", stating("vacuum", "BARYCENT", berv=None))) == ("air", "barycentric")
+
+
 @pytest.mark.parametrize(("medium", "other"), [("air", "vacuum"), ("vacuum", "air")])
 @pytest.mark.parametrize(
     ("star", "telluric", "frame", "said"),
