@@ -1,6 +1,7 @@
 """Lists of Cepheids, and ready-made curves of Teff against phase."""
 
 import re
+from dataclasses import replace
 from enum import Enum
 
 import numpy as np
@@ -9,7 +10,7 @@ from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable, as_text, is_text
 from specstudio.io.quantities import julian_label
-from specstudio.io.series import SOURCE_COLUMNS, STAR_COLUMNS
+from specstudio.io.series import SOURCE_COLUMNS, STAR_COLUMNS, other_columns
 from specstudio.io.tables import measures, time_column, times_as_mjd
 from specstudio.io.tables.names import ERROR_WORDS, first_column
 
@@ -58,7 +59,8 @@ def table_kind(table: DataTable) -> TableKind:
 
 def as_stars(table: DataTable) -> DataTable:
     """`star`, and those of period (days), logp, epoch (MJD), ebv, e_ebv, feh, ra and dec that it has."""
-    columns = {"star": as_text(table[first_column(table, (*STAR_COLUMNS, "name", "id")) or "star"])}
+    read = [first_column(table, (*STAR_COLUMNS, "name", "id")) or "star"]
+    columns = {"star": as_text(table[read[0]])}
     for name, spellings, measure in (
         ("period", PERIOD_COLUMNS, measures.PERIOD),
         ("logp", LOG_PERIOD_COLUMNS, measures.LOG_PERIOD),
@@ -71,13 +73,16 @@ def as_stars(table: DataTable) -> DataTable:
     ):
         if found := first_column(table, spellings):
             columns[name] = measures.measured(table, found, measure)[0]
+            read.append(found)
     # An offset in the heading ends the name: t0_2450000.
     stems = {re.sub(r"_\d{5,}.*|_2_4.*", "", name): name for name in table.columns}
     if found := next((stems[name] for name in EPOCH_COLUMNS if name in stems), None):
         columns["epoch"] = _epochs(table, found)
+        read.append(found)
     if "ra" not in columns:
         columns.pop("dec", None)
-    return DataTable(columns).take(columns["star"] != "")
+    remarks = (*(f"Passed over {names}." for names in other_columns(table, read)), *table.remarks)
+    return replace(DataTable(columns).take(columns["star"] != ""), remarks=remarks)
 
 
 def _epochs(table: DataTable, name: str) -> Floats:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -36,11 +37,12 @@ STAR_COLUMNS = ("star", "cepheid", "object", "target")
 QUANTITY_COLUMNS = ("quantity", "band", "filter", "passband", "observable", "type")
 VALUE_COLUMNS = ("value", "mag", "magnitude", "col2")
 SOURCE_COLUMNS = ("source", "reference", "ref", "observer", "instrument", "system")
+UNIT_COLUMNS = ("unit", "units")
 MOST_NAMED = 8
 COLOURS = (-0.5, 3.0)
 """The range of V-R. No pulsating star's velocities keep within it."""
-BRIGHTEST = -1.5
-"""Sirius. A brighter Mv is an absolute magnitude."""
+BRIGHTEST, BRIGHT_SHARE, SMALLEST_CODE = -1.5, 0.1, 9.0
+"""Sirius. Where more values than stray ones or codes (-9.99) outshine it, Mv is absolute and v a velocity."""
 
 
 def quantity_named(text: str) -> str:
@@ -74,7 +76,9 @@ def _quantity_of(text: str, values: Column, unit: str) -> str:
     if re.fullmatch(r"v(?:_\d)?", split_suffix(text)[0]) and is_speed:
         return "rv"
     is_colour = plain == "vr" and not is_speed and np.all((known > COLOURS[0]) & (known < COLOURS[1]))
-    return "" if is_colour or (plain == "mv" and np.all(known < BRIGHTEST)) else quantity
+    known = known[~measures.is_code(known, SMALLEST_CODE)]
+    is_too_bright = plain in ("v", "mv") and np.count_nonzero(known < BRIGHTEST) > BRIGHT_SHARE * len(known)
+    return "" if is_colour or is_too_bright else quantity
 
 
 def split_file_name(path: Path) -> tuple[str, str]:
@@ -95,7 +99,13 @@ def series_and_remark(table: DataTable, path: Path) -> tuple[DataTable, str]:
     """
     common = _circumstances(table, path)
     kind, value = first_column(table, QUANTITY_COLUMNS), first_column(table, VALUE_COLUMNS)
-    parts, unused = _long(table, common, kind, value) if kind and value else _wide(table, common, path)
+    if kind and value:
+        parts, unused = _long(table, common, kind, value)
+        read = [kind, value, error_column(table, value, alone=True), first_column(table, UNIT_COLUMNS)]
+    else:
+        (parts, read), unused = _wide(table, common, path), []
+    time = [time_column(table) or "col1", "year", "month", "day", "phase"]
+    unused += other_columns(table, [*read, *time, *SOURCE_COLUMNS, *STAR_COLUMNS, "name"])
     series = DataTable.concatenate(
         parts or [_rows(common.take(slice(0)), "", "", (np.empty(0), np.empty(0)))]
     )
@@ -110,6 +120,13 @@ def series_and_remark(table: DataTable, path: Path) -> tuple[DataTable, str]:
     remark = " ".join([passed_over, *table.remarks] if unused else table.remarks)
     in_order = np.lexsort((series["quantity"], series["row"]))
     return series.take(in_order).without("row"), remark and f"{path.name}: {remark}"
+
+
+def other_columns(table: DataTable, read: Iterable[str | None]) -> list[str]:
+    """A phrase for the columns that were not read, if there are any."""
+    names = list(table.without(*filter(None, read)).columns)
+    more = f" and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
+    return [f"the column{'s' * (len(names) > 1)} {', '.join(names[:MOST_NAMED])}{more}"] if names else []
 
 
 def _circumstances(table: DataTable, path: Path) -> DataTable:
@@ -138,7 +155,7 @@ def _circumstances(table: DataTable, path: Path) -> DataTable:
 def _long(table: DataTable, common: DataTable, kind: str, value: str) -> tuple[list[DataTable], list[str]]:
     """The rows of each quantity, and what was passed over."""
     bands, parts = as_text(table[kind]), []
-    counts, unit_column = Counter(bands.tolist()), first_column(table, ("unit", "units"))
+    counts, unit_column = Counter(bands.tolist()), first_column(table, UNIT_COLUMNS)
     row_units = as_text(table[unit_column]) if unit_column else np.full(len(table), "")
     named = {
         band: _quantity_of(band, table[value][bands == band], "") for band in counts if quantity_named(band)
@@ -171,16 +188,13 @@ def _units_for(quantity: str, units: dict[str, str], named: dict[str, str]) -> d
     return fitting
 
 
-def _wide(table: DataTable, common: DataTable, path: Path) -> tuple[list[DataTable], list[str]]:
-    """A part for each quantity's surest column, and the columns that were passed over for those."""
+def _wide(table: DataTable, common: DataTable, path: Path) -> tuple[list[DataTable], list[str | None]]:
+    """A part for each quantity's surest column, and the columns that were read."""
     wide: dict[str, str] = {}
-    rivals = []
     for name in sorted(table.columns, key=lambda name: _spelling(name)[1]):
         quantity = _quantity_of(name, table[name], table.units.get(name) or split_suffix(name)[1])
         if quantity and quantity not in wide:
             wide[quantity] = name
-        elif quantity_named(re.sub(r"_\d$", "", name)):
-            rivals.append(f"the column {name}")
     if not wide and (value := first_column(table, VALUE_COLUMNS)) and (quantity := split_file_name(path)[1]):
         wide = {quantity: value}
     if not wide:
@@ -190,19 +204,20 @@ def _wide(table: DataTable, common: DataTable, path: Path) -> tuple[list[DataTab
         )
     # A Teff beside the one measurement does not make a bare "error" doubtful.
     main = [quantity for quantity in wide if quantity not in NEEDS_NO_DATE] or list(wide)
+    errors = {quantity: error_column(table, name, main == [quantity]) for quantity, name in wide.items()}
     found = {
-        quantity: measured(table, name, MEASURES[quantity], error_column(table, name, main == [quantity]))
+        quantity: measured(table, name, MEASURES[quantity], errors[quantity])
         for quantity, name in wide.items()
     }
+    read = [*wide.values(), *errors.values()]
     if "K" not in found and "V" in found and "v_k" in table:
+        read.append("v_k")
         found["K"] = (
             found["V"][0] - measured(table, "v_k", measures.MAGNITUDE)[0],
             np.full(len(table), np.nan),
         )
     bands = {quantity: f"{name} {table.units.get(name, '')}" for quantity, name in wide.items()}
-    return [
-        _rows(common, quantity, bands.get(quantity, ""), pair) for quantity, pair in found.items()
-    ], rivals
+    return [_rows(common, quantity, bands.get(quantity, ""), pair) for quantity, pair in found.items()], read
 
 
 def _rows(common: DataTable, quantity: str, band: str, pair: tuple[Floats, Floats]) -> DataTable:

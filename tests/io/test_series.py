@@ -86,6 +86,23 @@ def test_a_long_table_in_metres_a_second_with_rows_that_cannot_be_used(tmp_path)
 
 
 @pytest.mark.parametrize(
+    ("text", "unread"),
+    [
+        ("mjd,V,e_V,RV_knots,source\n50000,7,0.01,30,me\n", "the column rv_knots"),
+        ("mjd,V,K,V-K,error\n50000,7,5,2,0.1\n", "the columns v_k, error"),
+        ("mjd,v,K\n50000,-10.5,5\n50001,3.25,5\n50002,12,5\n", "the column v"),
+        ("mjd,V,K\n50000,-99,5\n50001,7,5\n", None),
+        ("mjd,band,mag,err,rv\n50000,V,7,0.01,30\n", "the column rv"),
+        ("star,hjd,V,V-K,rv,e_rv\nX Cyg,2450000,7,2,30,1\n", None),
+    ],
+)
+def test_every_column_that_is_not_read_is_named(tmp_path, text, unread):
+    path = saved(tmp_path, text)
+    remark = series_and_remark(read_table(path), path)[1]
+    assert remark.endswith(f"Passed over: {unread}.") if unread else not remark
+
+
+@pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("mjd,v,V,e_v,e_V\n50000,8,7,0.2,0.1\n", [("V", 7, 0.1)]),
