@@ -11,8 +11,7 @@ from specstudio.api.inputs import PathLike, TableLike, as_table, listed, paths_a
 from specstudio.api.outputs import Result, table_output
 from specstudio.api.signatures import Given, public
 from specstudio.engine.cepheids.folding import PeriodFlag
-from specstudio.engine.cepheids.irsb_result import IrsbSettings
-from specstudio.engine.cepheids.period import is_ambiguous
+from specstudio.engine.cepheids.irsb_result import IrsbResult, IrsbSettings
 from specstudio.engine.cepheids.rephasing import RephaseSettings, ShiftFlag
 from specstudio.engine.cepheids.star import StarSettings
 from specstudio.engine.errors import InputError, note
@@ -56,13 +55,16 @@ def find_period(series: Tables, *, star: str | None = None, output: PathLike | N
     path = table_output(output, series)
     chosen = replace(_star(series, star), settings=StarSettings())
     search = period_search(chosen)
-    flags = [PeriodFlag.AMBIGUOUS] if is_ambiguous(search) else []
+    flags = [PeriodFlag.AMBIGUOUS] if search.is_ambiguous else []
+    to_rival = 0.0
     if flags:
-        note(f"{PeriodFlag.AMBIGUOUS.meaning} It is {1 / search.peak_frequency[1]:.5g} d.")
-        chosen = replace(chosen, settings=StarSettings(period=float(1 / search.peak_frequency[0])))
+        best, rival = (1 / search.peak_frequency[:2]).tolist()
+        note(f"{PeriodFlag.AMBIGUOUS.meaning} It is {rival:.5g} d, and the error reaches to it.")
+        chosen, to_rival = replace(chosen, settings=StarSettings(period=best)), abs(rival - best)
     folded = fold(chosen)
     fit = folded.steady()
-    found = {"period": fit.ephemeris.period, "e_period": fit.e_period, "epoch": folded.ephemeris.epoch}
+    e_period = max(fit.e_period, to_rival)
+    found = {"period": fit.ephemeris.period, "e_period": e_period, "epoch": folded.ephemeris.epoch}
     meta = exports.MADE_BY | found | {"flags": flag_text(flags)}
     if path:
         write_results(path, search.candidates(), meta)
@@ -104,7 +106,8 @@ def solve_cepheids(
             report = import_tables(project, inputs, progress=progress.part(0, 0.7))
             for problem in report.problems.values():
                 note(problem, skipped=True)
-            note(report.remark())
+            for remark in report.remarks:
+                note(remark)
         stars = [
             replace(s, irsb=fit.over(s.irsb)) if fit.values else s for s in project.items(STARS).values()
         ]
@@ -157,8 +160,7 @@ def solve_irsb(
     path = table_output(output, series)
     chosen = _with_settings(_star(series, star), known, fit)
     result = irsb(chosen)
-    for remark in (fold(chosen).period_remark(), result.k_systems, *(flag.meaning for flag in result.flags)):
-        note(remark)
+    _note_doubts(chosen, result)
     if path:
         exports.write_curves(path, chosen)
     return Result(result.curves, exports.curves_meta(chosen, result))
@@ -239,16 +241,18 @@ def _rephased(star: Star, velocities: TableLike, settings: RephaseSettings) -> D
         note(f"The data do not fix the shift of {unfixed:,} spectra; it is left at zero.")
     if state.flagged(ShiftFlag.ORBIT).any():
         note(ShiftFlag.ORBIT.meaning)
-    note(fold(star).period_remark())
-    if state.solution.irsb and star.label_source is LabelSource.IRSB:
-        for remark in (state.solution.irsb.k_systems, *(flag.meaning for flag in state.solution.irsb.flags)):
-            note(remark)
+    _note_doubts(star, state.solution.irsb if star.label_source is LabelSource.IRSB else None)
     result = state.table()
     return (
         result
         if state.solution.curves
         else result.without("teff", "e_teff", "logg", "teff_change", "e_teff_phase")
     )
+
+
+def _note_doubts(star: Star, result: IrsbResult | None) -> None:
+    for remark in (fold(star).period_remark(), *([result.k_systems, *result.doubts()] if result else [])):
+        note(remark)
 
 
 def _name_of(table: TableLike) -> Path:

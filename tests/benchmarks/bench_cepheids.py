@@ -1,6 +1,7 @@
 """Accuracy and speed of IRSB, velocities and rephasing."""
 
 import time
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -15,7 +16,7 @@ from specstudio.demo.survey import simulate_survey
 from specstudio.engine.cepheids.ephemeris import seasons
 from specstudio.engine.cepheids.folding import fold_star
 from specstudio.engine.cepheids.irsb import solve_irsb
-from specstudio.engine.cepheids.irsb_result import IrsbSettings
+from specstudio.engine.cepheids.irsb_result import IrsbFlag, IrsbSettings
 from specstudio.engine.cepheids.period import search_period
 from specstudio.engine.cepheids.rephasing import RephaseSettings, ShiftFlag, propose_shifts
 from specstudio.engine.cepheids.star import StarSettings
@@ -135,6 +136,39 @@ def test_irsb_accuracy(shared, report):
         "within 100 K",
         near,
     )
+
+
+def test_dates_half_a_day_off(shared, report):
+    """Each series both ways, and two sources of ten points or more one way, in each star."""
+    stars = [star for star in real_stars(shared).values() if len(fold(star).curves) == 3]
+    sound, rng, trials = [irsb(star) for star in stars], np.random.default_rng(0), defaultdict(list)
+    for star, before in zip(stars, sound, strict=True):
+        series = star.series
+        names, counts = np.unique(series["source"], return_counts=True)
+        slips = [
+            (each, days * (series["quantity"] == each)) for each in ("rv", "V", "K") for days in (0.5, -0.5)
+        ]
+        for name in rng.choice(names[counts >= 10], 2, replace=False):
+            slips.append(("one source", rng.choice([0.5, -0.5]) * (series["source"] == name)))
+        for kind, days in slips:
+            try:
+                found = irsb(replace(star, series=series.with_columns({"mjd": series["mjd"] + days})))
+            except InputError:
+                trials[kind].append((True, 0, 0))
+                continue
+            flagged = not {IrsbFlag.HALF_DAY, IrsbFlag.OUT_OF_STEP}.isdisjoint(found.flags)
+            moved = abs(found.distance - before.distance)
+            trials[kind].append((flagged, moved / before.distance, moved / found.error("distance")))
+    for kind, each in trials.items():
+        caught, moved, sigmas = np.transpose(each)
+        measured = (
+            f"{caught.sum():.0f} of {len(each)} caught; {np.sum(moved[caught == 0] > 0.1)} others "
+            f"move by over 10%; {np.sum(sigmas > 2)} by over two sigma"
+        )
+        report(f"Dates of {kind} half a day off", measured)
+    alarms = [star.name for star, each in zip(stars, sound, strict=True) if IrsbFlag.HALF_DAY in each.flags]
+    term = np.median([each.summary()["e_distance_dates"] / each.distance for each in sound])
+    report(f"{len(stars)} unaltered stars flagged for half a day", f"{alarms}; median term {term:.1%}")
 
 
 def test_the_velocity_template(shared, report):

@@ -116,6 +116,13 @@ def test_the_period_is_found(cli, survey_files):  # noqa: F811
     assert abs(wrapped(STAR.phase(found["epoch"]))) < 0.015
 
 
+def test_the_error_of_an_ambiguous_period_reaches_its_rival():
+    nights = 50_000 + np.random.default_rng(0).choice(300, 60, replace=False)
+    with pytest.warns(UserWarning, match="Another period"):
+        meta = specstudio.find_period(Table({"mjd": nights, "V": 7 + np.sin(nights / 1.1) / 2})).meta
+    assert (meta["flags"], meta["e_period"] > 5) == ("period_ambiguous", True)
+
+
 def test_a_folder_of_stars_gives_one_table_and_can_be_solved_again(cli, tmp_path):
     write_table(tmp_path / "series.csv", SURVEY.series())
     (tmp_path / "stars.csv").write_text(f"star,E(B-V)\nSim_01,{STAR.ebv}\nRS Pup,0.4\n")

@@ -9,29 +9,17 @@ from specstudio.io.spectra import write_spectrum
 from specstudio.io.tables import read_table
 from specstudio.io.templates import shipped_templates
 from specstudio.project.catalogue import catalogue
-from specstudio.project.cepheids.edits import measure_stars
-from specstudio.project.cepheids.importing import import_tables
-from specstudio.project.cepheids.stars import STARS, get_star
-from specstudio.project.loading import load_files
+from specstudio.project.cepheids.stars import get_star
 from specstudio.project.relations.searching import Request, run_search
 from specstudio.project.store import Project
 from specstudio.project.thermometer.measuring import current_setup, measure
 from specstudio.project.velocities import velocity_setup
-from tests.cepheid_files import survey_files  # noqa: F401 - a fixture
+from tests.cepheid_files import measured, survey_files  # noqa: F401 - fixtures
 from tests.recipes import run_copied
 
 
-@pytest.fixture(scope="module")
-def measured(survey_files, tmp_path_factory):  # noqa: F811
-    with Project.create(tmp_path_factory.mktemp("measured") / "survey.specstudio") as project:
-        load_files(project, survey_files[0])
-        import_tables(project, survey_files[1])
-        measure_stars(project, project.keys(STARS))
-        return project.path
-
-
 @pytest.fixture
-def panel(app, measured, tmp_path):
+def panel(app, measured, tmp_path):  # noqa: F811
     app.window.open_project(Path(shutil.copy(measured, tmp_path)))
     app.settle()
     return app.panel("Phase")
@@ -164,21 +152,19 @@ def test_matches_and_templates_can_be_changed(app, panel, tmp_path):
         assert [template.name for template in velocity_setup(again).templates] == ["mine"]
 
 
-@pytest.mark.parametrize(
-    ("tab", "export", "column"),
-    [
+def test_copied_recipes_reproduce_the_exports(app, panel, tmp_path):
+    app.click("Accept shifts")
+    for tab, export, column in (
         ("Rephasing", "Export labels…", "teff"),
         ("IRSB", "Export curves…", "teff"),
         ("Velocities", "Export…", "rv"),
-    ],
-)
-def test_copied_recipes_reproduce_the_exports(app, panel, tmp_path, tab, export, column):
-    app.click("Accept shifts")
-    app.tab(tab)
-    app.will_pick(tmp_path / "window.ecsv")
-    app.click(export)
-    for output in run_copied(app, app.button("Copy as"), tmp_path):
-        assert read_table(output)[column] == pytest.approx(read_table(tmp_path / "window.ecsv")[column])
+    ):
+        (folder := tmp_path / tab).mkdir()
+        app.tab(tab)
+        app.will_pick(folder / "window.ecsv")
+        app.click(export)
+        for output in run_copied(app, app.button("Copy as"), folder):
+            assert read_table(output)[column] == pytest.approx(read_table(folder / "window.ecsv")[column])
 
 
 def test_every_tab_copes_with_a_star_of_which_nothing_is_known(app, panel):
@@ -202,6 +188,8 @@ def test_a_wrong_period_is_refused_and_the_right_one_picked_from_the_periodogram
     app.click_row(panel.period.peaks, 1)
     assert f"{panel.period.peaks.table['period'][1]:.4f}" in panel.period.plots["V"].title.text()
     app.click_row(panel.period.peaks, 0)
+    light = panel.period.plots["V"].layers["points"]
+    assert abs(light.x[np.argmin(light.y)] - 0.5) > 0.42  # Maximum light is at phase zero.
     app.click("Use this period")
     assert get_star(app.project, "sim1").settings.period == pytest.approx(period, abs=3e-5)
 

@@ -1,6 +1,8 @@
+import shutil
 import warnings
 from ast import literal_eval
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,19 +23,16 @@ from specstudio.project.cepheids.phasing import phasing
 from specstudio.project.cepheids.reddening import implied_reddening
 from specstudio.project.cepheids.spectra import NO_STAR
 from specstudio.project.cepheids.stars import STARS, LabelSource, get_star
-from specstudio.project.loading import load_files, remove_spectra
+from specstudio.project.loading import remove_spectra
 from specstudio.project.preparation import prepare
 from specstudio.project.store import Project
 from specstudio.project.velocities import velocities
-from tests.cepheid_files import SURVEY, survey_files, truth  # noqa: F401 - a fixture
+from tests.cepheid_files import SURVEY, measured, survey_files, truth  # noqa: F401 - fixtures
 
 
 @pytest.fixture
-def project(survey_files, tmp_path):  # noqa: F811
-    with Project.create(tmp_path / "cepheids.specstudio") as project:
-        load_files(project, survey_files[0])
-        import_tables(project, survey_files[1])
-        edits.measure_stars(project, project.keys(STARS))
+def project(measured, tmp_path):  # noqa: F811
+    with Project.open(Path(shutil.copy(measured, tmp_path))) as project:
         yield project
 
 
@@ -197,6 +196,18 @@ def test_missing_rough_and_wrong_periods_are_replaced_for_all_stars(project):
     assert star_table(project)["status"][2] == "needs period"
     assert edits.adopt_periods(project, project.keys(STARS)) == []
     assert star_table(project)["period"] == pytest.approx([star.period for star in SURVEY.stars], rel=5e-5)
+
+
+def test_a_star_without_k_needs_data_and_every_remark_is_logged(project, tmp_path):
+    series = SURVEY.series()
+    series = series.take((series["star"] == "Sim 01") & (series["quantity"] != "K")).without("star")
+    write_table(tmp_path / "RS_Pup.csv", series.with_columns({"airmass": np.ones(len(series))}))
+    (tmp_path / "list.csv").write_text("star,period,excess\nRS Pup,,0.4\n")
+    report = import_tables(project, [tmp_path / "RS_Pup.csv", tmp_path / "list.csv"])
+    log = " ".join(action for _, action, _ in project.log())
+    assert ("column excess" in report.remark(), "column airmass" in log) == (True, True)
+    assert star_table(project)["status"][0] == "needs data"
+    assert "K magnitudes" in phasing(project, "rspup").solution.problem
 
 
 def test_the_implied_reddening_gives_the_offset_asked_for(project):

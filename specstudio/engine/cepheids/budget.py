@@ -20,9 +20,10 @@ class Term(StrEnum):
     P_FACTOR = "p_factor"
     RELATION = "relation"
     SOURCES = "sources"
+    DATES = "dates"
 
 
-TERM_TITLES = dict(zip(Term, ("Data", "E(B-V)", "p-factor", "Relation", "Sources"), strict=True))
+TERM_TITLES = dict(zip(Term, ("Data", "E(B-V)", "p-factor", "Relation", "Sources", "Dates"), strict=True))
 
 
 def p_factor_error(period: float) -> float:

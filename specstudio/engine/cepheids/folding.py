@@ -8,6 +8,7 @@ import numpy as np
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.cepheids.curves import CurveFit, PeriodicCurve
 from specstudio.engine.cepheids.ephemeris import Ephemeris, seasons, wrapped
+from specstudio.engine.cepheids.half_day import slipped_source
 from specstudio.engine.cepheids.k_systems import stated_systems, to_saao
 from specstudio.engine.cepheids.timing import EphemerisFit, Timings, Wander, fit_ephemeris, folding_cycles
 from specstudio.engine.errors import InputError
@@ -59,6 +60,8 @@ class FoldedStar:
     """Neither left out by the user nor an outlier."""
     velocity_drift: float
     """The rms slow change of the mean velocity in km/s, which an orbit makes large."""
+    slipped_source: str
+    """One whose dates seem half a day off those of the others, if any."""
     flags: tuple[PeriodFlag, ...] = ()
 
     @cached_property
@@ -175,7 +178,7 @@ def fold_star(
     }
     anchor = next(each[used[each]] for each in rows.values())
     ephemeris = Ephemeris(period, float(np.median(mjd[anchor])) if epoch is None else epoch, period_change)
-    cycles = _fit_together(series, ephemeris, fits, rows, follow_wander)
+    cycles, slipped = _fit_together(series, ephemeris, fits, rows, follow_wander)
     _check_folding(fits, period)
 
     lead = np.angle(np.exp(2j * np.pi * (cycles - ephemeris.cycles(mjd))[anchor]).mean()) / (2 * np.pi)
@@ -204,6 +207,7 @@ def fold_star(
         outlier=outlier & used,
         used=used & ~outlier,
         velocity_drift=float(fits["rv"].drift().std()) if "rv" in fits else 0.0,
+        slipped_source=slipped,
     )
 
 
@@ -213,8 +217,8 @@ def _fit_together(
     fits: dict[str, CurveFit],
     rows: dict[str, np.ndarray],
     wander: bool,
-) -> Floats:
-    """Step the curves and the clock in turn, and return each row's cycle count."""
+) -> tuple[Floats, str]:
+    """Step the curves and the clock in turn. Returns each row's cycle count, and any slipped source."""
     mjd = series.numbers("mjd")
     cycles = ephemeris.cycles(mjd)
     pairs = [(rows[quantity], fit) for quantity, fit in fits.items()]
@@ -239,7 +243,9 @@ def _fit_together(
             k.value = (
                 k.value + zero + slope * (fits["V"].curve()((cycles + clock.correction)[rows["K"]]) - k.value)
             )
-    return cycles + clock.correction
+    sources = np.unique(series["source"])
+    leads = clock.leads(pairs, series["source"][:, None] == sources)
+    return cycles + clock.correction, slipped_source(sources.tolist(), *leads, ephemeris.period)
 
 
 def _check_folding(fits: dict[str, CurveFit], period: float) -> None:

@@ -15,16 +15,17 @@ from specstudio.engine.cepheids.budget import Term
 from specstudio.engine.cepheids.curves import PHASE_GRID, PeriodicCurve, fourier_basis
 from specstudio.engine.cepheids.ephemeris import YEAR
 from specstudio.engine.cepheids.folding import FoldedStar
-from specstudio.engine.cepheids.irsb_line import advanced, best_shifts, bisector
+from specstudio.engine.cepheids.irsb_line import PHASE_BLOCKS, Draws, advanced, best_shifts, bisector
 from specstudio.engine.cepheids.irsb_result import IrsbFlag, IrsbResult, IrsbSettings
+from specstudio.engine.cepheids.irsb_step import check_step, series_slips
 from specstudio.engine.cepheids.k_systems import describe_systems, stated_systems
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
 
+FITTED_TERMS = 3
+"""The line's two, and about one for the two shifts under their priors."""
 FEWEST_FITTED = 5
 """One more than the line and the two shifts take."""
-PHASE_BLOCKS = 12
-"""Of the bootstrap. The misfit is shared over about a twelfth of a cycle."""
 USUAL_SHIFT = 0.005
 """The prior width of the phase shift between photometry and velocities."""
 LEAST_SLIP, SLIP_A_YEAR = 0.001, 0.002
@@ -34,31 +35,10 @@ WIDE_GAP, UNCERTAIN_DISTANCE = 0.25, 0.15
 BRIGHTNESS_STEP = 0.02
 """Magnitudes, for the derivative of Teff: about the size of the errors that it carries."""
 BEYOND_ONE_SIGMA = 0.1587
-TRIAL_SHIFTS = np.arange(-50, 50) / 100
-STEP_DOUBTED, STEP_REFUSED = 4.0, 12.0
-"""Gains in chi-square from moving one series against the others. 46 of 48 real stars stay under 3."""
-LEAST_LAG, LEAST_REFUSED_LAG = 0.025, 0.055
-"""Cycles. Smaller lags are within what shocks and a changing period do to sound data."""
-LEAST_SCATTER = 0.001
-"""Of the diameter: no photometry gives less, and exact data must not make a gain infinite."""
-CURED = 0.98
-"""The dates are surely at fault only if the move leaves a correlation as high as sound data have."""
 POOR_CORRELATION, NO_CORRELATION = 0.8, 0.5
 """Of diameter with radius. Sound but noisy data give about 0.9."""
 ODD_RADIUS, ABSURD_RADIUS = 1.3, 3.0
 """Factors from the period-radius relation: thrice its scatter, and beyond any type of Cepheid."""
-
-
-class _Draws(NamedTuple):
-    """The inputs of each solution, along the first axis. The first is the data as they are."""
-
-    light: Floats
-    """Coefficients of V."""
-    integral: Floats
-    """Coefficients of the velocity's integral over phase."""
-    weights: Floats
-    shifts: Floats
-    """[draw, (K, velocities)]"""
 
 
 class _Changes(NamedTuple):
@@ -73,6 +53,11 @@ class _Changes(NamedTuple):
     radius_scale: float = 0.0
 
 
+def needed_curves(star: FoldedStar) -> list[PeriodicCurve]:
+    """Velocity, V and K. Refuses a star that lacks one."""
+    return [star.curve(quantity, "IRSB") for quantity in ("rv", "V", "K")]
+
+
 def solve_irsb(
     star: FoldedStar,
     ebv: float,
@@ -85,7 +70,7 @@ def solve_irsb(
 
     After the solution itself come those of the bootstrap, and then one for each systematic error.
     """
-    velocity, light, k_curve = (star.curve(quantity, "IRSB") for quantity in ("rv", "V", "K"))
+    velocity, light, k_curve = needed_curves(star)
     period = star.ephemeris.period
     p_factor = settings.p_factor or physics.projection_factor(period)
     rows = np.flatnonzero(star.rows("K"))
@@ -102,10 +87,15 @@ def solve_irsb(
     rng, basis, grid = np.random.default_rng(0), fourier_basis(phase[fitted]), fourier_basis(PHASE_GRID)
     widths = np.array([LEAST_SLIP + SLIP_A_YEAR * _years_alone(star, rows[fitted]), USUAL_SHIFT])
     drawn = _bootstrap(star, phase[fitted], k[fitted], weight[fitted], widths, settings, rng)
-    doubted = _check_step(drawn, basis, k[fitted], period, settings.max_shift > 0)
+    doubted = check_step(drawn, basis, k[fitted], period, settings.max_shift > 0)
+    slipped = series_slips(star, drawn, basis, k[fitted], widths)
     changes = _systematic_changes(star, e_ebv, p_factor, settings)
+    # A slip of the dates counts by its chance, and every other change in full.
+    shares = np.r_[np.ones(len(changes)), slipped.chance]
+    changes += [_Changes(Term.DATES)] * len(slipped.chance)
     order = np.r_[: 1 + settings.bootstrap, np.zeros(len(changes), int)]
     lights, integrals, weights, both = (each[order] for each in drawn)
+    both[-len(slipped.shifts) :] = slipped.shifts
     slips, shifts = both.T
     d_ebv, d_v, d_k, d_brightness, d_slope, d_scale = np.pad(
         [change[1:] for change in changes], ((1 + settings.bootstrap, 0), (0, 0))
@@ -129,11 +119,14 @@ def solve_irsb(
     distances, sizes = physics.MAS_PARSEC_PER_SOLAR_RADIUS / scales, radii * scales[:, None]
     teff = _temperatures(v0, sizes, logg[0], feh, table)
 
+    # A line that is fitted to few points lies closer to them than the truth does.
+    few = np.sqrt(fitted.sum() / (fitted.sum() - FITTED_TERMS))
+
     def terms(values: Floats) -> Floats:
         """[term, ...]: the bootstrap's scatter, and each systematic term's changes in quadrature."""
         squares = (values[-len(changes) :] - values[0]) ** 2
         own = [[change.term == term for change in changes] for term in list(Term)[1:]]
-        return np.array([_scatter(values[: -len(changes)]), *np.sqrt(np.array(own) @ squares)])
+        return np.array([few * _scatter(values[: -len(changes)]), *np.sqrt((own * shares) @ squares)])
 
     columns = {"phase": PHASE_GRID}
     for name, values in {"teff": teff, "logg": logg, "radius": radii, "diameter": sizes}.items():
@@ -143,6 +136,7 @@ def solve_irsb(
     phases = [np.sort(star.phase[star.rows(quantity) & star.used]) for quantity in ("rv", "V")]
     found = {
         IrsbFlag.OUT_OF_STEP: doubted,
+        IrsbFlag.HALF_DAY: slipped.series or star.slipped_source,
         IrsbFlag.POOR_LINE: correlations[0] < POOR_CORRELATION,
         IrsbFlag.ODD_RADIUS: max(radius_ratio, 1 / radius_ratio) > ODD_RADIUS,
         IrsbFlag.GRAVITY_FLOOR: np.any(logg[0] <= physics.surface_gravity(settings.mass, radii[0], -np.inf)),
@@ -170,6 +164,7 @@ def solve_irsb(
         point_shocked=shocked,
         flags=tuple(flag for flag, raised in found.items() if raised),
         k_systems=describe_systems(stated_systems(star.series.take(rows))),
+        slipped=slipped.series or star.slipped_source,
     )
 
 
@@ -181,7 +176,7 @@ def _bootstrap(
     widths: Floats,
     settings: IrsbSettings,
     rng: np.random.Generator,
-) -> _Draws:
+) -> Draws:
     """Each draw reweights the K points, and redraws the shapes of the other curves and the shifts' priors."""
     count = settings.bootstrap
     lights, integrals = (
@@ -195,7 +190,7 @@ def _bootstrap(
     shifts = best_shifts(
         lights, integrals, fourier_basis(phase), k, weights, expected, widths, settings.max_shift
     )
-    return _Draws(lights, integrals, weights, shifts)
+    return Draws(lights, integrals, weights, shifts)
 
 
 def _systematic_changes(
@@ -215,33 +210,6 @@ def _systematic_changes(
             Term.SOURCES, radius_scale=budget.AMPLITUDE_SCATTER * float(np.linalg.norm(say / say.sum()))
         ),
     ]
-
-
-def _check_step(drawn: _Draws, basis: Floats, k: Floats, period: float, may_refuse: bool) -> bool:
-    """Whether one series seems to be out of step with the other two. Refuses if it surely is.
-
-    Each series in turn is moved through the whole cycle. The gain in chi-square over the fitted shifts is
-    n ln(variance about the line) before less after, with n at most the independent blocks of phase.
-    """
-    moves = {"K magnitudes": (1, 0), "velocities": (0, 1), "V magnitudes": (-1, 1)}
-    both = np.vstack([drawn.shifts[0], *(np.outer(TRIAL_SHIFTS, move) for move in moves.values())])
-    lights, integrals = (each[np.zeros(len(both), int)] for each in drawn[:2])
-    diameters = physics.angular_diameter(advanced(lights, both[:, 0]) @ basis.T, k, 0)
-    radii = -advanced(integrals, both.sum(axis=1)) @ basis.T
-    correlation = bisector(radii, diameters, drawn.weights[:1])[2]
-    variance = (diameters - diameters @ drawn.weights[0, :, None]) ** 2 @ drawn.weights[0]
-    left = variance * (1 - correlation.clip(0) ** 2) + (LEAST_SCATTER * diameters.mean()) ** 2
-    misfit = min(len(k) - 3, PHASE_BLOCKS) * np.log(left)
-    best = int(np.argmin(misfit[1:]))
-    which, lag = list(moves)[best // len(TRIAL_SHIFTS)], abs(TRIAL_SHIFTS[best % len(TRIAL_SHIFTS)])
-    gain = misfit[0] - misfit[1 + best]
-    if may_refuse and gain > STEP_REFUSED and lag >= LEAST_REFUSED_LAG and correlation[1 + best] > CURED:
-        raise InputError(
-            f"The series are out of step: the fit is far better with the {which} moved by {lag:.2f} of a "
-            f"cycle ({lag * period:.2g} d). Check that each table's dates are MJD or JD as it says, which "
-            "differ by half a day."
-        )
-    return bool(gain > STEP_DOUBTED and lag >= LEAST_LAG)
 
 
 def _check_line(correlation: float, radii: Floats, period: float) -> float:

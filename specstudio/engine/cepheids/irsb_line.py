@@ -3,6 +3,8 @@
 Every function works on many draws at once, along the first axis.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from specstudio.engine.arrays import Floats
@@ -11,6 +13,24 @@ from specstudio.engine.cepheids.curves import HARMONICS, turned
 
 SHIFT_STEPS = 6
 """Gauss-Newton settles in three or four."""
+PHASE_BLOCKS = 12
+"""Of the bootstrap. The misfit is shared over about a twelfth of a cycle."""
+
+
+class Draws(NamedTuple):
+    """The inputs of each solution, along the first axis. The first is the data as they are."""
+
+    light: Floats
+    """Coefficients of V."""
+    integral: Floats
+    """Coefficients of the velocity's integral over phase."""
+    weights: Floats
+    shifts: Floats
+    """[draw, (K, velocities)]"""
+
+    def repeated(self, count: int) -> "Draws":
+        """The data as they are, so many times."""
+        return Draws(*(each[np.zeros(count, int)] for each in self))
 
 
 def advanced(coefficients: Floats, shifts: Floats) -> Floats:
@@ -33,7 +53,7 @@ def best_shifts(
     Nothing but this fit can time K magnitudes that were taken years from the other series. `expected` and
     `widths` are the shifts' Gaussian prior.
     """
-    shifts, nudge = np.zeros_like(expected), 1e-4
+    shifts, nudge = expected.clip(-reach, reach), 1e-4
     nudged = turned(basis, np.exp(-2j * np.pi * HARMONICS * nudge))
 
     def centred(values: Floats) -> Floats:

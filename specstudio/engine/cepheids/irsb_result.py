@@ -17,6 +17,10 @@ class IrsbFlag(Flag):
         "out_of_step",
         "The diameters would follow the radius better if a series were moved in time. Check the dates.",
     )
+    HALF_DAY = (
+        "half_day_off",
+        "Some dates seem half a day off, as when JD − 2400000 is taken for MJD.",
+    )
     POOR_LINE = "diameter_misfit", "The diameters from V and K do not follow the radius from the velocities."
     ODD_RADIUS = (
         "odd_radius",
@@ -107,6 +111,13 @@ class IrsbResult:
     flags: tuple[IrsbFlag, ...]
     k_systems: str
     """Which K magnitudes were converted, and what was assumed of the others."""
+    slipped: str
+    """The series or source whose dates seem half a day off, if any."""
+
+    def doubts(self) -> list[str]:
+        """A sentence or two for each flag."""
+        advice = f" Check first those of {self.slipped}."
+        return [flag.meaning + advice * (flag is IrsbFlag.HALF_DAY) for flag in self.flags]
 
     def error(self, name: str) -> float:
         """The total for a column of the budget."""

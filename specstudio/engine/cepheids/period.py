@@ -6,15 +6,11 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools
 from specstudio.engine.cepheids.folding import FoldedStar, PeriodFlag, fitted_rows, fold_star
-from specstudio.engine.cepheids.periodogram import NEAR, Periodogram, periodogram
+from specstudio.engine.cepheids.periodogram import DECISIVE, NEAR, Periodogram, periodogram
 from specstudio.engine.cepheids.star import StarSettings
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
 
-DECISIVE = 14.0
-"""A lead in score that makes one peak a thousand times as likely as another."""
-SIGNIFICANT = 35.0
-"""Noise in one stretch reaches this score among 10,000 frequencies less than once in a thousand stars."""
 STRETCHES = (1600.0, 6400.0, 25_600.0)
 """Days. Short ones forgive a changing period. Longer ones are tried while two aliases tie."""
 ON_PEAK = 0.15
@@ -49,7 +45,7 @@ def fold_checked(series: DataTable, left_out: Bools, known: StarSettings, search
     given = known.period
     if given is None:
         return replace(fold(fold(_clear_best(search)).steady().ephemeris.period), flags=(PeriodFlag.FOUND,))
-    if not known.check_period or search.peak_score.max(initial=0) < SIGNIFICANT:
+    if not known.check_period or not search.stands_out:
         return fold(given, known.period_change)
     peak = _peak_near(search, given)
     # With a change of period, that at the epoch need not be the observations' mean.
@@ -67,15 +63,10 @@ def fold_checked(series: DataTable, left_out: Bools, known: StarSettings, search
     return replace(fold(fit.ephemeris.period), flags=(PeriodFlag.REFINED,))
 
 
-def is_ambiguous(search: Periodogram) -> bool:
-    """Whether there is a period, but an alias fits about as well."""
-    return bool(search.peak_score.max(initial=0) >= SIGNIFICANT and search.lead < DECISIVE)
-
-
 def _clear_best(search: Periodogram) -> float:
-    if search.peak_score.max(initial=0) < SIGNIFICANT:
+    if not search.stands_out:
         raise InputError("No period stands out in these observations. Give the period.")
-    if is_ambiguous(search):
+    if search.is_ambiguous:
         one, other = 1 / search.peak_frequency[:2]
         raise InputError(f"Periods of {one:.5g} and {other:.5g} d fit about equally well. Give the period.")
     return float(1 / search.peak_frequency[0])

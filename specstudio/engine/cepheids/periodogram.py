@@ -25,6 +25,13 @@ SINE_TERMS = 3
 BINS_A_CYCLE, OVERSAMPLING = 8, 4
 """Bins in time for the shortest period, and frequencies across a peak."""
 MOST_PEAKS = 8
+PEAK_TRIALS = np.linspace(-0.3, 0.3, 7)
+"""Steps of the grid about each of those peaks, at which it is scored exactly."""
+DECISIVE = 14.0
+"""A lead in score that makes one peak a thousand times as likely as another."""
+FALSE_ALARMS = 1e-3 / OVERSAMPLING
+"""Noise in one stretch reaches a score z at one frequency with a chance of exp(-z / 2). This is the chance
+allowed among all the independent frequencies, which leaves one star in a thousand on the finer grid."""
 SAMPLING = {"daily": 1.0027379, "monthly": 1 / 29.5306, "yearly": 1 / YEAR}
 """Cycles a day at which observations recur: the sidereal day, the Moon and the seasons."""
 NEAR = 0.03
@@ -41,6 +48,20 @@ class Periodogram:
     peak_frequency: Floats
     peak_score: Floats
     """Of every peak, the highest first."""
+    slow_score: float
+    """The highest beyond the longest period. A slow change of level has aliases near a day."""
+
+    @property
+    def stands_out(self) -> bool:
+        """Whether the highest peak is more than noise, or an alias of a slow change, would make it."""
+        trials = self.span * self.frequency[-1]
+        least = max(2 * np.log(trials / FALSE_ALARMS), self.slow_score + DECISIVE)
+        return bool(self.peak_score.max(initial=0) >= least)
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether there is a period, but an alias fits about as well."""
+        return self.stands_out and self.lead < DECISIVE
 
     @property
     def lead(self) -> float:
@@ -76,13 +97,14 @@ def periodogram(series: list[tuple[Floats, Floats]], given: float | None, stretc
     span = max([1.0, *(float(np.ptp(mjd)) for mjd, _ in pieces)])
     step = 1 / (BINS_A_CYCLE * highest)
     length = 2 ** int(np.ceil(np.log2(OVERSAMPLING * max(span, LONGEST) / step)))
-    waves = np.arange(max(1, int(lowest * length * step)), length // BINS_A_CYCLE + 1)
+    waves = np.arange(1, length // BINS_A_CYCLE + 1)
     score = np.zeros(len(waves))
     for mjd, value in pieces:
         bins, y = np.round((mjd - mjd.min()) / step).astype(int), value - value.mean()
         ones, values = np.fft.rfft([np.bincount(bins, each, length) for each in (None, y)]) / len(y)
-        power = lomb_scargle(ones[waves], ones[2 * waves], values[waves], y.var())
-        score -= (len(y) - SINE_TERMS) * np.log((1 - power + BEYOND_A_SINE) / (1 + BEYOND_A_SINE))
+        score += _score(ones[waves], ones[2 * waves], values[waves], y)
+    slow = max(0, int(lowest * length * step) - 1)
+    slow_score, score, waves = float(score[:slow].max(initial=0)), score[slow:], waves[slow:]
 
     # Each peak's top is that of the parabola through its three highest points.
     before, here, after = score[:-2], score[1:-1], score[2:]
@@ -90,11 +112,29 @@ def periodogram(series: list[tuple[Floats, Floats]], given: float | None, stretc
     rise = (after - before)[tops] / 2
     nudge = rise / (2 * here - before - after)[tops]
     height = here[tops] + rise * nudge / 2
+    unit, best = 1 / (length * step), np.argsort(-height)[:MOST_PEAKS]
+    peak = (waves[tops + 1] + nudge) * unit
+    peak[best], height[best] = _summits(pieces, peak[best, None] + PEAK_TRIALS * unit)
     order = np.argsort(-height)
-    unit = 1 / (length * step)
-    return Periodogram(
-        waves * unit, score.astype(np.float32), span, (waves[tops + 1] + nudge)[order] * unit, height[order]
-    )
+    return Periodogram(waves * unit, score.astype(np.float32), span, peak[order], height[order], slow_score)
+
+
+def _score(mean_z: np.ndarray, mean_z2: np.ndarray, mean_yz: np.ndarray, y: Floats) -> Floats:
+    power = lomb_scargle(mean_z, mean_z2, mean_yz, y.var())
+    return -(len(y) - SINE_TERMS) * np.log((1 - power + BEYOND_A_SINE) / (1 + BEYOND_A_SINE))
+
+
+def _summits(pieces: list[tuple[Floats, Floats]], trials: Floats) -> tuple[Floats, Floats]:
+    """The frequency and score of the best of each peak's trials[peak, trial].
+
+    These use the dates as they are. Bins and the grid lower a sharp peak by enough to break a tie.
+    """
+    score = np.zeros(trials.shape)
+    for mjd, value in pieces:
+        z, y = np.exp(2j * np.pi * trials[..., None] * (mjd - mjd.min())), value - value.mean()
+        score += _score(z.mean(axis=-1), (z**2).mean(axis=-1), z @ y / len(y), y)
+    best = np.arange(len(trials)), score.argmax(axis=1)
+    return trials[best], score[best]
 
 
 def _stretches(series: list[tuple[Floats, Floats]], length: float) -> list[tuple[Floats, Floats]]:

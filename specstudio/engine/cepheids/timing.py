@@ -95,27 +95,45 @@ class Wander:
         self._wander = (1 + apart) * np.exp(-apart)
         slope, bend = PERIOD_REACH * YEAR / period * years, USUAL_BEND * years**2
         self._parabola = np.outer(slope, slope) + np.outer(bend, bend)
+        self._prior = np.zeros_like(self._parabola)
 
     @property
     def correction(self) -> Floats:
         return self._tents @ self._at_knots
 
     def step(self, fits: Sequence[tuple[np.ndarray, CurveFit]]) -> None:
+        information, pull = self._normal_equations(fits, self._tents)
+        priors = self._parabola + np.square(WANDER_SIZES)[:, None, None] * self._wander
+        systems = np.eye(len(pull)) + priors @ information
+        solutions = np.linalg.solve(systems, (priors @ pull)[..., None])[..., 0]
+        evidence = solutions @ pull - np.linalg.slogdet(systems)[1]
+        self._prior, change = priors[np.argmax(evidence)], solutions[np.argmax(evidence)] - self._at_knots
+        self._at_knots += change / max(1, np.abs(self._tents @ change).max() / LINEAR_WITHIN)
+
+    def leads(self, fits: Sequence[tuple[np.ndarray, CurveFit]], groups: Floats) -> tuple[Floats, Floats]:
+        """The cycles by which each of groups[row, group] runs ahead of the rest, and their errors.
+
+        The curves and the clock are free to follow, so a group that nothing ties to the rest has no lead.
+        """
+        information, pull = self._normal_equations(fits, np.hstack([self._tents, groups]))
         size = len(self._at_knots)
+        clock = np.linalg.solve(np.eye(size) + self._prior @ information[:size, :size], self._prior)
+        follows = information[size:, :size] @ clock
+        own = np.maximum(np.diag(information[size:, size:] - follows @ information[:size, size:]), 1)
+        return (pull[size:] - follows @ pull[:size]) / own, own**-0.5
+
+    def _normal_equations(
+        self, fits: Sequence[tuple[np.ndarray, CurveFit]], basis: Floats
+    ) -> tuple[Floats, Floats]:
+        """Of a correction basis[row, term] @ terms to the cycles, whose first terms are the knots."""
+        size = basis.shape[1]
         information, pull = np.zeros((size, size)), np.zeros(size)
         for rows, fit in fits:
-            response = self._tents[rows] * fit.slope()[:, None]
+            response = basis[rows] * fit.slope()[:, None]
             weighted = response.T * fit.fitted_weight
             information += weighted @ response - (weighted @ fit.design) @ (fit.gain @ response)
             pull += weighted @ fit.residual
-        pull += information @ self._at_knots
-
-        priors = self._parabola + np.square(WANDER_SIZES)[:, None, None] * self._wander
-        systems = np.eye(size) + priors @ information
-        solutions = np.linalg.solve(systems, (priors @ pull)[..., None])[..., 0]
-        evidence = solutions @ pull - np.linalg.slogdet(systems)[1]
-        change = solutions[np.argmax(evidence)] - self._at_knots
-        self._at_knots += change / max(1, np.abs(self._tents @ change).max() / LINEAR_WITHIN)
+        return information, pull + information[:, : len(self._at_knots)] @ self._at_knots
 
 
 @dataclass(frozen=True, eq=False)

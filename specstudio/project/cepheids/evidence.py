@@ -7,6 +7,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.cepheids.comparison import Difference, difference
+from specstudio.engine.cepheids.labelling import label_at
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
 from specstudio.project.catalogue import positions
@@ -29,12 +30,15 @@ class Comparison:
     error: Floats
     difference: Difference | None
     """None without an IRSB solution."""
+    e_curve: float
+    """The total error of IRSB's curve at those phases, which the offset's own error leaves out."""
     ebv: float
     """The E(B-V) that would remove the offset. NaN if there is none."""
 
     def summary(self) -> dict[str, float | str]:
         found = vars(self.difference) if self.difference else {}
-        return {"evidence": self.title, "curve": self.curve, "n": len(self.value), **found, "ebv": self.ebv}
+        what = {"evidence": self.title, "curve": self.curve, "n": len(self.value)}
+        return {**what, **found, "e_irsb": self.e_curve, "ebv": self.ebv}
 
 
 def describe_comparison(summary: dict[str, float | str]) -> str:
@@ -45,7 +49,8 @@ def describe_comparison(summary: dict[str, float | str]) -> str:
         "offset": "{evidence} less IRSB: {offset:+.{digits}f}",
         "e_offset": "± {e_offset:.{digits}f}",
         "n": "{unit}, from {n:,} points.",
-        "ebv": "E(B-V) = {ebv:.3f} would remove that.",
+        "e_irsb": "IRSB's own error is {e_irsb:.{digits}f} {unit}.",
+        "ebv": "E(B-V) = {ebv:.3f} would remove the offset.",
         "lag": "The best match is with {lag:+.3f} added to their phases, at {scale:.2f} times the amplitude.",
     }
     known = " ".join(text for name, text in parts.items() if np.isfinite(summary[name]))
@@ -84,10 +89,11 @@ def with_thermometer(state: Phasing, temperatures: DataTable) -> list[Comparison
 
 
 def _compared(star: Star, title: str, curve: str, phase: Floats, value: Floats, error: Floats) -> Comparison:
-    found, ebv = None, np.nan
+    found, e_curve, ebv = None, np.nan, np.nan
     if result := solve(star).irsb:
         found = difference(result.curves, curve, phase, value, error)
+        e_curve = float(label_at(result.curves, f"e_{curve}", phase).mean())
         with suppress(InputError), np.errstate(all="ignore"):
             change = reddening_for(star, curve, phase, found.offset)
             ebv = change.ebv + change.ebv_change if abs(change.ebv_change) < FARTHEST_REDDENING else np.nan
-    return Comparison(title, curve, phase, value, error, found, ebv)
+    return Comparison(title, curve, phase, value, error, found, e_curve, ebv)

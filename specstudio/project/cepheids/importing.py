@@ -32,10 +32,10 @@ class ImportReport:
     """The keys of the stars that were added or changed."""
     problems: dict[Path, str]
     remarks: tuple[str, ...]
-    """On rows that were passed over."""
+    """On rows and columns that were passed over."""
 
     def remark(self) -> str:
-        more = f" So too in {len(self.remarks) - 1} more." if self.remarks[1:] else ""
+        more = f" The log has remarks on {len(self.remarks) - 1} more." if self.remarks[1:] else ""
         return "".join(self.remarks[:1]) + more
 
 
@@ -69,7 +69,7 @@ def import_tables(
         except InputError as error:
             problems[path] = str(error)
     changed = {key: star for key, star in stars.items() if star is not old.get(key)}
-    change_stars(project, "Load Cepheid tables", changed, log, progress.part(0.2, 1))
+    change_stars(project, "Load Cepheid tables", changed, log + remarks, progress.part(0.2, 1))
     return ImportReport(tuple(changed), problems, tuple(remarks))
 
 
@@ -86,7 +86,7 @@ def _with_table(
             key = into or find_star([name], [*stars, *observed]) or star_key(name)
         if not key:
             raise InputError(
-                "Nothing says which star it is of. Select the star and use 'Load for this star'."
+                "Nothing says which star it is of. Add a 'star' column, or put the star in the file's name."
             )
         if len(stars) >= MOST_STARS:
             raise InputError(
@@ -96,7 +96,8 @@ def _with_table(
 
     kind = table_kind(table)
     if kind is TableKind.STARS:
-        listed, remark = as_stars(table), " ".join(table.remarks)
+        listed = as_stars(table)
+        remark = f"{path.name}: {' '.join(listed.remarks)}" if listed.remarks else ""
         for row in map(listed.row, range(len(listed))):
             key, star = star_named(row["star"])
             stars[key] = replace(star, settings=_with_facts(star.settings, row))

@@ -9,6 +9,7 @@ from enum import StrEnum
 import numpy as np
 
 from specstudio.engine.arrays import Floats
+from specstudio.engine.cepheids.folding import ZERO_POINTS
 from specstudio.engine.cepheids.rephasing import RephaseSettings, ShiftFlag
 from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
@@ -212,9 +213,11 @@ def _fingerprint(state: Phasing, brought: Mapping[str, Floats]) -> str:
 def _status(state: Phasing, n_labelled: int, inputs: str) -> StarStatus:
     kept = ~state.left_out(state.shift)
     known, by_irsb = state.star.settings, state.star.label_source is LabelSource.IRSB
+    folded = state.solution.folded
+    lacks_curve = folded is not None and folded.curves.keys() != ZERO_POINTS.keys()
     conditions = {
         Stage.EXCLUDED: state.star.excluded,
-        Stage.NEEDS_DATA: state.star.series is None and by_irsb,
+        Stage.NEEDS_DATA: by_irsb and (state.star.series is None or lacks_curve),
         Stage.NEEDS_PERIOD: state.solution.ephemeris is None
         and (known.period is None or bool(state.star.series)),
         Stage.NEEDS_REDDENING: known.ebv is None and by_irsb,

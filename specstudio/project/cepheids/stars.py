@@ -11,7 +11,7 @@ from specstudio.engine.arrays import Floats
 from specstudio.engine.cepheids.comparison import curve_through
 from specstudio.engine.cepheids.ephemeris import Ephemeris
 from specstudio.engine.cepheids.folding import FEWEST_POINTS, FoldedStar, fitted_rows
-from specstudio.engine.cepheids.irsb import solve_irsb
+from specstudio.engine.cepheids.irsb import needed_curves, solve_irsb
 from specstudio.engine.cepheids.irsb_result import IrsbResult, IrsbSettings
 from specstudio.engine.cepheids.period import PeriodRefused, fold_checked, search_period
 from specstudio.engine.cepheids.periodogram import Periodogram
@@ -119,6 +119,8 @@ def fold(star: Star) -> FoldedStar:
 def irsb(star: Star) -> IrsbResult:
     folded, known = fold(star), star.settings
     if known.ebv is None:
+        # Nobody should look up a reddening for a star that it cannot help.
+        needed_curves(folded)
         raise InputError("Give E(B-V).")
     return solve_irsb(folded, known.ebv, known.feh or 0.0, bolometric_table(), star.irsb, known.e_ebv)
 
@@ -132,10 +134,14 @@ def phases_of(points: DataTable, folded: FoldedStar | None, ephemeris: Ephemeris
 
 def trial_phases(series: DataTable, period: float) -> Floats:
     """For a look at a peak of the periodogram: the phases at the nearby period that folds best."""
-    mjd = series["mjd"]
+    mjd, value = series["mjd"], series["value"]
     cycles = (mjd - np.median(mjd)) / period
-    rows = fitted_rows(series, ~series["left_out"]).values()
-    return folding_cycles(mjd, cycles, [(each, series["value"][each]) for each in rows]) % 1
+    rows = fitted_rows(series, ~series["left_out"])
+    cycles = folding_cycles(mjd, cycles, [(each, value[each]) for each in rows.values()])
+    # Zero is near maximum light, or failing V the least velocity, as on the fitted curves.
+    own = rows.get("V", next(iter(rows.values())))
+    peak = own[value[own] <= np.percentile(value[own], 10)]
+    return (cycles - np.angle(np.exp(2j * np.pi * cycles[peak]).sum()) / (2 * np.pi)) % 1
 
 
 def is_solved(star: Star) -> bool:

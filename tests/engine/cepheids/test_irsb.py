@@ -5,7 +5,7 @@ from specstudio.engine.cepheids import physics
 from specstudio.engine.cepheids.curves import PHASE_GRID
 from specstudio.engine.cepheids.folding import fold_star
 from specstudio.engine.cepheids.irsb import solve_irsb
-from specstudio.engine.cepheids.irsb_result import IrsbSettings
+from specstudio.engine.cepheids.irsb_result import IrsbFlag, IrsbSettings
 from specstudio.engine.cepheids.template import train_template
 from specstudio.engine.errors import InputError
 from specstudio.io.bolometric import bolometric_table
@@ -35,6 +35,7 @@ def test_simulated_stars_come_back_within_their_errors(observed):
     for truth, series in observed:
         result = solve(fold_star(series, truth.period, truth.epoch), truth.ebv, truth.feh)
         pulls.append((result.distance - truth.distance) / result.budget["distance"][0])
+        assert IrsbFlag.HALF_DAY not in result.flags
         assert result.radius == pytest.approx(truth.radius, rel=0.07)
         assert np.abs(result.curves["teff"] - truth.curves["teff"][::2]).mean() < 20
         assert np.abs(result.curves["logg"] - truth.curves["logg"][::2]).mean() < 0.06
@@ -93,6 +94,29 @@ def test_series_out_of_step_are_refused(observed):
         moved = series.with_columns({"mjd": series["mjd"] + 0.5 * (series["quantity"] == quantity)})
         with pytest.raises(InputError, match=f"out of step.*{name}"):
             solve(fold_star(moved, truth.period), truth.ebv)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "days", "name"), [("K", 0.5, "K mag"), ("V", -0.5, "V mag"), ("rv", 0.5, "vel")]
+)
+def test_half_a_day_in_a_long_period_is_flagged_and_counts_in_the_error(shared, quantity, days, name):
+    star = real_star(shared, "TT_Aql")
+    moved = star.series.with_columns({"mjd": star.series["mjd"] + days * star.rows(quantity)})
+    sound, slipped = (solve(each, 0.435) for each in (star, fold_star(moved, star.ephemeris.period)))
+    assert (sound.flags, sound.summary()["e_distance_dates"] < 0.01 * sound.distance) == ((), True)
+    assert IrsbFlag.HALF_DAY in slipped.flags and f"those of the {name}" in " ".join(slipped.doubts())
+    assert slipped.summary()["e_distance_dates"] == pytest.approx(
+        abs(slipped.distance - sound.distance), abs=0.03 * sound.distance
+    )
+
+
+def test_a_source_that_is_half_a_day_off_the_others_is_named(observed):
+    truth, series = next(pair for pair in observed if pair[0].period > 20)
+    own = (series["quantity"] == "V") & (np.arange(len(series)) % 4 == 0)
+    series = series.with_columns({"source": np.where(own, "new", series["source"])})
+    for days, named in ((0, ""), (0.5, "new"), (-0.5, "new")):
+        moved = series.with_columns({"mjd": series["mjd"] + days * own})
+        assert fold_star(moved, truth.period).slipped_source == named
 
 
 def test_a_template_fills_a_gap_and_leaves_a_full_curve_alone(observed):

@@ -55,3 +55,11 @@ def test_multiples_aliases_noise_and_ties_are_refused():
     with pytest.raises(InputError, match="equally well"):
         fold(nightly)
     assert fold(nightly, period=PERIOD).flags == ()
+
+
+def test_a_slow_change_seen_at_night_is_no_period_of_a_day():
+    mjd = np.round(dates(150, 6000)) + np.random.default_rng(0).normal(0.3, 0.05, 150)
+    series = velocities(mjd, noise=0.3)
+    drifting = series.with_columns({"value": (mjd - mjd.mean()) / 100 + series["value"] / 100})
+    with pytest.raises(InputError, match="No period stands out"):
+        fold(drifting)

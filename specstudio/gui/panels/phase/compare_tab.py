@@ -68,9 +68,10 @@ class CompareTab(StarTab):
                     layers[each.title] = Points(
                         each.phase, each.value, errors=each.error, colour=colour, name=each.title
                     )
-            plot.draw(layers, x_range=WHOLE_CYCLE, keep_zoom=keep_zoom) if layers else plot.say(
-                "No IRSB solution."
-            )
+            if layers:
+                plot.draw(layers, x_range=WHOLE_CYCLE, keep_zoom=keep_zoom)
+            else:
+                plot.say("No IRSB solution.")
 
     def _choose_labels(self) -> None:
         source, name = self.source.value(), self.state.star.name

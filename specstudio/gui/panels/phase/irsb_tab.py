@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from specstudio.engine.arrays import Floats
+from specstudio.engine.cepheids.budget import Term
 from specstudio.engine.cepheids.irsb_result import IrsbResult, IrsbSettings, budget_table, describe_irsb
 from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, StarTab, cycle_layers
 from specstudio.gui.plots import Curve, Layer, Plot, Points
@@ -45,7 +46,7 @@ class IrsbTab(StarTab):
         )
         self.recipe = RecipeButton(lambda: irsb_recipe(self.project, self.state.key))
         self.budget, self.k_systems = TableView(), Text(quiet=True)
-        self.budget.setFixedHeight(7 * self.budget.verticalHeader().defaultSectionSize() + 8)
+        self.budget.setFixedHeight((len(Term) + 2) * self.budget.verticalHeader().defaultSectionSize() + 8)
         side = settings_column(
             heading("Result"),
             self.result,
@@ -66,7 +67,7 @@ class IrsbTab(StarTab):
         for control in (self.export_button, self.recipe):
             control.setEnabled(result is not None)
         self.result.setText(describe_irsb(result.summary()) if result else solution.irsb_problem)
-        self.warnings.warning("fit", " ".join(flag.meaning for flag in result.flags) if result else "")
+        self.warnings.warning("fit", "\n".join(result.doubts()) if result else "")
         other = f"The labels come from {SOURCE_TITLES[source]}, and not from these curves."
         to_compare = ("Show", lambda: self.tab_wanted.emit("Compare"))
         self.warnings.info("source", "" if source is LabelSource.IRSB else other, to_compare)
