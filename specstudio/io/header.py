@@ -34,6 +34,7 @@ class Header:
             if raw[start + 8] == ord("=")
         }
         self._tails = self._index_hierarch() if len(self._hierarch) else b""
+        self._lacking: set[str] = set()
         self._parsed: dict[str, tuple[str, str]] = {}
 
     def __contains__(self, keyword: str) -> bool:
@@ -102,12 +103,19 @@ class Header:
 
     def _has_ending(self, keyword: str) -> bool:
         """A HIERARCH card that is found is filed under this ending."""
+        if not self._tails or keyword in self._lacking:
+            return False
         wanted, found = b" " + keyword.strip().upper().encode(), -1
+        # Scores of cards may end in NAME, and looking for the first word is the quickest way to pass them.
+        first_word = wanted.split()[0]
         while (found := self._tails.find(wanted[-_TAIL:], found + 1)) >= 0:
             start = int(self._hierarch[found // _TAIL]) * CARD
-            if self._long_keyword(start).endswith(wanted):
+            if first_word in self.raw[start : start + CARD].upper() and self._long_keyword(start).endswith(
+                wanted
+            ):
                 self._starts[keyword] = start
                 return True
+        self._lacking.add(keyword)
         return False
 
     def _long_keyword(self, start: int) -> bytes:

@@ -81,7 +81,7 @@ def named_frame(text: str) -> Frame | None:
 
 def _object(header: Header) -> str:
     # Some pipelines put the kind of product or a list of settings in OBJECT, and a counter in OBJID.
-    names = (header.text(key) for key in header.among(_NAMES) if key != "OBJID" or len(header.text(key)) > 2)
+    names = (header.text(key) for key in _NAMES if key != "OBJID" or len(header.text(key)) > 2)
     return next((name for name in names if name and "," not in name and not _is_product(header, name)), "")
 
 
