@@ -16,7 +16,8 @@ from specstudio.gui.widgets.text import Text, heading, menu_text
 from specstudio.io.shipped import resource
 from specstudio.project.home import discard_unnamed, recent_projects, unnamed_projects
 
-_MOST_UNNAMED = 4
+_MOST_UNNAMED, _MOST_PROJECTS = 4, 8
+"""More would not fit a low screen. The File menu has all the recent ones."""
 _COLUMN_WIDTH, _TARGET_HEIGHT = 400, 80
 _TARGETS = {
     "Thermometer": "Drop a spectrum here\nfor its Teff, log g and [Fe/H]",
@@ -71,7 +72,7 @@ class StartScreen(QWidget):
             parts.append(heading("Work without a name yet"))
             parts += [self._recovery_row(path, but) for path in unnamed[:_MOST_UNNAMED]]
         parts.append(heading("Recent projects"))
-        for path in recent_projects():
+        for path in recent_projects()[: _MOST_PROJECTS - len(unnamed[:_MOST_UNNAMED])]:
             parts.append(_button(path.stem, partial(self._open_project, path), str(path)))
         if not recent_projects():
             parts.append(Text("None yet. Every edit is stored as you make it.", quiet=True))

@@ -108,7 +108,8 @@ def propose(
     wavelengths = ", ".join(f"{blue:g}-{red:g}" for blue, red in coverage.ranges)
     guess = "Teff {teff:.0f} K, log g {logg:.2f}, [Fe/H] {feh:+.2f}".format(**estimate)
     setup = SynthesisSetup(wavelengths, stack, _as_text(box))
-    return Proposal(star, setup, elements, f"Around {guess}. {coverage}.", doubt)
+    lacking = "" if len(elements) else " No element but iron has clean lines there."
+    return Proposal(star, setup, elements, f"Around {guess}. {coverage}.{lacking}", doubt)
 
 
 def _as_text(box: dict[str, tuple[float, float]]) -> str:

@@ -176,7 +176,7 @@ class StarTab(Tab[StarState]):
         self.title.set_text(
             f"{result.name}, by {result.model}" + (f". Flags: {result.flags}" if result.flags else "")
         )
-        formats = dict.fromkeys(("x_h", "e_x_h", "log_eps"), ".2f")
+        formats = dict.fromkeys(("x_h", "e_x_h", "log_eps"), "z.2f")
         cells = zip(*(result.table[name] for name in ("value", "error", "upper_limit")), strict=True)
         pairs = [
             (f"< {limit:.2f}", "") if np.isfinite(limit) else with_error(*pair) for *pair, limit in cells
