@@ -227,9 +227,7 @@ def test_a_large_star_is_solved_and_edited_in_jobs(app, panel, monkeypatch):
     app.type(panel.form.fields["feh"], 0.3)
     assert panel.form.fields["ra"].hasFocus()
     assert set(catalogue(app.project)["star"][catalogue(app.project)["feh"] == 0.3]) == {"Sim 03"}
-
-
-def test_coordinates_can_be_typed_as_catalogues_give_them(app, panel):
+    # Coordinates can be typed as catalogues give them.
     app.type(panel.form.fields["ra"], "22:29:10.3")
     app.type(panel.form.fields["dec"], "-00 30 36")
     settings = get_star(app.project, panel.key).settings
