@@ -185,9 +185,9 @@ CEPHEID = Design(
     ),
     {
         "name": "Cepheids and yellow supergiants (Indo-US)",
-        "training": f"23 observed supergiants, three of them Cepheids, and 400 giants from {TRAINING}",
-        "caution": "Trained on 23 observed supergiants and 400 giants, with spectroscopic labels. "
-        "On delta Cep's Hα wings its Teff is 180 K above IRSB.",
+        "training": f"23 observed supergiants, three of them Cepheids, and 382 giants from {TRAINING}",
+        "caution": "Trained on 23 observed supergiants and 382 giants, with spectroscopic labels. "
+        "On delta Cep's Hα wings its Teff is about 120 K above IRSB.",
         "vetting": "Not vetted.",
     },
 )

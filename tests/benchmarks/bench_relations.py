@@ -167,14 +167,17 @@ def library(shared):
 def unseen_rms(training, settings, seeds=SEEDS):
     """By way of combining, over several deals of the folds; and covariance over median in each."""
     runs = [unseen_errors(training, replace(settings, seed=seed)).rms for seed in seeds]
-    pooled = {method: float(np.sqrt(np.mean([run[method] ** 2 for run in runs]))) for method in runs[0]}
+    pooled = {
+        method: float(np.sqrt(np.mean([run[method] ** 2 for run in runs])))
+        for method in ("covariance", "median")
+    }
     return pooled, [run["covariance"] / run["median"] for run in runs if run]
 
 
 def test_accuracy_on_unseen_stars(report, library):
     for name, training, cuts in (
         ("Indo-US", library, LIBRARY_CUTS),
-        ("Indo-US at the paper's cuts", library, SearchSettings()),
+        ("Indo-US at the default cuts", library, SearchSettings()),
         ("simulated Cepheids", simulated(PAPER_SIZE), SearchSettings()),
     ):
         for method in ("paper", "auto"):
@@ -182,7 +185,7 @@ def test_accuracy_on_unseen_stars(report, library):
             (rms, shares), count = unseen_rms(training, settings), whole_search(training, settings)[1][-1]
             targeted = name == "Indo-US" and method == "auto"
             report(
-                f"Teff of unseen stars, {name}, {method} screening, {count} relations",
+                f"Teff of unseen stars, {name}, {method} method, {count} relations",
                 f"{rms['covariance']:.1f} K",
                 f"weighted median {rms['median']:.1f} K; share {min(shares):.2f}-{max(shares):.2f}",
                 "60 K, and half the median's" * targeted,

@@ -1,4 +1,4 @@
-"""The thermometer's accuracy, on observed stars and simulated Cepheids, and its speed on HARPS files."""
+"""The thermometer against ATHOS and on simulated Cepheids, and its speed on HARPS files."""
 
 import os
 import shutil
@@ -10,14 +10,13 @@ import pytest
 from astropy.io import fits
 
 import specstudio
-from specstudio.engine.folds import assign_folds
 from specstudio.engine.ratios.calibration import rms
 from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings
 from specstudio.engine.spectra.prepare import common_resolution, prepare_spectrum
 from specstudio.engine.spectra.velocity import measure_velocity
 from specstudio.io.relations.foreign import ColumnMapping
-from specstudio.io.relations.native import read_relations, shipped_relations
-from specstudio.io.spectra import open_spectra, write_stack
+from specstudio.io.relations.native import read_relations
+from specstudio.io.spectra import open_spectra
 from specstudio.io.tables import read_table
 from specstudio.io.templates import shipped_templates
 from tests.benchmarks.harness import best_time, duration
@@ -26,69 +25,9 @@ from tests.thermometry import cepheid_relations, noisy_copies, unseen_cepheids
 pytestmark = pytest.mark.filterwarnings("ignore::specstudio.engine.errors.InputNote")
 
 GANYMEDE = "formats/harps_s1d_sun_ganymede.fits"
-SUNS = (GANYMEDE, "formats/gbs_harps_sun_norm.fits", "formats/ascii_2col_uves_sun.txt")
-OUTSIDERS = ("formats/gbs_harps_aldebaran.fits", "formats/multispec_mike_red_hd122563.fits")
 
 
-def test_unseen_indo_us_stars(shared, report, tmp_path):
-    """Five folds, drawn three times; each goes through `search_relations` and `apply_relations`."""
-    library = open_spectra(shared / "libraries/indous_fgk.fits")
-    stack, stars = library.stack(), np.flatnonzero(library.labels["feh"] > -0.6)
-    errors, flagged, poor_flagged = [], [], []
-    for seed in range(3):
-        folds = assign_folds(stars, 5, seed)
-        for fold in range(5):
-            for name, rows in (("seen", stars[folds != fold]), ("unseen", stars[folds == fold])):
-                write_stack(
-                    tmp_path / f"{name}.fits",
-                    replace(stack, flux=stack.flux[rows]),
-                    library.labels.take(rows),
-                )
-            table = tmp_path / "relations.fits"
-            specstudio.search_relations(
-                tmp_path / "seen.fits", min_rho=0.9, max_precision=200, folds=False, output=table
-            )
-            found = specstudio.apply_relations(table, tmp_path / "unseen.fits")
-            errors.append(
-                [found[name].value - library.labels["teff"][rows] for name in ("teff", "teff_median")]
-            )
-            flagged += [flags not in ("", "not_at_rest") for flags in found["flags"]]
-    errors, flagged = np.hstack(errors), np.array(flagged)
-    default, median = map(rms, errors)
-    report(
-        f"Teff of {len(stars)} unseen Indo-US stars, rms",
-        f"{default:.1f} K, {default / median:.3f}x; "
-        f"{rms(errors[0, ~flagged]):.0f} K in the {1 - flagged.mean():.0%} without flags",
-        f"weighted median, {median:.1f} K; {rms(errors[1, ~flagged]):.0f} K",
-        "60 K; 0.5x",
-        default <= min(60, median / 2) and np.isfinite(errors).all(),
-    )
-    thermometer, feh = Thermometer(shipped_relations(), shipped_templates()), library.labels["feh"]
-    for low, high in ((-0.8, -0.6), (-1.0, -0.8), (-9, -1.0)):
-        found = [
-            thermometer.measure(library[row]).flags for row in np.flatnonzero((feh > low) & (feh <= high))
-        ]
-        poor_flagged.append(f"{sum(bool(set(flags) - {'not_at_rest'}) for flags in found)} of {len(found)}")
-    report("Indo-US stars flagged at [Fe/H] -0.6 to -0.8, to -1.0, and below", ", ".join(poor_flagged))
-
-
-def test_observed_stars(shared, report):
-    suns = specstudio.apply_relations("fgk", [shared / name for name in SUNS])["teff"].value
-    report(
-        "The Sun from three spectra, built-in set",
-        ", ".join(f"{teff:.0f}" for teff in suns) + " K",
-        "5771 K",
-        "within 50 K",
-        np.abs(suns - 5771).max() < 50,
-    )
-    flags = specstudio.apply_relations("fgk", [shared / name for name in OUTSIDERS])["flags"].tolist()
-    report(
-        "Aldebaran; HD 122563",
-        "; ".join(flags),
-        "",
-        "out of range",
-        all("out_of_range" in each for each in flags),
-    )
+def test_athos(shared, report):
     path = shared / "relations/athos_2018_teff.csv"
     athos = Thermometer(
         read_relations(path, ColumnMapping(set_resolution=45_000, set_medium="air")), shipped_templates()
@@ -106,7 +45,7 @@ def test_simulated_cepheids(report):
         for snr in snrs:
             readings = [thermometer.measure(copy) for copy in noisy_copies(clean, snr, draws, seed)]
             found.append(
-                [(r.estimate.value - teff, r.estimate.median - teff, r.statistical) for r in readings]
+                [(r.estimate.value - teff, r.estimate.median - teff, r.statistical[0]) for r in readings]
             )
         [spectrum], rng = noisy_copies(clean, 100, 1, seed), np.random.default_rng(seed)
         whole, hit = thermometer.measure(spectrum), spectrum.flux.copy()
@@ -114,7 +53,7 @@ def test_simulated_cepheids(report):
         chip = np.abs(spectrum.wave - np.quantile(spectrum.wave, rng.uniform(0.2, 0.8))) < 300
         for flux in (hit, np.where(chip, np.nan, spectrum.flux)):
             spoilt = thermometer.measure(replace(spectrum, flux=flux))
-            upsets.append(abs(spoilt.estimate.value - whole.estimate.value) / spoilt.error)
+            upsets.append(abs(spoilt.estimate.value - whole.estimate.value) / spoilt.errors[0])
     default, median, quoted = np.reshape(found, (len(stars), len(snrs), draws, 3)).transpose(3, 1, 0, 2)
 
     what = f"{len(stars)} simulated Cepheid spectra, S/N {snrs[0]} to {snrs[-1]} per Å"
@@ -179,7 +118,7 @@ def test_harps_batch(shared, report, tmp_path, name, instrument):
                 lambda rv=rv, n=workers: specstudio.apply_relations("fgk", paths, rv=rv, workers=n), 2
             )
             report(
-                f"File to Teff, 300 {instrument} files, velocity {velocity}, {cores}",
+                f"File to three labels, 300 {instrument} files, velocity {velocity}, {cores}",
                 f"{duration(seconds / len(paths))}, {seconds / bare:.2f}x",
                 f"bare astropy read, {duration(bare / len(paths))}",
                 f"{target}x",

@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from astropy.table import Table
 
 import specstudio
 from specstudio.demo.survey import simulate_survey
+from specstudio.engine.ratios.outsiders import is_wide
 from specstudio.io.relations import write_relations
+from specstudio.io.relations.native import shipped_relations
 from specstudio.io.spectra import write_spectrum
 from specstudio.io.tables import read_table
+from tests.stored_projects import STORED
 from tests.thermometry import cepheid_relations
 
 SURVEY = simulate_survey(6, 2, seed=7)
@@ -49,6 +54,19 @@ def test_bad_input_exits_2(cli, inputs, tmp_path):
     ]:
         result = cli("relations", "apply", *words)
         assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_every_set_but_the_wide_one_gets_a_second_opinion(shared):
+    """The old table's provenance is made that of the built-in set, as an earlier release's was."""
+    old = replace(
+        specstudio.read_relations(STORED / "1/relations.ecsv"), provenance=shipped_relations().provenance
+    )
+    assert [is_wide(each) for each in (shipped_relations(), shipped_relations("cepheid"), old)] == [
+        True,
+        False,
+        False,
+    ]
+    assert "too_cool" in specstudio.apply_relations(old, shared / "formats/harpsn_s1d_gj436.fits")["flags"][0]
 
 
 def test_rejected_relations_are_left_out(inputs):

@@ -28,7 +28,8 @@ PRIOR_FREEDOM, LEAST_VARIETY = 3.0, 0.01
 """Each label's prior is Student's t about the training stars within the set's ranges, of at least this
 variance. It decides what the ratios cannot, and its wide tails leave a rare star where its ratios put it."""
 LEAST_MISFIT = 0.5
-"""The variances grow with the misfit. One below this more likely comes of an overstated noise."""
+"""The variances grow with the misfit. One below this more likely comes of an overstated noise. A model of
+values states one error for all stars, which nothing lowers."""
 CONTRAST_SIGMAS = 3.0
 """Added to the contrast, so that noise alone does not make lines seem weak."""
 MOST_FEEDBACK = 0.6
@@ -143,7 +144,11 @@ class JointFitter:
         labels, covariance = space.labels(x), np.linalg.inv(curvature)
         gain, per_x = covariance @ pulls, space.label_per_x(labels)
         formal = covariance - (gain * noise[:, None]) @ gain.mT
-        formal *= per_x[:, :, None] * per_x[:, None] * np.maximum(misfit, LEAST_MISFIT)[:, None, None]
+        formal *= (
+            per_x[:, :, None]
+            * per_x[:, None]
+            * np.maximum(misfit, max(LEAST_MISFIT, model.of_values))[:, None, None]
+        )
         # An outlying ratio pulls less the farther it goes, which adds to the others' sway in each round.
         shares = gain * slopes
         feedback = np.clip(2 * np.vecdot(shares, (trust < 1)[:, None]), 0, MOST_FEEDBACK)

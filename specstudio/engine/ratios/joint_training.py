@@ -13,9 +13,9 @@ from specstudio.engine.terms import count_terms
 
 HIGHEST_ORDER, MOST_TERMS = 5, 70
 """A range of 3300 to 13,000 K needs order 5 in three labels. More labels get a lower order."""
-RIDGES, RIDGE_GROWTH = (1e-3, 3e-2, 1.0), 4.0
+RIDGES, RIDGE_GROWTH = (0.03, 0.1, 1.0), 4.0
 """The penalty on a term of degree d > 1 is one of these times RIDGE_GROWTH^d, so that sparse corners of
-label space fall back on the low orders."""
+label space fall back on the low orders. Less lets the polynomials wiggle among the few metal-poor stars."""
 NEARLY_BEST = 1.003
 """Of the polynomials whose held-out residuals come this close to the best, the simplest is taken."""
 INNER_FOLDS, ROBUST_ROUNDS, GAP_ORDER = 10, 3, 3

@@ -175,11 +175,7 @@ class Thermometer:
             odd.insert(0, RatioFlag.BROAD_LINES)
         systematic, added = estimate.systematic, estimate.scale_errors
         if odd or RestFlag.POOR_VELOCITY in rest.flags:
-            widths = [np.ptp(self.relations.label_ranges.get(label, (0, 0))) for label in estimate.labels]
-            systematic, added = (
-                LEAST_DOUBT**2 * systematic,
-                np.hypot(added, np.multiply(widths, min(excess, 1))),
-            )
+            systematic, added = LEAST_DOUBT**2 * systematic, np.hypot(added, excess)
         systematic = systematic + np.diag(added**2)
         statistical = self._statistical(estimate, found)
         total = systematic + statistical
@@ -264,8 +260,8 @@ def _pixel_variance(spectrum: Spectrum, mapping: Resampler) -> Floats:
     """From the spectrum's errors or, without any, from its scatter near the windows."""
     if spectrum.error is not None:
         return mapping.pixel_variance(spectrum.error)
-    # A relation's two windows lie side by side, so every other one will do.
-    places = np.sort(mapping.pixels[len(mapping.pixels) // 2])[::2]
+    # A relation's two windows lie side by side, and noise changes slowly, so one window in four will do.
+    places = np.sort(mapping.pixels[len(mapping.pixels) // 2])[::4]
     noise = noise_at(spectrum, (places + BLOCKS // 2 * (mapping.factor > 1)) * mapping.factor)
     known = noise > 0
     variance = np.zeros(mapping.pixels.max(initial=0) + 2 * BLOCKS)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Annotated, Any
 
 import numpy as np
@@ -93,9 +94,8 @@ def propose_mapping(table: DataTable, given: ColumnMapping = ColumnMapping()) ->
     # Columns called a, b, c are left to the user: authors count them from either end.
     stems = [name[:-1] for name in names if re.fullmatch(r"(?:[a-ck]|coeff?(?:icient)?)_?0", name)]
     terms = [f"{stems[0]}{power}" for power in range(len(names))] if len(stems) == 1 else _TERM_NAMES
-    found["coefficients"] = next(
-        filter(None, (_matching(names, terms[:count]) for count in range(len(terms), 1, -1))), None
-    )
+    powers = list(takewhile(bool, (_matching(names, [term]) or "" for term in terms)))
+    found["coefficients"] = ", ".join(powers) if len(powers) > 1 else None
     return replace(given, **{field: value for field, value in found.items() if getattr(given, field) is None})
 
 

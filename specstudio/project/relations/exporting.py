@@ -188,7 +188,7 @@ def describe_errors(relations: RelationSet, method: Combination | None = None) -
         f"{label_title(label)} {amount(relations.cross_validated[key], relations.unit_of(label), rough=True)}"
         for label, key in zip(estimator.labels, (estimator.method, *estimator.labels[1:]), strict=True)
     )
-    return f"Rms error on unseen stars: {', '.join(sizes)}."
+    return f"Rms error on unseen stars, on the labels' scale: {', '.join(sizes)}."
 
 
 def search_recipe(project: Project, vetting: Vetting, export: ExportSettings) -> Recipe:

@@ -14,6 +14,7 @@ from specstudio.engine.flags import flag_text
 from specstudio.engine.ratios.combine import chosen_combination
 from specstudio.engine.ratios.estimate import Estimator, Teff
 from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings
+from specstudio.engine.ratios.outsiders import is_wide
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.correlation import Template
 from specstudio.engine.spectra.spectrum import Spectrum
@@ -47,11 +48,8 @@ class ThermometerWork:
 
     @cached_property
     def thermometer(self) -> Thermometer:
-        wide = shipped_relations(WIDE_SET)
-        is_wide = self.relations.provenance.get("name") == wide.provenance["name"]
-        return Thermometer(
-            self.relations, self.templates or shipped_templates(), self.settings, None if is_wide else wide
-        )
+        wide = None if is_wide(self.relations) else shipped_relations(WIDE_SET)
+        return Thermometer(self.relations, self.templates or shipped_templates(), self.settings, wide)
 
     @cached_property
     def _columns(self) -> dict[str, str]:

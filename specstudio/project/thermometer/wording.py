@@ -32,13 +32,11 @@ def details(relations: RelationSet, result: dict[str, Any]) -> str:
     def size(form: str) -> str:
         return amount(result[form.format(relations.target)], relations.unit, rough=True)
 
-    scale = (
-        f", of which {size('e_{}_scale')} is the scale's" if f"e_{relations.target}_scale" in result else ""
-    )
+    scale = f" (scale {size('e_{}_scale')})" if f"e_{relations.target}_scale" in result else ""
     return (
-        f"{result['name']}, from {result['n_relations']:,} of {len(relations):,} relations. "
-        f"{label_title(relations.target)}: ± {size('e_{}_stat')} from noise, ± {size('e_{}_sys')} systematic"
-        f"{scale}. The weighted median is {size('{}_median')}."
+        f"{result['name']}: {result['n_relations']:,} of {len(relations):,} relations. "
+        f"{label_title(relations.target)} errors: noise {size('e_{}_stat')}, "
+        f"systematic {size('e_{}_sys')}{scale}."
     )
 
 

@@ -32,7 +32,7 @@ VERDICT_COLOURS = {
 SECOND_LOOK_MARK = "?"
 _MARK_COLOURS = {MARKS[verdict]: colour for verdict, colour in VERDICT_COLOURS.items()}
 _AHEAD = 4
-_COLUMN_WIDTHS, _MIXED_WIDTHS = (30, 62, 56, 40), (24, 56, 84, 24)
+_COLUMN_WIDTHS, _MIXED_WIDTHS = (30, 62, 56, 40), (24, 56, 84, 40)
 
 
 class _MarkPainter(QStyledItemDelegate):
