@@ -57,7 +57,7 @@ def test_beside_the_cannon(shared, tmp_path, report):
     cannon = run_cannon(
         tmp_path,
         names=quadratic.labels,
-        labels=quadratic.training_labels,
+        labels=quadratic.label_values(labels),
         training=training.flux,
         pixel_sample=np.arange(50, len(training.wave), 120),
         flux=noisy.flux,

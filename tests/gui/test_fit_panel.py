@@ -57,7 +57,7 @@ def test_the_fit_follows_the_selection_and_can_be_watched_and_stopped(app, panel
 
     app.click(panel.fit, wait=False)
     app.qtbot.waitUntil(lambda: panel.star.fit.covariance is None)
-    assert panel.star.fit.chi2_reduced > fit.chi2_reduced
+    assert panel.star.history[0] > fit.chi2_reduced
     app.click("Stop")
     assert "Stopped" in panel.star.flags.text("flags")
 
