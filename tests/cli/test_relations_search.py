@@ -14,7 +14,7 @@ def toy(tmp_path):
 
 def test_the_library_gives_independent_relations_good_to_60_k_on_unseen_stars(cli, shared, tmp_path):
     library, output = shared / "libraries/indous_fgk.fits", tmp_path / "r.ecsv"
-    cuts = "--where", "feh > -0.6", "--ranges", "4000-5400", "--min-rho", 0.9, "--max-precision", 200
+    cuts = "--where", "feh > -0.6", "--min-rho", 0.9, "--max-precision", 200
     result = cli("relations", "search", library, *cuts, "-o", output)
     assert result.exit_code == 0, result.stderr
     relations = read_relations(output)
