@@ -59,6 +59,8 @@ def search_relations(
         and `cross_validated`, the rms error on unseen stars, and also the `funnel`.
         `apply_relations` takes it as it is.
     """
+    # Before the spectra are read, so that a bad setting is refused at once.
+    asked = search.over(SearchSettings()).labels
     path = table_output(output, spectra, labels)
     is_ambiguous = not (project_among(spectra) or {"resolving_power", "fwhm"} & set(train.values))
     first_read = replace(read, resolving_power=None, fwhm=None) if is_ambiguous else read
@@ -67,7 +69,6 @@ def search_relations(
         set_prepare_settings(
             project, Given[PrepareSettings](train.values | degrading).over(prepare_settings(project))
         )
-        asked = SearchSettings(search.values.get("target", SearchSettings.target)).labels
         target = ", ".join(find_column(catalogue(project).columns, name) or name for name in asked)
         request = Request(selection, replace(search.over(SearchSettings.usual(target)), target=target))
         chosen(project, selection)
