@@ -8,8 +8,10 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QFileDialog, QScrollArea, QTabWidget
 
+from specstudio.engine.spectra.prepare import PrepareSettings
 from specstudio.gui import dialogs
 from specstudio.gui.window import MainWindow
+from specstudio.project.preparation import set_prepare_settings
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -184,6 +186,11 @@ class Driver:
         }.items():
             self._monkeypatch.setattr(QFileDialog, dialog, lambda *_, answer=answer: answer)
         self._monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
+
+    def shorten_grid(self):
+        """A fifth of the pixels, for a test that needs a search of the demo but does not judge it."""
+        set_prepare_settings(self.project, PrepareSettings(wave_min=4700, wave_max=5500))
+        self.settle()
 
     def screenshot(self, path):
         self.settle()

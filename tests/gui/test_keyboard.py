@@ -34,6 +34,7 @@ def type_keys(app, *keys):
 
 def test_cepheid_spectra_to_a_relation_table(app, tmp_path):
     press(app, "Cepheids: from simulated spectra to a relation table")
+    app.shorten_grid()
     phase = app.window.panel("Phase")
     press(app, "For all stars", "Space")
     tab_to(app, phase.star_list)

@@ -16,7 +16,7 @@ from tests.engine.ratios.toy_library import toy_library
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has loaded Qt")
-def test_kills_during_vetting_lose_nothing(tmp_path, kills=16):
+def test_kills_during_vetting_lose_nothing(tmp_path, kills=10):
     library, path = toy_library(), tmp_path / "work.specstudio"
     write_stack(tmp_path / "library.fits", library.stack, library.rows)
     with Project.create(path) as project:

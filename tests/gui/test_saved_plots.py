@@ -57,6 +57,7 @@ def plots_of(app, name):
 def test_each_saved_plot_names_its_axes_and_says_that_it_is_simulated(app, tmp_path, demo, steps, fewest):
     app.window.open_demo(demo)
     app.settle()
+    app.shorten_grid()
     saved = 0
     for name, button in steps.items():
         app.panel(name)
