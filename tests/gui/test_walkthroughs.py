@@ -46,7 +46,6 @@ def test_cepheid_spectra_to_a_relation_table(app, picture, tmp_path):
     picture("rephasing")
     assert np.isfinite(catalogue(app.project)["teff"]).sum() == 432 - 18
 
-    app.panel("Relations")
     relations = app.panel("Relations")
     app.click("Search")
     picture("search")
