@@ -33,6 +33,7 @@ REGULAR_GENITIVES = (
 )
 ABBREVIATIONS |= {genitive: genitive[:3] for genitive in REGULAR_GENITIVES.split()}
 GENITIVE = re.compile(f"(?<=.)({'|'.join(ABBREVIATIONS)})$")
+_SIGN = re.compile(r"\+|(?<![a-z])-(?=\d)|-(?=\d+\.\d)")
 
 
 @lru_cache(maxsize=65_536)
@@ -45,6 +46,11 @@ def star_key(name: str) -> str:
     text = re.sub(r"(?<![\d.])0+(?=\d)", "", text)
     text = GENITIVE.sub(lambda match: ABBREVIATIONS[match[0]], text)
     return LETTERS.get(text[:-3], text[:-3]) + text[-3:]
+
+
+def spectrum_key(name: str) -> str:
+    """As `star_key`, but with the signs that tell a grid's models apart: lte05000-4.50-0.5 is not …+0.5."""
+    return star_key(_SIGN.sub(lambda sign: "plus" if sign[0] == "+" else "minus", name.lower()))
 
 
 def find_star(texts: Iterable[str], keys: Iterable[str]) -> str | None:

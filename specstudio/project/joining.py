@@ -12,7 +12,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Column, Ints
 from specstudio.engine.errors import InputError, note
-from specstudio.engine.star_names import star_key
+from specstudio.engine.star_names import spectrum_key
 from specstudio.engine.table import DataTable, as_text, is_missing, is_text
 from specstudio.io.spectra import SPECTRUM_SUFFIXES, open_spectra
 from specstudio.io.tables import read_table
@@ -28,8 +28,6 @@ _SAMPLE, _PART_SAMPLE = 300, 30
 _IDENTITIES = ("name", "file", "object", "star")
 _SUFFIX = re.compile(rf"({'|'.join(map(re.escape, SPECTRUM_SUFFIXES))})(\.gz)?$")
 _SLASH = re.compile(r"[/\\](?=.*\.)")
-_SIGN = re.compile(r"\+|(?<![a-z])-(?=\d)|-(?=\d+\.\d)")
-"""`star_key` drops most signs, but they tell the models of a grid apart: lte05000-4.50-0.5 is not …+0.5."""
 
 
 class Duplicates(StrEnum):
@@ -80,7 +78,7 @@ class Matches:
 
 def _key(text: str) -> str:
     stem = _SUFFIX.sub("", _SLASH.split(text.strip().lower())[-1])
-    return star_key(_SIGN.sub(lambda sign: "plus" if sign[0] == "+" else "minus", stem))
+    return spectrum_key(stem)
 
 
 def _keys(column: Column) -> Column:

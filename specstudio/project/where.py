@@ -10,7 +10,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Column
 from specstudio.engine.errors import InputError
-from specstudio.engine.star_names import star_key
+from specstudio.engine.star_names import spectrum_key, star_key
 from specstudio.engine.stars import star_keys, stated_names
 from specstudio.engine.table import DataTable, is_missing, is_text
 from specstudio.io.tables import find_column
@@ -34,7 +34,7 @@ _TYPOGRAPHY |= str.maketrans(dict.fromkeys("“”„«»", '"'))
 _EQUALITIES = ("=", "==", "!=")
 _MOST_GUESSES = 2000
 """Texts among which a likely spelling is sought, so that it can be done while the user types."""
-_STAR_COLUMNS = ("star", "object", "name")
+_STAR_COLUMNS = ("star", "object")
 
 
 def comparisons(condition: str) -> list[tuple[str, str, str]]:
@@ -91,6 +91,8 @@ def _says(name: str, column: Column, text: str) -> Bools:
     """A star's name holds in any spelling, and other text in any letter case."""
     if name.lower() in _STAR_COLUMNS:
         return star_keys(column) == star_key(text)
+    if name.lower() == "name":
+        return np.array([spectrum_key(cell) for cell in column.tolist()], dtype=str) == spectrum_key(text)
     return np.strings.lower(column) == text.lower()
 
 
