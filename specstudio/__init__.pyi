@@ -114,7 +114,7 @@ def fit_spectra(model: ModelLike | Sequence[ModelLike], spectra: Spectra, *, lab
         model_name: Iterable[str] | str=(), fix: Named=(), bound: Named=(), prior: Named=(), mask:
         Wavelengths=(), window: Wavelengths=(), window_file: PathLike | None=None, rest_mask: Wavelengths=(),
         mask_file: PathLike | None=None, label_window: Iterable[str]=(), label_window_file: PathLike |
-        None=None, save_fits: PathLike | None=None, output: PathLike | None=None, processes: bool=False,
+        None=None, save_fits: PathLike | None=None, output: PathLike | None=None, processes: bool=True,
         progress: Progress=SILENT, nuisance: Literal['all', 'none']='all', fit_continuum: bool=True,
         continuum_order: int | None=None, rotation: bool=False, group_by: str='', clip: float | Quantity=6.0,
         model_error: Literal['auto', 'weight', 'propagate', 'ignore']='auto', poor_fit: float | None |
@@ -132,7 +132,7 @@ def fit_spectra(model: ModelLike | Sequence[ModelLike], spectra: Spectra, *, lab
     """Fit the labels of spectra."""
 
 def measure_velocities(spectra: Spectra, *, labels: TableLike | None=None, templates: PathLike | None=None,
-        output: PathLike | None=None, processes: bool=False, progress: Progress=SILENT, max_velocity: float |
+        output: PathLike | None=None, processes: bool=True, progress: Progress=SILENT, max_velocity: float |
         Quantity=600.0, mask_tellurics: bool=True, mask_balmer: bool=True, workers: int | None=None,
         scheduler: str | None=None, subset: str | None=None, where: str='', wave_column: str | None=None,
         flux_column: str | None=None, error_column: str | None=None, unit: Optional[Literal['angstrom', 'nm',
@@ -199,11 +199,11 @@ def search_relations(spectra: Spectra, *, labels: TableLike | None=None, output:
 
 def apply_relations(relations: RelationsLike, spectra: Spectra, *, labels: TableLike | None=None, output:
         PathLike | None=None, relation_set: str | None=None, templates: PathLike | None=None, processes:
-        bool=False, progress: Progress=SILENT, combine: Optional[Literal['covariance', 'median',
-        'best']]=None, best_n: int=20, rv: float | None | Quantity=None, teff: float | None | Quantity=None,
-        mask_tellurics: bool=True, remove_cosmic_rays: bool=True, wave_column: str | None=None, flux_column:
-        str | None=None, error_column: str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron',
-        'm', '1/cm', 'log10', 'ln']]=None, medium: Optional[Literal['air', 'vacuum']]=None, frame:
+        bool=True, progress: Progress=SILENT, combine: Optional[Literal['covariance', 'median', 'best']]=None,
+        best_n: int=20, rv: float | None | Quantity=None, teff: float | None | Quantity=None, mask_tellurics:
+        bool=True, remove_cosmic_rays: bool=True, wave_column: str | None=None, flux_column: str | None=None,
+        error_column: str | None=None, unit: Optional[Literal['angstrom', 'nm', 'micron', 'm', '1/cm',
+        'log10', 'ln']]=None, medium: Optional[Literal['air', 'vacuum']]=None, frame:
         Optional[Literal['topocentric', 'heliocentric', 'barycentric', 'rest']]=None, resolving_power: float |
         None | Quantity=None, fwhm: float | None | Quantity=None, ra: float | None | Quantity=None, dec: float
         | None | Quantity=None, error_kind: Optional[Literal['sigma', 'variance', 'ivar', 'relative',

@@ -1,7 +1,8 @@
 """A row for each spectrum that the caller gives."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -16,17 +17,17 @@ from specstudio.engine.progress import Progress
 from specstudio.engine.table import DataTable
 from specstudio.io.spectra import ReadOptions
 from specstudio.io.tables import write_results
-from specstudio.project.batch.chunks import Piece, plan_chunks, told_in
+from specstudio.project.batch.chunks import CHUNK_SPECTRA, Piece, plan_chunks, told_in
 from specstudio.project.batch.in_project import pieces_of
 from specstudio.project.batch.runner import run_tasks
-from specstudio.project.batch.work import DIGEST, Work, failure_summary, table_of_results
+from specstudio.project.batch.sharing import map_on_workers
+from specstudio.project.batch.work import DIGEST, Task, Work, failure_summary, table_of_results
 from specstudio.project.batch.workers import BatchSettings
 from specstudio.project.catalogue import Selection, overlay, positions
 from specstudio.project.joining import join_for, matched_labels
 from specstudio.project.notices import by_topic, note_all
 from specstudio.project.origins import distinct_names, path_text
 from specstudio.project.quality import asks_for_snr
-from specstudio.project.threads import map_in_threads
 from specstudio.project.where import comparisons, rows_where, unmatched_text
 
 
@@ -37,7 +38,7 @@ class Batch:
     read: ReadOptions
     selection: Selection = Selection()
     sharing: BatchSettings = BatchSettings()
-    processes: bool = False
+    processes: bool = True
 
     @property
     def project_path(self) -> Path | None:
@@ -49,12 +50,24 @@ class Batch:
         meta: Mapping[str, Any],
         output: Path | None,
         progress: Progress,
-        chunk_size: int = 64,
+        chunk_size: int = CHUNK_SPECTRA,
         check: Callable[[DataTable], object] = len,
     ) -> Result:
-        """Do `work` on every spectrum, and write the table unless `check` refuses it. A rerun resumes."""
+        """Do `work` on every spectrum."""
         chunks = plan_chunks(self.pieces(progress.part(0, 0), output), chunk_size)
-        with run_tasks(work, chunks, output, self.sharing, progress, processes=self.processes) as run:
+        return self.run_planned(work, chunks, meta, output, progress, check)
+
+    def run_planned(
+        self,
+        work: Work,
+        tasks: Iterable[tuple[Task, float]],
+        meta: Mapping[str, Any],
+        output: Path | None,
+        progress: Progress,
+        check: Callable[[DataTable], object] = len,
+    ) -> Result:
+        """Write the table of the tasks' rows, unless `check` refuses it. A rerun resumes."""
+        with run_tasks(work, tasks, output, self.sharing, progress, processes=self.processes) as run:
             table = DataTable.concatenate([table_of_results(work, rows).without("id") for rows in run])
             note_all(told_in(row for rows in run for row in rows))
             digests, table = table[DIGEST], table.without(DIGEST)
@@ -93,7 +106,11 @@ class Batch:
     def _listed(self, pieces: list[Piece], progress: Progress) -> list[Piece]:
         table, where = None if self.labels is None else as_table(self.labels), self.selection.where
         snr = asks_for_snr(where)
-        found = zip(pieces, map_in_threads(lambda piece: piece.listed(snr), pieces, progress), strict=True)
+        processes = self.processes and all(isinstance(piece.origin, Path) for piece in pieces)
+        listings = map_on_workers(
+            partial(Piece.listed, snr=snr), pieces, progress, self.sharing.workers, processes=processes
+        )
+        found = zip(pieces, listings, strict=True)
         listed = {piece: own for piece, own in found if not isinstance(own, InputError)}
         if not listed:
             return pieces

@@ -292,7 +292,7 @@ def fit_spectra(
     label_window_file: PathLike | None = None,
     save_fits: PathLike | None = None,
     output: PathLike | None = None,
-    processes: bool = False,
+    processes: bool = True,
     progress: Progress = SILENT,
     fit_settings: FitSettings,
     sharing: BatchSettings,
@@ -330,7 +330,7 @@ def fit_spectra(
     output
         Where to write the table as well. The suffix picks the format.
     processes
-        Use processes, not threads. That is quicker, but a script then needs `if __name__ == "__main__"`.
+        False keeps even a large batch in this process, on threads.
     **settings
         `nuisance` ("all" or "none"), `where`, and the other options of `specstudio psm fit`.
 

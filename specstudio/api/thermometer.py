@@ -50,7 +50,7 @@ def apply_relations(
     output: PathLike | None = None,
     relation_set: str | None = None,
     templates: PathLike | None = None,
-    processes: bool = False,
+    processes: bool = True,
     progress: Progress = SILENT,
     measuring: ThermometerSettings,
     read: ReadOptions,
@@ -77,7 +77,7 @@ def apply_relations(
     templates
         A file of spectra at rest, to measure velocities with in place of the built-in three.
     processes
-        Use processes, not threads. That is quicker, but a script then needs `if __name__ == "__main__"`.
+        False keeps even a large batch in this process, on threads.
 
     The other keywords are the options of `specstudio relations apply`, such as `combine`, `rv`
     (barycentric, km/s), the spectra's `resolving_power`, and `set_resolution` for a table made elsewhere.

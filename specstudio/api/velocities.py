@@ -37,7 +37,7 @@ def measure_velocities(
     labels: TableLike | None = None,
     templates: PathLike | None = None,
     output: PathLike | None = None,
-    processes: bool = False,
+    processes: bool = True,
     progress: Progress = SILENT,
     velocity: Given[VelocitySettings],
     sharing: BatchSettings,

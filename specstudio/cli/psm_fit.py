@@ -39,6 +39,6 @@ def command(
     """Fit SPECTRA with MODEL. If a run is interrupted, the same command resumes it."""
     with progress_bar() as progress:
         table, _ = plain(fit_spectra)(
-            [model, *also_model], spectra, output=output, processes=True, progress=progress, **options
+            [model, *also_model], spectra, output=output, progress=progress, **options
         )
     echo_batch("Fitted", table, output)

@@ -34,7 +34,5 @@ def command(relations: str, spectra: tuple[Path, ...], output: Path, **options: 
     resume it.
     """
     with progress_bar() as progress:
-        table, _ = plain(apply_relations)(
-            relations, spectra, output=output, processes=True, progress=progress, **options
-        )
+        table, _ = plain(apply_relations)(relations, spectra, output=output, progress=progress, **options)
     echo_batch("Measured", table, output)

@@ -1,10 +1,16 @@
 """The error and the warnings that are meant for the user's eyes."""
 
 import warnings
+from typing import Any
 
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names the cause and says what to do."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It comes back whole from a worker process, whatever arguments its subclass takes."""
+        cause = self.__cause__ if isinstance(self.__cause__, InputError) else None
+        return type(self).__new__, (type(self), *self.args), vars(self) | {"__cause__": cause}
 
 
 class InputNote(UserWarning):

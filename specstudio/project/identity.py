@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Column, Ints
+from specstudio.engine.arrays import Bools, Column
 from specstudio.engine.table import DataTable, as_text
 from specstudio.io.spectra import SpectrumFile
 from specstudio.project.catalogue import positions
@@ -14,14 +14,16 @@ _EVIDENCE = (("flux", "name"), ("flux",), ("name", "mjd"), ("name",))
 """Surest first. A script may number its spectra afresh, so no name counts once one is seen to have moved."""
 
 
-def roster_of(file: SpectrumFile, ids: Ints) -> DataTable:
-    """What tells each spectrum from the others: its `name`, `mjd` and a digest of its `flux`."""
+def roster_of(file: SpectrumFile) -> DataTable:
+    """What tells each spectrum from the others: its `name`, `mjd` and a digest of its `flux`. No ids yet."""
     fluxes = (flux for stack in stacks_in(file) for flux in np.ascontiguousarray(stack.flux, np.float32))
     digests = [hashlib.sha256(flux).hexdigest()[:16] for flux in fluxes]
     labels = file.labels or DataTable()
     stated = as_text(labels["name"]) if "name" in labels else np.full(len(file), "")
     names = stated if len(file) > 1 else file.summary["name"]
-    return _roster(ids, np.arange(len(file)), names, file.summary["mjd"], np.array(digests))
+    return _roster(
+        np.full(len(file), -1), np.arange(len(file)), names, file.summary["mjd"], np.array(digests)
+    )
 
 
 def is_numbered(rows: DataTable) -> Bools:

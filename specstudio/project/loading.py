@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,20 +13,20 @@ from specstudio.engine.arrays import Bools, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.table import DataTable
-from specstudio.io.spectra import ReadOptions, SpectrumFile, column_choices, search_paths
-from specstudio.project.catalogue import ENTRIES, NO_IDS, entries, file_rows, positions
+from specstudio.io.spectra import ReadOptions, column_choices, search_paths
+from specstudio.project.batch.sharing import map_on_workers
+from specstudio.project.catalogue import ENTRIES, NO_IDS, entries, positions
 from specstudio.project.codec import fingerprint
+from specstudio.project.examining import Examined, examine
 from specstudio.project.identity import carried_over, roster_from, roster_of
 from specstudio.project.notices import (
     Told,
     by_topic,
-    notices_of,
     notices_of_refusal,
     passed_over,
     sentence,
 )
-from specstudio.project.origins import Origin, checksum, companions, counted, distinct_names, open_origin
-from specstudio.project.quality import snr_of, with_snr
+from specstudio.project.origins import Origin, counted, distinct_names, open_origin
 from specstudio.project.sources import (
     FAILURES,
     SOURCES,
@@ -37,7 +38,7 @@ from specstudio.project.sources import (
     source_paths,
 )
 from specstudio.project.store import Edit, Project
-from specstudio.project.threads import map_in_threads
+from specstudio.project.threads import attempt
 
 # Each change here rewrites the list of spectra, so two at once would lose one of them.
 _ONE_AT_A_TIME = threading.Lock()
@@ -93,51 +94,34 @@ class _Read:
     """Which of the rows the file did not hold before."""
 
 
-def _read(project: Project, origin: Origin, options: ReadOptions, key: str | None, lasting: bool) -> _Read:
-    file, digest = open_origin(origin, options), checksum(origin)
+def _placed(project: Project, file: Examined, key: str | None) -> _Read:
+    digest, count = file.digest, len(file.rows)
     # The file that first had these contents may have been rewritten since, and keeps their key.
-    key = key or (fingerprint(digest, str(origin)) if project.get(SOURCES, digest) else digest)
-    ids, earlier, roster = _identify(project, key, file, digest, lasting)
-    coarsest = int(np.argmin(np.nan_to_num(file.summary["resolving_power"], nan=np.inf)))
+    key = key or (fingerprint(digest, str(file.origin)) if project.get(SOURCES, digest) else digest)
+    ids, earlier, roster = _identify(project, key, file)
+    location = location_of(project, file.origin, digest)
     source = RawFile(
-        location_of(project, origin, digest),
-        digest,
-        options,
-        file.format,
-        file.assumptions,
-        file.info(coarsest).resolution,
-        roster,
-        notices_of(file, options),
+        location, digest, file.options, file.format, file.assumptions, file.coarsest, roster, file.notices
     )
-    reading = first_id(fingerprint(digest, options, *map(checksum, companions(origin, options))))
-    rows = file_rows(file, options, "")
-    rows = with_snr(rows, snr_of(file)) if lasting else rows
-    own = {"id": ids, "source": np.full(len(file), key), "reading": np.full(len(file), reading)}
-    return _Read(key, source, DataTable(own | rows.columns, rows.units), ~np.isin(ids, earlier))
+    own = {"id": ids, "source": np.full(count, key), "reading": np.full(count, file.reading)}
+    return _Read(key, source, DataTable(own | file.rows.columns, file.rows.units), ~np.isin(ids, earlier))
 
 
-def _identify(
-    project: Project, key: str, file: SpectrumFile, digest: str, lasting: bool
-) -> tuple[Ints, Ints, DataTable | None]:
+def _identify(project: Project, key: str, file: Examined) -> tuple[Ints, Ints, DataTable | None]:
     """The ids of a file's spectra, those of the spectra that it held when last read, and its roster."""
-    known, ids = project.get(SOURCES, key), first_id(key) + np.arange(len(file))
-    if known is None or (known.checksum == digest and known.roster is None):
-        return (
-            ids,
-            NO_IDS if known is None else ids,
-            roster_of(file, ids) if lasting and len(file) > 1 else None,
-        )
+    known, numbers = project.get(SOURCES, key), np.arange(len(file.rows))
+    if known is None or (known.checksum == file.digest and known.roster is None):
+        ids = first_id(key) + numbers
+        return ids, NO_IDS if known is None else ids, file.roster and file.roster.with_columns({"id": ids})
     old = known.roster or roster_from(entries(project).take(entries(project)["source"] == key))
+    new = file.roster or roster_of(open_origin(file.origin, file.options))
     earlier = old["id"][old["source_row"] >= 0]
-    if known.checksum == digest and len(earlier) == len(file):
-        return (
-            earlier,
-            earlier,
-            DataTable.concatenate([roster_of(file, earlier), old.take(old["source_row"] < 0)]),
-        )
-    unused = first_id(fingerprint(key, digest, len(old))) + np.arange(len(file))
-    roster = carried_over(old, roster_of(file, unused))
-    return roster["id"][: len(file)], earlier, roster
+    if known.checksum == file.digest and len(earlier) == len(numbers):
+        gone = old.take(old["source_row"] < 0)
+        return earlier, earlier, DataTable.concatenate([new.with_columns({"id": earlier}), gone])
+    unused = first_id(fingerprint(key, file.digest, len(old))) + numbers
+    roster = carried_over(old, new.with_columns({"id": unused}))
+    return roster["id"][: len(numbers)], earlier, roster
 
 
 def load_files(
@@ -167,24 +151,23 @@ def load_origins(
     again: bool = False,
     lasting: bool = True,
 ) -> LoadReport:
-    """A project that is not `lasting` serves one call, so no flux is read for `snr` or for rosters."""
     progress.report(0, "Reading files")
     with _ONE_AT_A_TIME:
         keys, sources = source_paths(project), project.items(SOURCES)
         places = {origin: origin.resolve() if isinstance(origin, Path) else origin for origin in options}
-
-        def read(origin: Origin) -> _Read:
-            key = keys.get(places[origin])
-            # Opening a file a second time must not undo the user's corrections.
-            return _read(
-                project,
-                origin,
-                options[origin] if again or key is None else sources[key].options,
-                key,
-                lasting,
-            )
-
-        results = dict(zip(options, map_in_threads(read, list(options), progress.part(0, 0.9)), strict=True))
+        # Opening a file a second time must not undo the user's corrections.
+        wanted = [
+            (origin, given if again or places[origin] not in keys else sources[keys[places[origin]]].options)
+            for origin, given in options.items()
+        ]
+        on_disk = all(isinstance(origin, Path) for origin in options)
+        files = map_on_workers(
+            partial(examine, lasting=lasting), wanted, progress.part(0, 0.9), processes=on_disk
+        )
+        results = {
+            origin: file if isinstance(file, InputError) else attempt(_placed, project, file, keys.get(place))
+            for (origin, place), file in zip(places.items(), files, strict=True)
+        }
         failed = {it: getattr(r, "reason", str(r)) for it, r in results.items() if isinstance(r, InputError)}
         notices = {
             it: r.source.notices if isinstance(r, _Read) else notices_of_refusal(r)

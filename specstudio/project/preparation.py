@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
-from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.spectra.library import Library
@@ -18,15 +17,17 @@ from specstudio.engine.spectra.prepare import (
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium, Spectrum, SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable
-from specstudio.project.batch import Row
+from specstudio.project.batch import Row, each_spectrum
 from specstudio.project.catalogue import positions, spectra_fingerprint
 from specstudio.project.codec import fingerprint
 from specstudio.project.results import Inputs
-from specstudio.project.sources import SOURCES, map_spectra, spectra_of
+from specstudio.project.sources import SOURCES, spectra_of
 from specstudio.project.store import Cache, Project, Shelf
+from specstudio.project.threads import attempt
 from specstudio.project.velocities import (
     VELOCITIES,
     VELOCITY_SETUP,
+    VelocitySetup,
     put_velocities,
     velocities,
     velocity_setup,
@@ -117,6 +118,31 @@ def _prepared(spectrum: Spectrum, record: Row, resolution: Resolution, settings:
     return prepare_spectrum(spectrum, record["shift"], resolution, settings, measured=True)
 
 
+_Made = tuple[Row | None, Floats | InputError]
+"""The velocity's record, if it had to be measured, and the flux or why there is none."""
+_OF_SHIFT = ("settled", "shift", "no_shift")
+"""What is known of a spectrum's shift travels with its labels, in brackets."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Preparer:
+    setup: VelocitySetup
+    resolution: Resolution
+    settings: PrepareSettings
+    covered: slice
+
+    def __call__(self, spectrum: Spectrum, labels: Row) -> _Made:
+        known = {name: labels[f"({name})"] for name in _OF_SHIFT}
+        measured = None if known["settled"] else self.setup.record(spectrum, labels)
+        return measured, attempt(self._flux, spectrum, measured or known)
+
+    def _flux(self, spectrum: Spectrum, record: Row) -> Floats:
+        made = _prepared(spectrum, record, self.resolution, self.settings)
+        if np.isnan(flux := made.flux[self.covered]).all():
+            raise InputError(f"No usable part of it lies within {made.wave[0]:.0f}–{made.wave[-1]:.0f} Å.")
+        return flux.astype(np.float32)
+
+
 def before_and_after(project: Project, row: DataTable, resolution: Resolution) -> tuple[Spectrum, Spectrum]:
     """One raw spectrum and what preparation makes of it. Nothing is stored."""
     raw = next(spectra_of(project, row))
@@ -124,7 +150,6 @@ def before_and_after(project: Project, row: DataTable, resolution: Resolution) -
     return raw, _prepared(raw, record, resolution, prepare_settings(project))
 
 
-@one_blas_thread()
 def prepare(project: Project, rows: DataTable, progress: Progress = SILENT) -> Prepared:
     """These rows on the common grid. What is stored and current is reused, without the raw files."""
     if not len(rows):
@@ -152,19 +177,21 @@ def prepare(project: Project, rows: DataTable, progress: Progress = SILENT) -> P
             for row in np.flatnonzero(found >= 0):
                 flux[row, here] = stored.flux[found[row], there]
 
-    missing, setup, measured = rows.take(todo), velocity_setup(project), {}
+    missing, measured = rows.take(todo), {}
+    outcomes: dict[int, InputError | None] = {}
+
+    def fill(index: int, result: _Made | InputError) -> None:
+        record, made = (None, result) if isinstance(result, InputError) else result
+        if record is not None:
+            measured[index] = record
+        outcomes[todo[index]] = made if isinstance(made, InputError) else None
+        if not isinstance(made, InputError):
+            flux[todo[index]] = made
+
     known = velocities(project, missing)
-
-    def fill(index: int, spectrum: Spectrum) -> None:
-        if not (record := known.row(index))["settled"]:
-            record = measured[index] = setup.record(spectrum, missing.row(index))
-        flux[todo[index]] = _prepared(spectrum, record, resolution, settings).flux[covered]
-        if np.isnan(flux[todo[index]]).all():
-            raise InputError(f"No usable part of it lies within {grid[0]:.0f}–{grid[-1]:.0f} Å.")
-
-    outcomes = dict(
-        zip(todo.tolist(), map_spectra(project, missing, fill, progress.part(0, 0.9)), strict=True)
-    )
+    to_prepare = missing.with_columns({f"({name})": known[name] for name in _OF_SHIFT})
+    preparer = _Preparer(velocity_setup(project), resolution, settings, covered)
+    each_spectrum(project, to_prepare, preparer, fill, progress.part(0, 0.9))
     progress.report(0.9, "Storing the prepared spectra")
     if measured:
         with project.edit("Measure velocities", undoable=False) as edit:

@@ -13,11 +13,13 @@ from specstudio.engine.progress import Progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_THREADS = min(usable_cores(), 4)
+MOST_THREADS = min(usable_cores(), 4)
 """Beyond a few, threads that do small steps only wait for the interpreter."""
 
 
-def each_in_threads(work: Callable[[Item], object], items: Iterable[Item], threads: int = _THREADS) -> None:
+def each_in_threads(
+    work: Callable[[Item], object], items: Iterable[Item], threads: int = MOST_THREADS
+) -> None:
     """Items are taken only as threads fall free. After a fault or Ctrl+C, no more are taken."""
     rest, lock, stopped = iter(items), threading.Lock(), threading.Event()
     first = list(islice(rest, threads))
@@ -42,6 +44,16 @@ def each_in_threads(work: Callable[[Item], object], items: Iterable[Item], threa
             helper.result()
 
 
+def attempt(work: Callable[..., Result], *arguments: object) -> Result | InputError:
+    try:
+        return work(*arguments)
+    except InputError as error:
+        # Its traceback would keep the spectrum in memory.
+        for link in filter(None, (error, error.__cause__)):
+            link.__traceback__ = link.__context__ = None
+        return error
+
+
 def map_in_threads(
     work: Callable[[Item], Result], items: Sequence[Item], progress: Progress
 ) -> list[Result | InputError]:
@@ -50,13 +62,7 @@ def map_in_threads(
 
     def one(index: int) -> None:
         progress.report(len(results) / len(items))
-        try:
-            results[index] = work(items[index])
-        except InputError as error:
-            # Its traceback would keep the spectrum in memory.
-            for link in filter(None, (error, error.__cause__)):
-                link.__traceback__ = link.__context__ = None
-            results[index] = error
+        results[index] = attempt(work, items[index])
 
     each_in_threads(one, range(len(items)))
     return [results[index] for index in range(len(items))]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from specstudio.engine.arrays import Floats
-from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
 from specstudio.engine.flags import flag_text
 from specstudio.engine.progress import SILENT, Progress
@@ -16,10 +15,10 @@ from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.spectra.velocity import Velocity, measure_velocity
 from specstudio.engine.table import DataTable
 from specstudio.io.templates import shipped_templates
-from specstudio.project.batch import Item, Row, failure
+from specstudio.project.batch import Item, Row, each_spectrum, failure
 from specstudio.project.catalogue import NO_IDS, positions
 from specstudio.project.codec import stored_fields
-from specstudio.project.sources import map_spectra, spectra_of
+from specstudio.project.sources import spectra_of
 from specstudio.project.store import Edit, Project, Shelf
 
 _CONDITIONS = ("mjd", "ra", "dec", "rv")
@@ -138,16 +137,16 @@ def put_velocities(project: Project, edit: Edit, rows: DataTable, records: Seque
     edit.log(f"Measure the velocities of {len(rows):,} spectra", velocity_setup(project).settings)
 
 
-@one_blas_thread()
 def measure_velocities(project: Project, rows: DataTable, progress: Progress = SILENT) -> None:
     """Measure and store. A row's `teff` picks the template; `ra`, `dec` and `mjd` give the correction."""
     setup = velocity_setup(project)
     progress.report(0, "Measuring velocities")
-    results = map_spectra(project, rows, lambda i, spectrum: setup.record(spectrum, rows.row(i)), progress)
+    results: list[Row | InputError] = [{}] * len(rows)
+    each_spectrum(project, rows, setup.record, results.__setitem__, progress)
     # A file that could not be read is tried again next time, so it counts as not measured.
     read = np.array([not isinstance(result, InputError) for result in results], bool)
     if len(rows) and not read.any():
-        raise InputError(str(results[0]))
+        raise InputError(f"Cannot use {rows['name'][0]}. {results[0]}")
     with project.edit("Measure velocities") as edit:
         put_velocities(project, edit, rows.take(read), [row for row in results if isinstance(row, dict)])
         progress.report(1)

@@ -20,7 +20,8 @@ from specstudio.project.origins import InMemory, Origin, open_origin, stamp_of
 from specstudio.project.quality import snr_of, with_snr
 from specstudio.project.sources import first_id, labelled
 
-CHUNK_BYTES = 64 << 20
+CHUNK_SPECTRA, CHUNK_BYTES = 64, 64 << 20
+"""Enough to make the cost of sending a chunk slight, and little enough to hold one for each core."""
 LARGE_FILE_BYTES = 8 << 20
 """Larger files are opened to count their spectra. Opening each small one twice would cost too much."""
 FEW_FILES = 8
@@ -100,16 +101,19 @@ class Chunk:
         name = first.file if isinstance(first, Piece) else first.row["name"]
         return name + (f" and the {len(self.parts) - 1:,} after it" if self.parts[1:] else "")
 
+    def entries(self) -> Iterator[Entry]:
+        for part in self.parts:
+            yield from part.read() if isinstance(part, Piece) else [part]
+
     def __call__(self, work: Work) -> list[Row]:
         """A row for each spectrum, and for each file that cannot be read."""
         rows: list[Row] = []
 
         def items() -> Iterator[Item]:
-            for part in self.parts:
-                for entry in part.read() if isinstance(part, Piece) else [part]:
-                    rows.append(dict(entry.row))
-                    if entry.item is not None:
-                        yield entry.item
+            for entry in self.entries():
+                rows.append(dict(entry.row))
+                if entry.item is not None:
+                    yield entry.item
 
         results = list(work(items()))
         for row, result in zip([row for row in rows if DIGEST in row], results, strict=True):

@@ -3,20 +3,23 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
 from specstudio.engine.settings import About, Settings
-from specstudio.project.batch.work import Row, Task
 
 CONNECT_SECONDS = 10
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+"""Or each worker would start a thread for each core, and use none."""
 
+_ONE_START_AT_A_TIME = threading.Lock()
 _known_work: dict[str, Any] = {}
 
 
@@ -47,22 +50,17 @@ class Workers:
     """Raised for a task that has killed several workers."""
 
 
-@contextmanager
-def open_workers(work: Any, scheduler: str | None, count: int) -> Iterator[Workers]:
+def may_start_processes() -> bool:
+    """Not from a worker of the caller's own pool or cluster."""
+    return not multiprocessing.current_process().daemon
+
+
+def open_workers(work: Any, scheduler: str | None, count: int) -> AbstractContextManager[Workers]:
     # A copy has none of the original's caches.
-    work = replace(work)
-    if scheduler is not None:
-        with _cluster(scheduler, work) as workers:
-            yield workers
-        return
-    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_process)
-    try:
-        yield Workers(executor, lambda: count, work)
-    finally:
-        executor.shutdown(cancel_futures=True)
+    return _processes(count, replace(work)) if scheduler is None else _cluster(scheduler, replace(work))
 
 
-def run_task(token: str, work: Any, task: Task) -> list[Row] | None:
+def run_task(token: str, work: Any, task: Callable[[Any], Any]) -> Any:
     """None if it needs the work, which is sent only then: a model may be tens of MB.
 
     One BLAS thread gives the same digits on every executor, and leaves the cores to the other workers.
@@ -78,13 +76,45 @@ def run_task(token: str, work: Any, task: Task) -> list[Row] | None:
         return task(known)
 
 
-def _start_process() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
+@contextmanager
+def _processes(count: int, work: Any) -> Iterator[Workers]:
+    """loky's processes do not import the caller's script again, so that needs no guard."""
+    from loky import ProcessPoolExecutor
+
+    # loky starts them by `python -m`, which the standalone app lacks.
+    context = multiprocessing.get_context("spawn") if getattr(sys, "frozen", False) else None
+    lifeline, held = multiprocessing.Pipe(duplex=False)
+    with _ONE_START_AT_A_TIME, _safe_path():
+        pool = ProcessPoolExecutor(
+            count, context=context, initializer=_start_process, initargs=(lifeline,), env=_ONE_THREAD
+        )
+        pool.submit(os.getpid)  # The first task starts them all.
+    with lifeline, held, pool:
+        try:
+            yield Workers(pool, lambda: count, work)
+        except BaseException:
+            pool.shutdown(kill_workers=True)
+            raise
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """A new Python would otherwise import any `random.py` that lies among the user's spectra."""
+    before = os.environ.get("PYTHONSAFEPATH", "")
+    os.environ["PYTHONSAFEPATH"] = "1"
+    try:
+        yield
+    finally:
+        os.environ["PYTHONSAFEPATH"] = before
+
+
+def _start_process(lifeline: Any) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it: the pipe closes when it dies."""
 
     def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        with suppress(EOFError):
+            lifeline.recv_bytes()
+        os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow_parent, daemon=True).start()

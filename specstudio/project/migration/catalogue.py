@@ -30,7 +30,7 @@ def migrate(old: OldRecords, project: Project) -> None:
             if len(set(names) - {""}) < len(names):
                 with suppress(InputError):
                     file = open_source(project, key)
-                    roster = roster_of(file, first_id(key) + np.arange(len(file)))
+                    roster = roster_of(file).with_columns({"id": first_id(key) + np.arange(len(file))})
                     edit.put(SOURCES, replace(sources[key], roster=roster), key)
     measure_snr(project)
 

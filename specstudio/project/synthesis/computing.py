@@ -178,7 +178,10 @@ class Computer:
         patience = Patience(self._time_limit) if self._batch.scheduler else Patience(self._time_limit, check)
         tasks = [(_Task(key, point.labels, patience), 1 / len(wanted)) for key, point in wanted.items()]
         if tasks:
-            with run_tasks(self.synthesis, tasks, None, self._batch, progress, finished=finished):
+            # Each task only waits for a program of its own, so threads are enough.
+            with run_tasks(
+                self.synthesis, tasks, None, self._batch, progress, processes=False, finished=finished
+            ):
                 pass
 
     def _gathered(self, points: DataTable) -> Computed:

@@ -1,5 +1,7 @@
 import os
 import re
+import subprocess
+import sys
 import warnings
 from types import SimpleNamespace
 
@@ -8,14 +10,21 @@ import pytest
 
 from specstudio.api.batches import Batch
 from specstudio.api.outputs import table_output
+from specstudio.demo.cepheids import write_survey
+from specstudio.demo.survey import simulate_survey
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Cancelled, Progress
 from specstudio.engine.spectra.spectrum import Frame, Medium, SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable
 from specstudio.io.spectra import ReadOptions, write_stack
-from specstudio.project.batch import BatchSettings, runner
+from specstudio.project.batch import BatchSettings, sharing
 from specstudio.project.batch.journal import journal_path, open_journal
-from specstudio.project.catalogue import Selection
+from specstudio.project.catalogue import Selection, catalogue
+from specstudio.project.codec import fingerprint
+from specstudio.project.loading import load_files
+from specstudio.project.preparation import prepare
+from specstudio.project.sources import FAILURES
+from specstudio.project.store import Project
 from tests.project.batch.work import MeanFlux
 
 COUNT = 40
@@ -44,7 +53,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def eager(monkeypatch):
-    monkeypatch.setattr(runner, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(sharing, "START_SECONDS", 0)
 
 
 class StopAt(Progress):
@@ -162,3 +171,43 @@ def test_an_address_that_is_none_is_refused(folder):
     pytest.importorskip("distributed")
     with pytest.raises(InputError, match="No Dask scheduler"):
         batch(folder, settings=BatchSettings(scheduler="nonsense://"))
+
+
+def test_a_script_needs_no_guard_and_its_folder_shadows_nothing(folder):
+    (folder.parent / "pickle.py").write_text("raise SystemExit('shadowed')")
+    (script := folder / "script.py").write_text(
+        "import os, pathlib\n"
+        "from specstudio.engine.progress import SILENT\n"
+        "from specstudio.project.batch import sharing\n"
+        "sharing.START_SECONDS = 0\n"
+        "print('started')\n"
+        "ids = sharing.map_on_workers(lambda _: os.getpid(), range(40), SILENT, 2)\n"
+        "print(len(ids), bool(set(ids) - {os.getpid()}))\n"
+    )
+    run = subprocess.run([sys.executable, script], cwd=folder.parent, capture_output=True, text=True)
+    assert (run.stdout, run.stderr) == ("started\n40 True\n", "")
+
+
+def test_processes_load_and_prepare_as_threads_do(tmp_path, monkeypatch):
+    survey = simulate_survey(n_spectra=24, seed=3)
+    write_survey(survey, tmp_path)
+    (tmp_path / "bare.txt").write_text("".join(f"{50 + n / 100} 1\n" for n in range(200)))
+    outcomes = []
+    for seconds in (0, np.inf):
+        monkeypatch.setattr(sharing, "START_SECONDS", seconds)
+        monkeypatch.setattr(sharing, "usable_cores", lambda: 2)
+        with Project.create(tmp_path / f"{seconds}.specstudio") as project:
+            report = load_files(project, [*sorted(tmp_path.rglob("*.fits")), tmp_path / "bare.txt"])
+            flux = prepare(project, rows := catalogue(project)).stack.flux
+            outcomes.append(fingerprint(str(report), rows, flux, project.items(FAILURES)))
+            assert len(flux) == 24 and any(notice.is_doubt for notice in report.told)
+    assert outcomes[0] == outcomes[1]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "share", "count", "worth"),
+    [(0.5, 0.01, 32, False), (1.1, 0.01, 2, True), (1.1, 0.2, 2, False), (1.3, 0.2, 32, True)],
+)
+def test_processes_start_only_where_they_pay(seconds, share, count, worth):
+    (tally := sharing.Tally(SILENT)).advance(share, seconds)
+    assert tally.worth_processes(count) == worth
