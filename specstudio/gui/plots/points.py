@@ -6,21 +6,23 @@ from typing import Any, Literal
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPen, QPixmap
 from shiboken6 import wrapInstance
 
-from specstudio.engine.arrays import Bools, Floats, Ints
+from specstudio.engine.arrays import Bools, Column, Floats, Ints
 from specstudio.engine.table import DataTable
 from specstudio.gui.plots.layers import GRAB_PIXELS, Layer
 from specstudio.gui.plots.viewport import Viewport
 from specstudio.gui.theme import Colour
 
-Symbol = Literal["dot", "ring", "square", "cross"]
+Symbol = Literal["dot", "ring", "square", "cross", "arrow"]
 _CROWD = 3000
 """From this many points in view, those that others would cover are not drawn."""
 _MANY = 50
 """From this many dots, a saved figure holds them as one path."""
+_MOST_BARS = 1000
+"""More error bars than this hide the points, and are slow. They appear as the view is zoomed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +37,25 @@ class Points(Layer):
     symbol: Symbol = "dot"
     size: float = 6.0
     draggable: bool = False
+    x_errors: Floats | None = None
+    names: Column | None = None
+    """Of the points: shown under the mouse, and saved with the numbers."""
+    pinned: bool = False
+    """Points beyond the view stand at its edge, as arrows."""
+
+    def _pixels(self, view: Viewport) -> tuple[Floats, Floats]:
+        x, y, inset = view.x.to_pixels(self.x), view.y.to_pixels(self.y), self.size / 2 + 1
+        if self.pinned:
+            return x.clip(inset, view.x.pixels - inset), y.clip(inset, view.y.pixels - inset)
+        return x, y
+
+    def describe(self, index: int) -> str:
+        return "" if self.names is None else f"{self.names[index]}: {self.x[index]:.6g}, {self.y[index]:.5g}"
 
     def nearest(self, pixel: QPointF, view: Viewport) -> tuple[float, int] | None:
         """The distance to, and index of, the point under the mouse."""
-        distances = np.hypot(view.x.to_pixels(self.x) - pixel.x(), view.y.to_pixels(self.y) - pixel.y())
+        x, y = self._pixels(view)
+        distances = np.hypot(x - pixel.x(), y - pixel.y())
         if not np.any(distances < GRAB_PIXELS + self.size / 2):
             return None
         index = int(np.nanargmin(distances))
@@ -47,12 +64,16 @@ class Points(Layer):
     def ringed(self, rows: Bools) -> "Points":
         """Rings around some of the points: tight ones, if they are many."""
         size = self.size + (6 if rows.sum() < 100 else 1)
-        return Points(self.x[rows], self.y[rows], symbol="ring", size=size, colour=Colour.INK)
+        return Points(
+            self.x[rows], self.y[rows], symbol="ring", size=size, colour=Colour.INK, pinned=self.pinned
+        )
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
-        x, y = view.x.to_pixels(self.x), view.y.to_pixels(self.y)
+        x, y = self._pixels(view)
         shown = self._worth_drawing(x, y, view)
-        if self.errors is not None:
+        if self.pinned and self.symbol != "ring":
+            shown = self._paint_arrows(painter, view, x, y, shown)
+        if len(shown) <= _MOST_BARS:
             self._paint_errors(painter, view, shown)
         if self.scale is None or self.values is None:
             colours: tuple[int, ...] = (view.theme.colour(self.colour).rgba(),)
@@ -80,27 +101,45 @@ class Points(Layer):
         top[(x[shown] / cell).astype(int), (y[shown] / cell).astype(int)] = shown
         return np.sort(top[top >= 0])
 
+    def _paint_arrows(self, painter: QPainter, view: Viewport, x: Floats, y: Floats, shown: Ints) -> Ints:
+        """For the points that are pinned to the edge. Returns the others."""
+        right, down = (view.x.to_pixels(self.x) - x)[shown], (view.y.to_pixels(self.y) - y)[shown]
+        beyond, colour = (right != 0) | (down != 0), view.theme.colour(self.colour)
+        angles = np.degrees(np.arctan2(np.sign(down), np.sign(right)))
+        places = np.column_stack([x[shown].round(), y[shown].round(), angles])[beyond]
+        for left, top, angle in np.unique(places, axis=0).tolist():
+            painter.save()
+            painter.translate(left, top)
+            painter.rotate(angle)
+            _draw_symbol(painter, QPointF(), "arrow", self.size + 1, colour)
+            painter.restore()
+        return shown[~beyond]
+
     def _paint_errors(self, painter: QPainter, view: Viewport, shown: Ints) -> None:
-        assert self.errors is not None
-        ends = np.asarray(self.y)[shown, None] + np.asarray(self.errors)[shown, None] * [-1, 1]
-        x, y = np.repeat(view.x.to_pixels(self.x)[shown], 2), view.y.to_pixels(ends.ravel())
-        known = np.repeat(np.isfinite(y).reshape(-1, 2).all(axis=1), 2)
-        painter.setPen(QPen(view.theme.colour(self.colour, 0.5), 1))
-        painter.drawPath(pg.arrayToQPath(x[known], y[known], connect="pairs"))
+        painter.setPen(QPen(view.theme.colour(self.colour, 0.5 if len(shown) < _MANY else 0.25), 1))
+        for errors, across, up in ((self.errors, 0, 1), (self.x_errors, 1, 0)):
+            if errors is not None:
+                reach = np.asarray(errors)[shown, None] * [-1, 1]
+                x = view.x.to_pixels(np.asarray(self.x)[shown, None] + across * reach)
+                y = view.y.to_pixels(np.asarray(self.y)[shown, None] + up * reach)
+                known = np.isfinite(x + y).all(axis=1)
+                painter.drawLines([QLineF(*ends) for ends in np.c_[x, y][known][:, [0, 2, 1, 3]].tolist()])
 
     def paint_sample(self, painter: QPainter, box: QRectF, view: Viewport) -> None:
-        _draw_symbol(painter, box.center(), self.symbol, 7, view.theme.colour(self.colour))
+        symbol = "arrow" if self.pinned else self.symbol
+        _draw_symbol(painter, box.center(), symbol, 7, view.theme.colour(self.colour))
 
     def extent(self) -> tuple[Any, Any]:
         return self.x, self.y
 
     def numbers(self) -> DataTable:
-        columns = {"x": self.x, "y": self.y, "error": self.errors, "value": self.values}
+        columns = {"name": self.names, "x": self.x, "y": self.y, "error": self.errors}
+        columns |= {"x_error": self.x_errors, "value": self.values}
         return DataTable({name: np.asarray(column) for name, column in columns.items() if column is not None})
 
 
 def _draw_symbol(painter: QPainter, centre: QPointF, symbol: Symbol, size: float, colour: QColor) -> None:
-    filled = symbol in ("dot", "square")
+    filled = symbol in ("dot", "square", "arrow")
     painter.setPen(Qt.PenStyle.NoPen if filled else QPen(colour, 1.4))
     painter.setBrush(colour if filled else Qt.BrushStyle.NoBrush)
     box = QRectF(-size / 2, -size / 2, size, size).translated(centre)
@@ -109,6 +148,8 @@ def _draw_symbol(painter: QPainter, centre: QPointF, symbol: Symbol, size: float
         painter.drawLine(box.topRight(), box.bottomLeft())
     elif symbol == "square":
         painter.drawRect(box)
+    elif symbol == "arrow":
+        painter.drawPolygon([box.topLeft(), QPointF(box.right(), centre.y()), box.bottomLeft()])
     else:
         painter.drawEllipse(box)
 
