@@ -19,7 +19,7 @@ class Panel(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(Context(workspace))
         self._pages = QStackedWidget()
-        self.setLayout(column(self.messages, (self._pages, 1), margin=6))
+        self.setLayout(column(self.messages, (self._pages, 1), spacing=0, margin=4))
         self._shown_revision: tuple[int, ...] | None = None
         workspace.edited.connect(self._refresh_if_due)
         self.shown.connect(self._refresh_if_due)

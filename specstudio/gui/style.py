@@ -13,6 +13,7 @@ QPushButton[primary="true"]:hover, QPushButton[primary="true"]:focus {{
     background: #0b86cc; border-color: {ink};
 }}
 QFrame[level] {{ border-radius: 3px; }}
+#dropdown {{ border: 1px solid {grey}; }}
 QFrame[level="info"] {{ background: rgba(86, 180, 233, 50); }}
 QFrame[level="warning"] {{ background: rgba(230, 159, 0, 64); }}
 QFrame[level="error"] {{ background: rgba(213, 94, 0, 64); }}

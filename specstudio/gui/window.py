@@ -23,7 +23,9 @@ from specstudio.gui.panels import PANELS, panel_module
 from specstudio.gui.start_screen import StartScreen
 from specstudio.gui.status_bar import StatusBar
 from specstudio.gui.style import apply_style
-from specstudio.gui.widgets.layout import boxed, row
+from specstudio.gui.widgets.layout import boxed, column, row
+from specstudio.gui.widgets.message_bar import MessageBar
+from specstudio.gui.widgets.message_tile import Message
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.text import menu_text, tooltip
 from specstudio.gui.workspace import Workspace
@@ -81,7 +83,10 @@ class MainWindow(QMainWindow):
         )
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start)
-        self.setCentralWidget(boxed(row(self.rail, (self._pages, 1), spacing=0)))
+        self.message_bar, self.job_messages = MessageBar(), Messages()
+        self.jobs.dropped.connect(self._tell_of_drop)
+        page = column(self.message_bar, self.job_messages, (self._pages, 1), spacing=0)
+        self.setCentralWidget(boxed(row(self.rail, (page, 1), spacing=0)))
         self.status = StatusBar(self.jobs, self.ask_to_save_as)
         self.setStatusBar(self.status)
         self._file_watcher = QFileSystemWatcher(self)
@@ -115,7 +120,7 @@ class MainWindow(QMainWindow):
                 ("&Undo", "Ctrl+Z", lambda: self.project.undo()),
                 ("&Redo", "Ctrl+Shift+Z Ctrl+Y", lambda: self.project.redo()),
                 None,
-                ("&Cancel the running job", "Esc", self.jobs.cancel_optional),
+                ("&Cancel the running job", "Esc", self.jobs.cancel_for_user),
             ],
             "&View": [
                 ("&Start", "Ctrl+0", partial(self.show_panel, "Start")),
@@ -124,6 +129,7 @@ class MainWindow(QMainWindow):
                 ("&Next tab", "Ctrl+Tab Ctrl+PgDown", partial(turn_tab, self, 1)),
                 ("&Previous tab", "Ctrl+Shift+Tab Ctrl+PgUp", partial(turn_tab, self, -1)),
                 None,
+                ("&Messages", "Ctrl+M", self.message_bar.show_list),
                 ("Project &log", "Ctrl+L", lambda: self.help.show_log(self.project)),
                 None,
                 ("Colours follow the system", "", partial(self.set_dark, None)),
@@ -184,6 +190,7 @@ class MainWindow(QMainWindow):
     def _raise_page(self, name: str) -> Any:
         if name not in PANELS:
             self.start.list_projects(but=self.project.path)
+        self.message_bar.rest_on(Message("quiet", _RAIL[name]))
         self._pages.setCurrentWidget(page := self.panel(name) if name in PANELS else self.start)
         return page
 
@@ -196,6 +203,9 @@ class MainWindow(QMainWindow):
 
     def show_error(self, error: BaseException) -> None:
         self.messages.error("error", explain(error))
+
+    def _tell_of_drop(self, job: Job, text: str) -> None:
+        self.job_messages.info(job.title, text)
 
     def set_dark(self, dark: bool | None) -> None:
         self._dark = dark
@@ -313,7 +323,7 @@ class MainWindow(QMainWindow):
             self._run(f"Saving {path.name}", lambda _: save_as(project, path), lambda _: self._remember())
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        parts = self.rail, self._pages, self.status.cancel, self.status.name_project
+        parts = self.rail, self.message_bar, self._pages, *self.status.controls
         return pass_focus(*parts, forward=forward) or super().focusNextPrevChild(forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QFileDia
 
 from specstudio.engine.spectra.prepare import PrepareSettings
 from specstudio.gui import dialogs
+from specstudio.gui.widgets.veil import Veil
 from specstudio.gui.window import MainWindow
 from specstudio.project.preparation import set_prepare_settings
 
@@ -83,9 +84,23 @@ class Driver:
         return [button for button in self.window.findChildren(QAbstractButton) if button.isVisible()]
 
     def button(self, text):
+        """One of a message that has no room in the bar is found by opening the list of messages."""
+        bar = self.window.message_bar
+        if any(text in message.remedies for message in bar.messages) and not any(
+            button.text() == text for button in self.buttons()
+        ):
+            self.click(bar.more, wait=False)
         found = [button for button in self.buttons() if button.text() == text]
         assert found, f"no button '{text}' is on view"
         return found[0]
+
+    def said(self):
+        """The texts of the messages that the bar holds now, whichever part of the window gave them."""
+        return [message.text for message in self.window.message_bar.messages]
+
+    def computing(self, widget):
+        """What a plot or table says while it is being computed, or ""."""
+        return " ".join(veil.text() for veil in widget.findChildren(Veil) if veil.isVisible())
 
     def _reach(self, widget):
         assert widget.isVisible() and widget.isEnabled(), "a person could not use this control now"
@@ -99,6 +114,14 @@ class Driver:
         self._reach(widget)
         spot = QPoint(8, widget.height() // 2) if isinstance(widget, QCheckBox) else widget.rect().center()
         QTest.mouseClick(widget, LEFT, pos=spot)
+        if wait:
+            self.settle()
+
+    def pick(self, menu, text, wait=True):
+        """Open a menu, and click the entry that starts with this text."""
+        menu.popup(self.window.mapToGlobal(QPoint(300, 100)))
+        action = next(action for action in menu.actions() if action.text().startswith(text))
+        QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
         if wait:
             self.settle()
 

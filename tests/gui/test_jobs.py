@@ -2,6 +2,7 @@ import threading
 import time
 
 from specstudio.engine.errors import InputError
+from specstudio.gui.plots import Plot
 
 
 def endless(started, stopped):
@@ -78,3 +79,70 @@ def test_escape_spares_a_job_that_only_brings_the_window_up_to_date(app):
     go_on.set()
     app.settle()
     assert results == [True]
+
+
+def start_endless(view, name, title, **options):
+    started, stopped = threading.Event(), threading.Event()
+    view.run(name, title, endless(started, stopped), **options)
+    assert started.wait(10)
+    return stopped
+
+
+def test_cancel_stops_only_the_job_that_is_named_and_says_what_is_kept(app, qtbot):
+    panel, status = app.panel("Data"), app.window.status
+    start_endless(panel, "export", "Writing report.pdf")
+    start_endless(panel, "search", "Searching")
+    start_endless(panel, "fit", "Fitting", kept="Finished fits are kept.")
+    qtbot.waitUntil(lambda: status.all_jobs.isVisible() and status.activity.text() == "Fitting: working")
+    app.click(status.cancel, wait=False)
+    assert app.said() == ["Stopped “Fitting” at 50%. Finished fits are kept."]
+    assert panel.is_running("export") and panel.is_running("search")
+    app.pick(status.job_menu, "Cancel “Writing report.pdf”", wait=False)
+    assert "Stopped “Writing report.pdf” at 50%. Its unfinished work was dropped" in app.said()[0]
+    assert panel.is_running("search") and not panel.is_running("export")
+
+
+def test_a_job_that_is_replaced_or_loses_its_project_is_reported_and_a_redraw_is_not(app):
+    panel = app.panel("Data")
+    start_endless(panel, "draw", "Drawing", optional=False)
+    start_endless(panel, "draw", "Drawing", optional=False)
+    assert not app.said()
+    start_endless(panel, "build", "Building")
+    start_endless(panel, "build", "Calibrating")
+    assert app.said()[0].startswith("Stopped “Building” at 50% for “Calibrating”.")
+    app.keys("Ctrl+N")
+    assert app.said()[0].startswith("Stopped “Calibrating” at 50% to close its project.")
+    assert not any("Drawing" in text for text in app.said())
+
+
+def test_a_job_that_finishes_in_spite_of_cancel_is_not_said_to_be_dropped(app, qtbot, tmp_path):
+    go_on, path = threading.Event(), tmp_path / "table.csv"
+    app.panel("Data").write(path, lambda path: go_on.wait(10) and path.touch())
+    app.keys("Esc")
+    go_on.set()
+    qtbot.waitUntil(lambda: "finished before it could be stopped" in app.said()[0])
+    assert path.exists() and len(app.said()) == 1
+
+
+def test_unasked_work_gives_way_to_the_users_job_and_its_plot_says_so(app, qtbot):
+    panel, plot = app.panel("Data"), Plot()
+    panel.show_page(plot)
+    unwound = start_endless(panel, "folds", "Measuring", asked=False, over=[plot])
+    assert app.computing(plot) == "Measuring: working… 50%"
+    start_endless(panel, "export", "Writing")
+    assert unwound.wait(10) and app.computing(plot).startswith("Measuring: waiting for “Writing”")
+    app.keys("Esc", wait=False)
+    qtbot.waitUntil(lambda: app.computing(plot) == "Measuring: working… 50%")
+    app.keys("Esc")
+    assert not app.computing(plot) and "Stopped “Measuring”" in app.said()[0]
+
+
+def test_waiting_work_can_be_started_at_once(app, qtbot):
+    panel, results = app.panel("Data"), []
+    start_endless(panel, "long", "Computing")
+    panel.run("sum", "Adding", lambda _: 2, results.append, asked=False)
+    qtbot.wait(20)
+    assert not results
+    app.pick(app.window.status.job_menu, "Start “Adding” now", wait=False)
+    qtbot.waitUntil(lambda: results == [2])
+    assert panel.is_running("long")

@@ -6,11 +6,13 @@ from enum import Enum
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QToolButton, QWidget
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import with_unit
 from specstudio.engine.settings import Setting, Settings, described_settings, parse_setting
+from specstudio.gui.theme import Colour, Theme
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.text import Text, tooltip
@@ -97,7 +99,7 @@ class SettingsForm(QWidget, Generic[S]):
     def _take_text(self, setting: Setting) -> None:
         text = self.fields[setting.name].text()
         if text == _shown(getattr(self._value, setting.name)):
-            self.problems.clear(setting.name)
+            self._mark(setting.name, "")
         else:
             self._take(setting, lambda: parse_setting(setting, text))
 
@@ -105,13 +107,21 @@ class SettingsForm(QWidget, Generic[S]):
         try:
             new = replace(self._value, **{setting.name: read()})
         except InputError as error:
-            self.problems.error(setting.name, str(error))
+            self._mark(setting.name, str(error))
             return
-        self.problems.clear(setting.name)
+        self._mark(setting.name, "")
         old, self._value = self._value, new
         self._show_values(setting.name)
         if new != old:
             self.changed.emit()
+
+    def _mark(self, name: str, problem: str) -> None:
+        """The message is in the window's bar, so a tint shows which field it is about."""
+        self.problems.error(name, problem)
+        field, palette = self.fields[name], QPalette()
+        if problem:
+            palette.setColor(QPalette.ColorRole.Base, Theme.current().colour(Colour.RED, 0.3))
+        field.setPalette(palette)
 
     def _show_advanced(self, shown: bool) -> None:
         self.more.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
@@ -155,7 +165,8 @@ class SettingsForm(QWidget, Generic[S]):
     def set_value(self, value: S) -> None:
         if value != self._value:
             self._value = value
-            self.problems.clear(*self.fields)
+            for name in list(self.problems.shown):
+                self._mark(name, "")
             self._show_values(*self.fields)
 
 

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 from specstudio.gui.widgets.text import tooltip
 
 Box = TypeVar("Box", bound=QBoxLayout)
+Widget = TypeVar("Widget", bound=QWidget)
 STRETCH: Literal["stretch"] = "stretch"
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | Literal["stretch"]
 """A tuple gives a part its share of the spare room."""
@@ -51,6 +52,14 @@ def column(*parts: Part, spacing: int = 6, margin: int = 0) -> QVBoxLayout:
 def boxed(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
+    return widget
+
+
+def keeping_room(widget: Widget) -> Widget:
+    """For a control that comes and goes: hidden, it leaves a gap, so that its neighbours stay put."""
+    policy = widget.sizePolicy()
+    policy.setRetainSizeWhenHidden(True)
+    widget.setSizePolicy(policy)
     return widget
 
 

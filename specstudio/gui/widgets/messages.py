@@ -1,50 +1,31 @@
-"""A panel's messages, each under a name, so that it can be replaced, cleared and tested."""
+"""The messages of a panel or a part of one, each under a name, so that it can be replaced and cleared."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QToolButton, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
 
-from specstudio.gui.widgets.layout import button, column, row
-from specstudio.gui.widgets.text import Text
+from specstudio.gui.widgets.message_bar import BAR_NAME, MessageBar
+from specstudio.gui.widgets.message_tile import Level, Message
 from specstudio.project.results import Staleness
 
 Remedy = tuple[str, Callable[[], object]]
 """The text of a button, and what it does."""
 
-_SIGNS = {"info": "ℹ", "warning": "⚠", "error": "✖"}
-
-
-class _Message(QFrame):
-    def __init__(
-        self, level: str, text: str, remedies: Sequence[Remedy], close: Callable[[], None] | None
-    ) -> None:
-        super().__init__()
-        self.setProperty("level", level)
-        self.content = level, text, [name for name, _ in remedies]
-        self.remedies = dict(remedies)
-        label = Text(text)
-        label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.buttons = {name: button(name, lambda name=name: self.remedies[name]()) for name, _ in remedies}  # type: ignore[misc]
-        parts = row(Text(_SIGNS[level], wrap=False), (label, 1), *self.buttons.values(), margin=3)
-        parts.setContentsMargins(8, 2, 3, 2)
-        if close is not None:
-            dismiss = QToolButton(autoRaise=True)
-            dismiss.setText("×")
-            dismiss.setToolTip("Dismiss")
-            dismiss.clicked.connect(lambda: close())
-            parts.addWidget(dismiss)
-        self.setLayout(parts)
-
 
 class Messages(QWidget):
+    """It has no height. While the part that holds it is on view, the window's bar shows its messages."""
+
+    changed = Signal()
+
     def __init__(self) -> None:
         super().__init__()
-        self.shown: dict[str, _Message] = {}
-        self._column = column(spacing=3)
-        self.setLayout(self._column)
-        self.hide()
+        self.shown: dict[str, Message] = {}
+        self._bar: MessageBar | None = None
+        self.setFixedHeight(0)
+        self.changed.connect(self._post)
 
     def info(self, name: str, text: str, *remedies: Remedy) -> None:
         self._show(name, "info", text, remedies)
@@ -60,26 +41,34 @@ class Messages(QWidget):
         self._show("stale", "warning", str(reason or ""), (recompute,), closable=False)
 
     def text(self, name: str) -> str:
-        return self.shown[name].content[1] if name in self.shown else ""
+        return self.shown[name].text if name in self.shown else ""
 
     def clear(self, *names: str) -> None:
-        for name in names:
-            if message := self.shown.pop(name, None):
-                message.hide()
-                message.deleteLater()
-        self.setVisible(bool(self.shown))
+        if [self.shown.pop(name) for name in set(names) & set(self.shown)]:
+            self.changed.emit()
 
     def _show(
-        self, name: str, level: str, text: str, remedies: Sequence[Remedy], closable: bool = True
+        self, name: str, level: Level, text: str, remedies: Sequence[Remedy], closable: bool = True
     ) -> None:
         """Empty text clears the message."""
-        if name in self.shown and self.shown[name].content == (level, text, [label for label, _ in remedies]):
-            self.shown[name].remedies = dict(remedies)
-            return
-        self.clear(name)
-        if text:
-            self.shown[name] = _Message(
-                level, text, remedies, partial(self.clear, name) if closable else None
-            )
-            self._column.addWidget(self.shown[name])
-            self.show()
+        message = Message(level, text, dict(remedies), partial(self.clear, name) if closable else None)
+        if not text:
+            self.clear(name)
+        elif name in self.shown and self.shown[name].content == message.content:
+            self.shown[name].remedies = message.remedies
+        else:
+            self.shown[name] = message
+            self.changed.emit()
+
+    def _post(self) -> None:
+        said = list(self.shown.values()) if self.isVisible() else []
+        if said and self._bar is None:
+            self._bar = self.window().findChild(MessageBar, BAR_NAME)
+        if self._bar is not None:
+            self._bar.take(self, said)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.changed.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.changed.emit()

@@ -1,6 +1,7 @@
 """Labels that show text as it is. Qt would otherwise read a star called "<b>" as markup."""
 
 import html
+from bisect import bisect
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette
@@ -56,3 +57,34 @@ class ElidedLabel(Text):
         shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, box.width() + 1)
         with QPainter(self) as painter:
             painter.drawText(box, self.alignment(), shown)
+
+
+class Readout(Text):
+    """Text that changes, in a fixed number of lines, so that nothing round it moves.
+
+    What does not fit ends in "…", and the tooltip then has all of it.
+    """
+
+    def __init__(self, text: str = "", *, lines: int, bold: bool = False, quiet: bool = False) -> None:
+        super().__init__(text, bold=bold, quiet=quiet, wrap=False)
+        self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 1)
+
+    def shown_text(self) -> str:
+        text, box = self.text(), self.contentsRect()
+
+        def overflows(words: str) -> bool:
+            needed = self.fontMetrics().boundingRect(box, Qt.TextFlag.TextWordWrap, words)
+            return needed.height() > box.height() or needed.width() > box.width()
+
+        if not overflows(text):
+            return text
+        too_many = bisect(range(len(text)), False, key=lambda count: overflows(f"{text[:count]}…"))
+        return f"{text[: max(0, too_many - 1)]}…"
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.shown_text()
+        self.setToolTip("" if shown == self.text() else tooltip(self.text()))
+        with QPainter(self) as painter:
+            painter.drawText(self.contentsRect(), self.alignment() | Qt.TextFlag.TextWordWrap, shown)

@@ -1,6 +1,6 @@
 """What a panel and each of its parts can do: read the project, run jobs, give messages and export."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from specstudio.engine.progress import Progress
 from specstudio.gui import dialogs
 from specstudio.gui.jobs import Job, ignore
 from specstudio.gui.widgets.messages import Messages
+from specstudio.gui.widgets.veil import Veil
 from specstudio.gui.workspace import Workspace
 from specstudio.io.atomic import check_output
 
@@ -51,11 +52,24 @@ class View(QWidget):
         partial: Callable[[Any], object] = ignore,
         ended: Callable[[], object] = ignore,
         optional: bool = True,
+        asked: bool = True,
+        kept: str = "",
+        over: Iterable[QWidget] = (),
     ) -> None:
-        """Start a job in place of this panel's earlier one of that name. A failure shows under the name."""
-        self.messages.clear(name, "error")
-        job = Job(title, work, done, partial, lambda text: self.messages.error(name, text), ended, optional)
+        """Start a job in place of this panel's earlier one of that name. A failure shows under the name.
+
+        The plots or tables in `over` say that they are being computed until it ends. `Job` has the rest.
+        """
+        # An error stays until the user tries something else, and is not swept away by a redraw.
+        self.messages.clear(name, *["error"] * (optional and asked))
+
+        def failed(text: str) -> None:
+            self.messages.error(name, text)
+
+        job = Job(title, work, done, partial, failed, ended, optional, asked, kept)
         self.workspace.jobs.start((self.context, name), job)
+        for widget in over:
+            Veil(widget, self.workspace.jobs, job)
 
     def is_running(self, name: str) -> bool:
         return (self.context, name) in self.workspace.jobs.running
