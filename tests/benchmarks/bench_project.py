@@ -15,8 +15,8 @@ FILES, PIXELS, HEADER_CARDS = 1324, 313_000, 2700
 """A real HARPS s1d file has about this many pixels and cards."""
 
 
-def write_harps_files(folder):
-    survey, random = simulate_survey(n_spectra=FILES, seed=5), np.random.default_rng(5)
+def write_harps_files(folder, count=FILES):
+    survey, random = simulate_survey(n_spectra=count, seed=5), np.random.default_rng(5)
     wave = 3782.0 + 0.01 * np.arange(PIXELS)
     header = fits.Header(
         {"CRVAL1": wave[0], "CDELT1": 0.01, "CRPIX1": 1.0, "CTYPE1": "Angstrom", "INSTRUME": "HARPS"}
@@ -27,7 +27,7 @@ def write_harps_files(folder):
     fits.PrimaryHDU(np.zeros(PIXELS, np.float32), header).writeto(folder / "blank")
     head = (folder / "blank").read_bytes()[: fits.open(folder / "blank").fileinfo(0)["datLoc"]]
     (folder / "blank").unlink()
-    for row in range(FILES):
+    for row in range(count):
         star = survey.spectrum(row, snr=np.inf, cosmic_rays=0)
         known = np.isfinite(star.flux)
         flux = np.interp(wave, star.wave[known], star.flux[known]) * random.normal(1, 0.01, PIXELS)

@@ -1,4 +1,4 @@
-"""Each main job through the API, the command line and the window, on fresh simulated files of three sizes."""
+"""Each main job through the API, the command line and the window, on fresh simulated files of two sizes."""
 
 import subprocess
 import sys
@@ -14,10 +14,16 @@ from specstudio.demo.survey import simulate_survey
 from specstudio.engine.spectra.prepare import paper_grid
 from specstudio.engine.table import DataTable
 from specstudio.io.spectra import write_stack
+from specstudio.project.synthesis.codes import CodeSettings
+from specstudio.project.synthesis.in_project import CODE_SETUP
+from tests.benchmarks.bench_project import write_harps_files
 from tests.benchmarks.harness import best_time, duration
+from tests.benchmarks.heartbeat import Heartbeat
+from tests.synthesis import script
 
 pytestmark = pytest.mark.filterwarnings("ignore::specstudio.engine.errors.InputNote")
-SCALES = {"small": 0.25, "paper": 1, "tenfold": 10}
+SCALES = {"small": 1, "tenfold": 10}
+MOST_SLOWER = 1.15
 
 
 @pytest.fixture(params=SCALES)
@@ -27,83 +33,159 @@ def scale(request, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def three_ways(report, app):
-    def compare(work, api, command, window):
-        """From files to result. The command's time includes starting Python, and the window's drawing."""
+def three_ways(report, app, scale):
+    def compare(work, api, command, load, click):
+        """The command's time includes starting Python. The window's is from the click to the drawn result."""
         words = [sys.executable, "-m", "specstudio", *map(str, command)]
-        in_window = best_time(window, 1)
-        assert not app.window.messages.text("error")
         by_command = best_time(lambda: subprocess.run(words, check=True, capture_output=True), 1)
+        with Heartbeat() as beat:
+            loading, in_window = best_time(load, 1), best_time(click, 1)
+        assert not app.window.messages.text("error")
         by_api = best_time(api, 1)
-        report(work, f"API {duration(by_api)}, command {duration(by_command)}, window {duration(in_window)}")
+        report(
+            work,
+            f"API {by_api / by_command:.2f}x, window {in_window / by_command:.2f}x, after loading for "
+            f"{loading / by_command:.2f}x; longest stall {duration(beat.longest)}",
+            f"the command, {duration(by_command)}",
+            *([f"{MOST_SLOWER}x", max(by_api, in_window) < MOST_SLOWER * by_command] if scale > 1 else []),
+        )
 
     return compare
 
 
-def test_relations(scale, three_ways, app, tmp_path):
-    survey = simulate_survey(n_spectra=int(1324 * scale), seed=11)
-    write_stack(path := tmp_path / "survey.fits", survey.prepared(paper_grid(), snr=300), survey.labels)
-    size = f"{len(survey.labels):,} spectra"
+def parameters(three_ways, app, work, paths):
     three_ways(
-        f"Prepare and search {size}",
+        work,
+        lambda: specstudio.apply_relations("fgk", paths),
+        ["relations", "apply", "fgk", *paths, "-o", "teff.fits"],
+        lambda: (app.drop(*paths), app.panel("Thermometer")),
+        lambda: app.click("Measure"),
+    )
+
+
+def test_parameters_of_stacks(scale, three_ways, app, tmp_path):
+    stacks, _ = write_survey(simulate_survey(n_spectra=480 * scale, seed=11), tmp_path)
+    parameters(three_ways, app, f"Three labels by `fgk` for {480 * scale:,} spectra in stacks", stacks)
+
+
+def test_parameters_of_files(scale, three_ways, app, tmp_path):
+    (folder := tmp_path / "raw").mkdir()
+    write_harps_files(folder, 130 * scale)
+    parameters(three_ways, app, f"Three labels by `fgk` for {130 * scale:,} HARPS-size files", [folder])
+
+
+def test_search(scale, three_ways, app, tmp_path):
+    survey = simulate_survey(n_spectra=330 * scale, seed=11)
+    write_stack(path := tmp_path / "survey.fits", survey.prepared(paper_grid(), snr=300), survey.labels)
+    three_ways(
+        f"Prepare and search {330 * scale:,} spectra",
         lambda: specstudio.search_relations(path, folds=False, output="api.fits"),
         ["relations", "search", path, "--no-folds", "-o", "relations.fits"],
-        lambda: (app.drop(path), app.panel("Relations"), app.click("Search")),
-    )
-    app.window.new_project()
-    three_ways(
-        f"Temperatures of {size}",
-        lambda: specstudio.apply_relations("relations.fits", path),
-        ["relations", "apply", "relations.fits", path, "-o", "teff.fits"],
-        lambda: (
-            app.drop(path),
-            app.panel("Thermometer"),
-            app.drop(tmp_path / "relations.fits"),
-            app.click("Measure"),
-        ),
+        lambda: (app.drop(path), app.panel("Relations")),
+        lambda: app.click("Search"),
     )
 
 
-def test_models(scale, three_ways, app, tmp_path):
+def write_giants(path, count, *, as_observed):
+    """Spectra of a quadratic model, at labels between those of the demo's giants."""
     giants, labels, _ = computed_giants()
-    count, random = int(1000 * scale), np.random.default_rng(11)
     source = specstudio.build_model(giants, labels=labels, method="paper")
     values = np.column_stack([labels[name] for name in source.labels])
-    drawn = np.mean(values[random.integers(len(values), size=(2, count))], axis=0)
+    drawn = np.mean(values[np.random.default_rng(11).integers(len(values), size=(2, count))], axis=0)
     stack = replace(giants, flux=source.predict(drawn).astype(np.float32))
-    write_stack(
-        path := tmp_path / "grid.fits", stack, DataTable(dict(zip(source.labels, drawn.T, strict=True)))
-    )
+    known = DataTable(dict(zip(source.labels, drawn.T, strict=True)))
+    write_stack(path, observed(stack, snr=100)[0] if as_observed else stack, known)
+
+
+def write_model(path):
+    giants, labels, _ = computed_giants()
+    specstudio.build_model(giants, labels=labels, method="paper", output=path)
+
+
+def test_build(scale, three_ways, app, tmp_path):
+    write_giants(path := tmp_path / "grid.fits", 250 * scale, as_observed=False)
     three_ways(
-        f"Build an auto model from {count:,} spectra of a quadratic",
+        f"Build an auto model from {250 * scale:,} spectra of a quadratic",
         lambda: specstudio.build_model(path),
         ["psm", "build", path, "-o", "model.fits"],
-        lambda: (app.drop(path), app.panel("Model"), app.click("Build")),
+        lambda: (app.drop(path), app.panel("Model")),
+        lambda: app.click("Build"),
     )
-    app.window.new_project()
-    write_stack(path := tmp_path / "stars.fits", observed(stack.take(slice(count // 10)), snr=100)[0])
+
+
+def test_fit(scale, three_ways, app, tmp_path):
+    write_model(model := tmp_path / "model.fits")
+    write_giants(path := tmp_path / "stars.fits", 200 * scale, as_observed=True)
     three_ways(
-        f"Fit {count // 10:,} stars with velocity, continuum and broadening",
-        lambda: specstudio.fit_spectra("model.fits", path),
-        ["psm", "fit", "model.fits", path, "-o", "labels.fits"],
-        lambda: (app.drop(path), app.panel("Fit"), app.drop(tmp_path / "model.fits"), app.click("Fit all")),
+        f"Fit {200 * scale:,} stars with velocity, continuum and broadening",
+        lambda: specstudio.fit_spectra(model, path),
+        ["psm", "fit", model, path, "-o", "labels.fits"],
+        lambda: (app.drop(path), app.panel("Fit"), app.drop(model)),
+        lambda: app.click("Fit all"),
+    )
+
+
+def test_calibrate(scale, three_ways, app, tmp_path):
+    write_model(model := tmp_path / "model.fits")
+    write_giants(path := tmp_path / "stars.fits", 20 * scale, as_observed=True)
+    three_ways(
+        f"Calibrate a model on {20 * scale:,} stars",
+        lambda: specstudio.calibrate_model(model, path),
+        ["psm", "calibrate", model, path, "-o", "calibrated.fits"],
+        lambda: (app.drop(path), app.panel("Model"), app.drop(model), app.tab("Observed stars")),
+        lambda: app.click("Calibrate"),
     )
 
 
 def test_velocities(scale, three_ways, app, tmp_path):
-    survey = simulate_survey(n_spectra=int(1324 * scale), seed=11)
-    stacks, tables = write_survey(survey, tmp_path)
-
-    def in_window():
-        app.drop(*stacks)
-        app.panel("Phase")
-        app.drop(*tables)
-        app.tab("Velocities")
-        app.click("Measure all stars")
-
+    stacks, tables = write_survey(simulate_survey(n_spectra=480 * scale, seed=11), tmp_path)
     three_ways(
-        f"Velocities of {len(survey.labels):,} spectra (in the window, also IRSB and rephasing of 24 stars)",
+        f"Velocities of {480 * scale:,} spectra (in the window, also the rephasing of 24 stars)",
         lambda: specstudio.measure_velocities(stacks),
         ["cepheid", "velocity", *stacks, "-o", "rv.fits"],
-        in_window,
+        lambda: (app.drop(*stacks), app.panel("Phase"), app.drop(*tables), app.tab("Velocities")),
+        lambda: app.click("Measure all stars"),
+    )
+
+
+def test_cepheids(scale, three_ways, app, tmp_path):
+    _, tables = write_survey(simulate_survey(n_spectra=1, n_stars=12 * scale, seed=11), tmp_path)
+    three_ways(
+        f"Periods checked, distances and radii of {12 * scale:,} Cepheids",
+        lambda: specstudio.solve_cepheids(tables),
+        ["cepheid", "sample", *tables, "-o", "sample.fits"],
+        lambda: app.panel("Phase"),
+        lambda: (app.drop(*tables), app.tab("Sample")),
+    )
+
+
+def test_synthesis(scale, three_ways, app, tmp_path):
+    command, count, random = script(tmp_path), 20 * scale, np.random.default_rng(11)
+    rows = zip(random.uniform(5000, 6000, count), random.uniform(-0.5, 0, count), strict=True)
+    (points := tmp_path / "points.csv").write_text("teff,feh\n" + "".join(f"{t},{z}\n" for t, z in rows))
+    options = ["--range", "6000:6100", "--resolution", 20_000, "--command", command, "--code-medium", "air"]
+
+    def set_up():
+        app.project.put("Choose the code", CODE_SETUP, CodeSettings(command=command, code_medium="air"))
+        app.will_pick(points)
+        app.panel("Synthesis")
+        tab = app.tab("Any labels")
+        app.type(tab.wavelengths, "6000-6100")
+        tab.label_ranges.setPlainText("teff=5000:6000\nfeh=-0.5:0")
+        app.type(tab.refining.fields["target_error"], "")
+        app.type(tab.refining.fields["most_points"], count)
+
+    three_ways(
+        f"{count:,} spectra by the toy example code (in the window, also a plan and a model)",
+        lambda: specstudio.synthesize_spectra(
+            points,
+            ranges="6000-6100",
+            resolving_power=20_000,
+            command=command,
+            code_medium="air",
+            output="a.fits",
+        ),
+        ["psm", "synthesize", points, *options, "-o", "stack.fits"],
+        set_up,
+        lambda: app.click("Compute"),
     )

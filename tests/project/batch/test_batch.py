@@ -14,6 +14,7 @@ from specstudio.demo.cepheids import write_survey
 from specstudio.demo.survey import simulate_survey
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Cancelled, Progress
+from specstudio.engine.spectra.prepare import PrepareSettings
 from specstudio.engine.spectra.spectrum import Frame, Medium, SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable
 from specstudio.io.spectra import ReadOptions, write_stack
@@ -22,7 +23,7 @@ from specstudio.project.batch.journal import journal_path, open_journal
 from specstudio.project.catalogue import Selection, catalogue
 from specstudio.project.codec import fingerprint
 from specstudio.project.loading import load_files
-from specstudio.project.preparation import prepare
+from specstudio.project.preparation import prepare, set_prepare_settings
 from specstudio.project.sources import FAILURES
 from specstudio.project.store import Project
 from tests.project.batch.work import MeanFlux
@@ -189,18 +190,18 @@ def test_a_script_needs_no_guard_and_its_folder_shadows_nothing(folder):
 
 
 def test_processes_load_and_prepare_as_threads_do(tmp_path, monkeypatch):
-    survey = simulate_survey(n_spectra=24, seed=3)
-    write_survey(survey, tmp_path)
+    write_survey(simulate_survey(n_spectra=16, n_stars=2, seed=3), tmp_path)
     (tmp_path / "bare.txt").write_text("".join(f"{50 + n / 100} 1\n" for n in range(200)))
     outcomes = []
     for seconds in (0, np.inf):
         monkeypatch.setattr(sharing, "START_SECONDS", seconds)
         monkeypatch.setattr(sharing, "usable_cores", lambda: 2)
         with Project.create(tmp_path / f"{seconds}.specstudio") as project:
+            set_prepare_settings(project, PrepareSettings(wave_min=5000, wave_max=5200))
             report = load_files(project, [*sorted(tmp_path.rglob("*.fits")), tmp_path / "bare.txt"])
             flux = prepare(project, rows := catalogue(project)).stack.flux
             outcomes.append(fingerprint(str(report), rows, flux, project.items(FAILURES)))
-            assert len(flux) == 24 and any(notice.is_doubt for notice in report.told)
+            assert len(flux) == 16 and any(notice.is_doubt for notice in report.told)
     assert outcomes[0] == outcomes[1]
 
 
