@@ -11,14 +11,18 @@ SYNTHETIC_SPECTRA = "Computed with PySME, Kurucz ATLAS9 atmospheres, and the APO
 INDO_US = "Trained on the Indo-US library (Valdes et al. 2004), with labels from Wu et al. 2011"
 
 CREDITS = {
-    "Polynomial spectral models": PSM,
+    "Polynomial spectral models": f"{PSM} (ApJL 826, L25)",
     "Flux ratios and rephasing": FLUX_RATIOS,
     "Infrared surface brightness method": IRSB,
+    "Template of Cepheid velocity curves": "Made from the series compiled by Pejcha & Kochanek 2012",
     "Bolometric corrections": BOLOMETRIC_CORRECTIONS,
     "Velocity templates and demo spectra": SYNTHETIC_SPECTRA,
     "Built-in synthesis": (
         "PySME (Piskunov & Valenti 2017; Wehrhahn, Piskunov & Ryabchikova 2023), ATLAS9 atmospheres "
-        "(Kurucz 1993) and the Gaia-ESO line list (Heiter et al. 2021)"
+        "(Kurucz 1993), the Gaia-ESO line list (Heiter et al. 2021) and the Sun of Asplund et al. 2009"
     ),
-    "Relation set for FGK stars": INDO_US,
+    "Relation sets fgk and cepheid": (
+        f"{INDO_US}. The error of their scale is from the Gaia benchmark stars (Heiter et al. 2015; "
+        "Jofré et al. 2018)"
+    ),
 }
