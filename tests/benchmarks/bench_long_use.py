@@ -1,56 +1,55 @@
-"""An hour's worth of paging, refitting and switching panels, without the pauses."""
+"""Hours of random use without the pauses: no fault, and memory that levels off.
 
-from itertools import count
+SPECSTUDIO_WALK_SEEDS lists the seeds, and SPECSTUDIO_WALK_ACTIONS gives the actions of each.
+"""
+
+import os
+import time
 
 import numpy as np
 import psutil
 
-from specstudio.demo import apogee, cepheids
-from specstudio.engine.progress import SILENT
-from specstudio.project.home import home_folder
+from tests.gui.walk import Walk
+from tests.gui.walk_projects import walk_folders  # noqa: F401 - a fixture
 
-ACTIONS = 1800
-"""One every two seconds for an hour."""
-
-
-def actions(app):
-    """Yields after each thing that a person does."""
-    for turn in count():
-        data = app.panel("Data")
-        for step in range(4):
-            yield app.click_row(data.table, (7 * turn + step) % 400)
-        phase = app.panel("Phase")
-        for step, tab in enumerate(("Curves", "IRSB", "Rephasing")):
-            yield app.click_row(phase.star_list, (3 * turn + step) % 24)
-            yield app.tab(tab)
-        app.panel("Relations")
-        app.tab("Vet")
-        for key in ("A", "R", "Right", "Right", "Ctrl+Z", "Ctrl+Z", "Right", "Left", "Right", "Right"):
-            yield app.keys(key)
-        app.panel("Model")
-        for tab in ("Region", "Gradients", "Error map"):
-            yield app.tab(tab)
-        fit = app.panel("Fit")
-        for step in range(4):
-            yield app.click_row(fit.stars, (4 * turn + step) % 60)
-        yield app.panel("Thermometer")
+SEEDS = [
+    int(seed) for seed in os.environ.get("SPECSTUDIO_WALK_SEEDS", "").replace(",", " ").split()
+] or range(10)
+ACTIONS = int(os.environ.get("SPECSTUDIO_WALK_ACTIONS", 1000))
 
 
-def test_an_hour_of_use(app, report):
-    for demo in (cepheids, apogee):
-        demo.populate(app.project, home_folder(demo.__name__), SILENT)
-    app.panel("Phase")
-    app.click("For all stars")
-    relations = app.panel("Relations")
-    app.type(relations.search_tab.selection.where, "logp > 0")
-    app.click("Search")
-    process = psutil.Process()
-    held = [process.memory_info().rss / 1e6 for _ in zip(range(ACTIONS), actions(app), strict=False)]
-    quarters = [np.median(quarter) for quarter in np.array_split(held, 4)]
+def test_a_long_random_walk(app, walk_folders, monkeypatch, report):  # noqa: F811
+    process, held, start = psutil.Process(), [], time.process_time()
+    walks = [
+        Walk(app, *walk_folders, seed).run(
+            ACTIONS, monkeypatch, lambda: held.append(process.memory_info().rss)
+        )
+        for seed in SEEDS
+    ]
+    seen = set().union(*(walk.seen for walk in walks))
+    untried = sorted(seen.difference(*(walk.tries for walk in walks)))
+    faulty = [walk for walk in walks if walk.faults]
+    print("Not tried:", *untried, sep="\n  ")
+    timed = sorted(
+        (seconds, walk.seed, walk.trail[n]) for walk in walks for n, seconds in enumerate(walk.seconds)
+    )
+    print("Slowest:", *("{:.1f} s, seed {}, {}".format(*action) for action in timed[:-11:-1]), sep="\n  ")
     report(
-        f"Memory in each quarter of {ACTIONS} actions over all six panels",
+        f"{len(held):,} random actions, with seeds {', '.join(map(str, SEEDS))}",
+        f"{sum(len(walk.faults) for walk in walks)} faults; "
+        f"{len(seen) - len(untried)} of the {len(seen)} controls that came into view were used; "
+        f"{sum(walk.pacer.capped for walk in walks)} long jobs were cancelled; "
+        f"{time.process_time() - start:.0f} CPU seconds",
+        "",
+        "no fault",
+        not faulty,
+    )
+    quarters = [np.median(quarter) / 1e6 for quarter in np.array_split(held, 4)]
+    report(
+        "Memory in each quarter of those actions",
         ", ".join(f"{megabytes:.0f}" for megabytes in quarters) + " MB",
         "",
         "levels off: under 2% more in the last",
         quarters[3] < 1.02 * quarters[2],
     )
+    assert not faulty, "\n".join(map(str, faulty))
