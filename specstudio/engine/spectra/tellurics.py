@@ -39,6 +39,9 @@ WEAK_TELLURIC_BANDS = (
 )
 """Lines of a few per cent that depend on the weather. They are pointed out, not masked."""
 
+WATER_LINES = (6532.359, 6542.313, 6543.907, 6548.622, 6552.629, 6572.072, 6574.847, 6586.597)
+"""Around Hα, from Buil's list for calibrating spectra, as SpcAudace has it."""
+
 INTERSTELLAR_LINES = (
     Band("interstellar Ca II K", 3933.2, 3934.2),
     Band("interstellar Ca II H", 3968.0, 3969.0),
@@ -55,6 +58,7 @@ INTERSTELLAR_LINES = (
     Band("interstellar K I", 7664.4, 7665.4),
     Band("interstellar K I", 7698.5, 7699.5),
     Band("diffuse interstellar band 8621", 8618.0, 8623.0),
+    Band("diffuse interstellar band 15273", 15_266.5, 15_270.5),
 )
 
 ORBITAL_SPEED = 30.0

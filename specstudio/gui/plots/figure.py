@@ -17,6 +17,7 @@ from specstudio.gui.plots.axis_item import OVERHANG, PlainAxis
 from specstudio.gui.plots.colour_scale import SHADES, ColourScale
 from specstudio.gui.plots.image import Image, draw_pixels
 from specstudio.gui.plots.layers import Layer, Note
+from specstudio.gui.plots.line_names import LineNames, NameStrip
 from specstudio.gui.plots.viewport import Scale, Viewport, axis_values
 from specstudio.gui.theme import Colour, Theme
 
@@ -46,6 +47,12 @@ class FigureContent:
     x_range: Range | None = None
     y_range: Range | None = None
     """In data values. None fits the view to the layers."""
+    name_lines: bool = True
+    """Whether a layer of `LineNames` is shown."""
+
+    @property
+    def line_names(self) -> LineNames | None:
+        return next((layer for layer in self.layers.values() if isinstance(layer, LineNames)), None)
 
     @property
     def is_blank(self) -> bool:
@@ -101,7 +108,9 @@ class Figure(pg.GraphicsWidget):
         self.x_axis, self.y_axis = PlainAxis("bottom", font), PlainAxis("left", font)
         self._bar = _ColourBar(font)
         self._grid = QGraphicsGridLayout(self)
-        self._set_right_margin(OVERHANG)
+        self.names, self._right_margin = NameStrip(self, font), float(OVERHANG)
+        self._set_margins()
+        self.geometryChanged.connect(self._set_margins)
         self._grid.setSpacing(0)
         for place, item in enumerate((self.y_axis, self.vb, self._bar)):
             self._grid.addItem(item, 0, place)
@@ -157,6 +166,7 @@ class Figure(pg.GraphicsWidget):
         self.vb.invertX(content.x.inverted)
         self.vb.invertY(content.y.inverted)
         self.content = content
+        self._set_margins()
         self._stagger_names()
         self._show_colour_bar(next((layer.scale for layer in content.layers.values() if layer.scale), None))
         if not keep_view:
@@ -191,13 +201,18 @@ class Figure(pg.GraphicsWidget):
 
     def leave_room_for_colour_bar(self) -> None:
         """Keeps this figure in line with one above or below it that has a colour bar."""
-        self._set_right_margin(OVERHANG + self._bar_room())
+        self._right_margin = OVERHANG + self._bar_room()
+        self._set_margins()
 
-    def _set_right_margin(self, margin: float) -> None:
-        self._grid.setContentsMargins(1, 7, margin, 1)
+    def _set_margins(self) -> None:
+        self.names.show_names(self.content.line_names if self.content.name_lines else None)
+        margins = 1, max(7, self.names.height()), self._right_margin, 1
+        if margins != self._grid.getContentsMargins():
+            self._grid.setContentsMargins(*margins)
 
     def redraw(self) -> None:
         self._canvas.update()
+        self.names.update()
 
     def fit_view(self) -> None:
         content = self.content
@@ -230,6 +245,7 @@ class Figure(pg.GraphicsWidget):
         painter.setFont(self._font)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setBrush(Qt.BrushStyle.NoBrush)
+        self.names.paint_stems(painter, view)
         for layer in (*self.content.layers.values(), *self.highlight, *self.pointer):
             painter.save()
             layer.paint(painter, view)

@@ -18,7 +18,7 @@ from specstudio.gui.plots.points import Points
 from specstudio.gui.plots.saving import add_save_actions
 from specstudio.gui.theme import Theme
 from specstudio.gui.widgets.layout import column, row
-from specstudio.gui.widgets.text import ElidedLabel
+from specstudio.gui.widgets.text import ElidedLabel, tooltip
 from specstudio.gui.workspace import SharedSelection
 
 _TYPE_SIZE = 11
@@ -198,6 +198,7 @@ class Plot(QWidget):
     def _hover(self, scene_position: QPointF) -> None:
         pixel = self.mouse.mapFromScene(scene_position)
         self._show_readout(pixel)
+        self.canvas.setToolTip(tooltip(self.figure.names.about(pixel)))
         shapes, handle = Qt.CursorShape, self.mouse.handle_under(pixel)
         self.canvas.viewport().setCursor(shapes.SizeAllCursor if handle else shapes.CrossCursor)
 
@@ -218,11 +219,19 @@ class Plot(QWidget):
     def add_save_actions(self, menu: QMenu) -> None:
         add_save_actions(menu, self.canvas, self.as_shown())
 
+    def _toggle_names(self) -> None:
+        content = self.figure.content
+        self.figure.set_content(replace(content, name_lines=not content.name_lines), keep_view=True)
+
     def _show_menu(self, position: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.add_save_actions(menu)
         menu.addSeparator()
+        if self.figure.content.line_names is not None:
+            action = menu.addAction("Name the lines", self._toggle_names)
+            action.setCheckable(True)
+            action.setChecked(self.figure.content.name_lines)
         menu.addAction("Show everything\tDouble-click", self.reset_view)
         menu.popup(self.mapToGlobal(position))
 

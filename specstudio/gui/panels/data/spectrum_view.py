@@ -6,9 +6,20 @@ from PySide6.QtWidgets import QCheckBox
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Progress
+from specstudio.engine.spectra.sightline import Sightline
 from specstudio.engine.spectra.spectrum import Spectrum
 from specstudio.engine.table import DataTable
-from specstudio.gui.plots import Bands, ColourScale, Curve, CurveBundle, Layer, Note, Overplot, Plot
+from specstudio.gui.plots import (
+    Bands,
+    ColourScale,
+    Curve,
+    CurveBundle,
+    Layer,
+    LineNames,
+    Note,
+    Overplot,
+    Plot,
+)
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import SERIES, Colour
 from specstudio.gui.widgets.choice import Choice
@@ -17,6 +28,8 @@ from specstudio.gui.widgets.layout import STRETCH, column, row
 from specstudio.gui.widgets.text import Text, tooltip
 from specstudio.project.catalogue import rows_for
 from specstudio.project.preparation import before_and_after, resolution_for
+from specstudio.project.sightlines import common_sightline, observed_sightline
+from specstudio.project.store import Project
 from specstudio.project.viewing import Overview, gaps, overview, typical_flux
 
 
@@ -59,10 +72,11 @@ class SpectrumView(Tab[DataTable]):
         def work(rows: DataTable, progress: Progress) -> tuple[str, dict[str, Layer]]:
             if stage is Stage.COMPARED:
                 resolution = resolution_for(project, shown or rows)
-                return _comparison(*before_and_after(project, rows.take(slice(1)), resolution), scaled)
-            return _spectra(
-                overview(project, rows, prepared=stage is Stage.PREPARED, progress=progress), label, scaled
-            )
+                before, after = before_and_after(project, rows.take(slice(1)), resolution)
+                return _comparison(before, after, Sightline.of(after.info, rows.row(0)), scaled)
+            found = overview(project, rows, prepared=stage is Stage.PREPARED, progress=progress)
+            title, layers = _spectra(found, label, scaled)
+            return title, {**layers, "names": _line_names(project, found, scaled).ready()}
 
         def drawing(progress: Progress) -> tuple[str, dict[str, Layer]]:
             rows = rows_for(project, ids) or shown.take(slice(1))
@@ -101,13 +115,25 @@ def _gap_bands(spectrum: Spectrum) -> dict[str, Layer]:
     return {"gaps": Bands(ranges, colour=Colour.GREY, name="No data")} if len(ranges) else {}
 
 
-def _comparison(before: Spectrum, after: Spectrum, scaled: bool) -> tuple[str, dict[str, Layer]]:
+def _comparison(
+    before: Spectrum, after: Spectrum, sight: Sightline, scaled: bool
+) -> tuple[str, dict[str, Layer]]:
     scale = typical_flux(before) if scaled else 1.0
     curves = {
         "before": _curve(before, scale, Colour.ORANGE, f"Before: {_describe(before)}"),
         "after": _curve(after, scale, Colour.BLUE, f"After: {_describe(after)}"),
     }
-    return before.info.name, {**_gap_bands(after), **curves}
+    names = LineNames(sight, after.wave, after.flux / scale).ready()
+    return before.info.name, {**_gap_bands(after), **curves, "names": names}
+
+
+def _line_names(project: Project, found: Overview, scaled: bool) -> LineNames:
+    first, *others = found.spectra
+    if others:
+        widest = max(found.spectra, key=lambda spectrum: spectrum.wave[-1] - spectrum.wave[0])
+        return LineNames(common_sightline([it.info for it in found.spectra], found.rows), widest.wave)
+    sight = observed_sightline(project, first, found.rows.row(0))
+    return LineNames(sight, first.wave, first.flux / (typical_flux(first) if scaled else 1.0))
 
 
 def _spectra(found: Overview, label: str | None, scaled: bool) -> tuple[str, dict[str, Layer]]:

@@ -1,0 +1,229 @@
+"""Which lines of a spectrum can be named, and what they are called.
+
+A line is named where it is the strongest within the width of the profile, holds a fair share of the
+absorption there, and would be deep enough to see. If the flux is given, it must also show a dip to match.
+"""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cache, lru_cache
+
+import numpy as np
+
+from specstudio.engine.arrays import Bools, Floats, Ints
+from specstudio.engine.spectra.correlation import Template
+from specstudio.engine.spectra.known_lines import OXYGEN_A, OXYGEN_B, OXYGEN_GAMMA
+from specstudio.engine.spectra.line_strengths import LineList
+from specstudio.engine.spectra.lines import FINEST_STEP, running_mean
+from specstudio.engine.spectra.noise import estimate_noise
+from specstudio.engine.spectra.resolution import Resolution
+from specstudio.engine.spectra.sampling import pixel_size
+from specstudio.engine.spectra.sightline import Sightline
+from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Frame, Medium, Spectrum, SpectrumInfo
+from specstudio.engine.spectra.tellurics import (
+    INTERSTELLAR_LINES,
+    TELLURIC_BANDS,
+    WATER_LINES,
+    WEAK_TELLURIC_BANDS,
+    Band,
+    touches,
+)
+
+STELLAR_WIDTH = 6.0
+"""km/s: the FWHM of the narrowest stellar lines, which adds to the instrument's in quadrature."""
+PIXELS_ACROSS = 2.5
+"""The FWHM of a profile that is not known."""
+LEAST_DEPTH, LEAST_SIGMAS = 0.02, 3.0
+"""Of a dip that is worth a name: as a share of the flux, and in the noise of one pixel."""
+LEAST_SHARE, UNBLENDED_SHARE = 0.3, 0.7
+"""Of the absorption within the profile. Between the two, a line is marked as a blend."""
+MOST_EXCESS = 3.0
+"""A dip this many times deeper than predicted is something else: widths are good to a factor of two."""
+SIDES = np.array([0.7, 1.5, 2.5, 4.0])
+"""In widths of a line: where the flux is looked at on each side of it."""
+FOREIGN_WIDTH = 0.1
+"""Angstrom. Telluric and interstellar lines vary, so they rank as a stellar line of this equivalent width."""
+MOST_PARTNERS = 3
+"""Of a blend, to keep its description short."""
+
+
+class Origin(Enum):
+    STAR, EARTH, CLOUDS = range(3)
+
+
+@dataclass(frozen=True)
+class Feature:
+    text: str
+    about: str
+    blue: float
+    red: float
+    """On the axis. The two are the same for a line whose place is known."""
+    strength: float
+    """An equivalent width in Angstrom, by which it ranks."""
+    origin: Origin = Origin.STAR
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    """The lines of the list over some wavelengths, in one star. Each array has a value for each line."""
+
+    lines: LineList
+    first: int
+    wave: Floats
+    widths: Floats
+
+    def text(self, index: int) -> str:
+        element, _, stage = str(self.lines.species[self.lines.kind[self.first + index]]).partition(" ")
+        species = f"{element} {'I' * int(stage)}" if stage else element.replace("2", "₂")
+        return f"{species} {self.wave[index]:.1f}"
+
+    def between(self, blue: Floats, red: Floats) -> tuple[Ints, Ints]:
+        return np.searchsorted(self.wave, blue), np.searchsorted(self.wave, red, "right")
+
+
+def predict(lines: LineList, sight: Sightline, blue: float, red: float) -> Predicted:
+    """Between two wavelengths on the axis, and a little beyond. Like stars share one answer."""
+    teff, logg, feh = sight.parameters
+    ends = np.array([blue * 0.998, red * 1.002]) / (1 + (sight.star or 0) / SPEED_OF_LIGHT)
+    first, last = np.searchsorted(lines.wave, ends.round(-1).astype(lines.wave.dtype) + np.float32([-10, 10]))
+    return _predict(lines, round(teff / 50) * 50, round(logg, 1), round(feh, 1), int(first), int(last))
+
+
+@lru_cache(maxsize=8)
+def _predict(lines: LineList, teff: float, logg: float, feh: float, first: int, last: int) -> Predicted:
+    rows = slice(first, last)
+    return Predicted(lines, first, lines.wave[rows].astype(float), lines.widths(teff, logg, feh, rows))
+
+
+def profile_width(resolution: Resolution | None, wave: Floats, at: Floats) -> Floats:
+    """The FWHM of a weak line in Angstrom, in a spectrum with the pixels `wave`."""
+    if resolution is None:
+        probes = np.linspace(wave[0], wave[-1], 20)
+        own = np.interp(at, probes, PIXELS_ACROSS * pixel_size(wave, probes))
+    else:
+        own = resolution.fwhm_at(at)
+    return np.hypot(own, at * STELLAR_WIDTH / SPEED_OF_LIGHT)
+
+
+def list_template(lines: LineList, sight: Sightline, blue: float, red: float) -> Template:
+    """A sketch of the star from its lines, to measure a velocity where no template reaches."""
+    predicted, step = predict(lines, sight, blue, red), FINEST_STEP / SPEED_OF_LIGHT
+    edges = np.exp(np.arange(np.log(blue), np.log(red) + 2 * step, step))
+    depth = np.histogram(predicted.wave, edges, weights=predicted.widths)[0] / np.diff(edges)
+    info = SpectrumInfo(medium=Medium.AIR, frame=Frame.REST)
+    flux = np.exp(-running_mean(depth, 4))
+    return Template("the line list", Spectrum((edges[1:] + edges[:-1]) / 2, flux, None, info))
+
+
+class NamedLines:
+    """All that can be named in one spectrum, whose `wave` rises. Without `flux`, all that is predicted."""
+
+    def __init__(self, lines: LineList, sight: Sightline, wave: Floats, flux: Floats | None = None) -> None:
+        self._sight, self._wave, self._flux = sight, wave, flux
+        self._noise = None if flux is None else estimate_noise(Spectrum(wave, flux))
+        self._predicted = predicted = predict(lines, sight, wave[0], wave[-1])
+        self._feature = cache(self._stellar_feature)
+        telluric = self._telluric_lines()
+        self._foreign = [*self._ranges(), *telluric]
+
+        rest, widths = predicted.wave, predicted.widths
+        profile = profile_width(sight.resolution, wave, rest)
+        rows = np.flatnonzero((widths > LEAST_DEPTH * profile) & (sight.star is not None))
+        reach = np.maximum(profile[rows], widths[rows])
+        self._start, self._stop = predicted.between(rest[rows] - reach / 2, rest[rows] + reach / 2)
+        summed = np.r_[0, np.cumsum(widths)]
+        total = summed[self._stop] - summed[self._start]
+        near = np.column_stack(predicted.between(rest[rows] - reach, rest[rows] + reach)).ravel()
+        strongest = np.maximum.reduceat(np.r_[widths, 0], near)[::2] if len(rows) else total
+        self._rows, self._share = rows, widths[rows] / total
+        self._place = place = sight.on_axis(rest[rows], sight.star or 0)
+        good = (widths[rows] >= strongest) & (self._share > LEAST_SHARE) & self._dips(place, reach, total)
+        for line in telluric:
+            good &= (np.abs(place - line.blue) > reach / 2) | (widths[rows] > 3 * line.strength)
+        # Nothing that lies in the core of a far stronger line can be told from it.
+        for core in np.flatnonzero(widths[rows] > 2 * profile[rows]).tolist():
+            low, high = place.searchsorted(place[core] + reach[core] * np.array([-0.25, 0.25]))
+            good[low:high] &= widths[rows[low:high]] >= widths[rows[core]]
+        self._named = np.flatnonzero(good)
+
+    def within(self, blue: float, red: float, weakest: float, most: int) -> list[Feature]:
+        """Up to `most` of the star's lines, and all else that is in this range; the strongest first."""
+        named = self._named[slice(*self._place[self._named].searchsorted([blue, red]))]
+        widths = self._predicted.widths[self._rows[named]]
+        found = [self._feature(index) for index in named[np.argsort(-widths)[:most]].tolist()]
+        found += [it for it in self._foreign if it.red > blue and it.blue < red]
+        return sorted((it for it in found if it.strength > weakest), key=lambda it: -it.strength)
+
+    def _dips(self, place: Floats, reach: Floats, expected: Floats) -> Bools:
+        """Whether the flux has a minimum at each place, and one that this equivalent width could make."""
+        wave, flux = self._wave, self._flux
+        pixel = wave.searchsorted(place).clip(1, len(wave) - 1)
+        covered = (place > wave[0]) & (place < wave[-1]) & (wave[pixel] - wave[pixel - 1] < 2 * reach)
+        if flux is None or self._noise is None:
+            return covered
+        centre = np.interp(place, wave, flux)
+        sides = np.interp(place + np.multiply.outer([-SIDES, SIDES], reach), wave, flux)
+        level = np.fmax.reduce(sides, axis=1).min(axis=0)
+        dip = level - centre
+        return (
+            covered
+            & (centre < sides[:, 0].min(axis=0))
+            & (dip > np.maximum(LEAST_DEPTH * level, LEAST_SIGMAS * self._noise[pixel]))
+            & (dip < level * (MOST_EXCESS * expected / reach + LEAST_DEPTH))
+        )
+
+    def _stellar_feature(self, index: int) -> Feature:
+        predicted, row, place = self._predicted, self._rows[index], float(self._place[index])
+        lines, width, text = predicted.lines, float(predicted.widths[row]), predicted.text(row)
+        level, loggf = lines.excitation[predicted.first + row], lines.loggf[predicted.first + row]
+        about = [
+            f"{text.rpartition(' ')[0]} {predicted.wave[row]:.2f} Å, in air and at rest",
+            f"Excitation {level:.2f} eV, log gf {loggf:+z.2f}".replace("-", "−"),
+            f"Roughly {float(f'{1000 * width:.1g}'):,.0f} mÅ in such a star",
+        ]
+        if self._share[index] < UNBLENDED_SHARE:
+            near = np.arange(self._start[index], self._stop[index])
+            partners = near[np.argsort(-predicted.widths[near])][1 : 1 + MOST_PARTNERS]
+            about.append(f"A blend, of which it is {self._share[index]:.0%}.")
+            about[-1] += f" Next: {', '.join(map(predicted.text, partners.tolist()))}"
+            text += "+"
+        seen = np.array(place / float(self._sight.on_axis(place, self._sight.earth.velocity)) * place)
+        if touches(seen, seen, TELLURIC_BANDS, self._sight.earth.margin):
+            about.append("It lies in a telluric band, so the dip may be the air's")
+            text += "?"
+        return Feature(text, "\n".join(about), place, place, width)
+
+    def _telluric_lines(self) -> list[Feature]:
+        """Only where their shift is known, and the flux shows them."""
+        sight, found = self._sight, list[Feature]()
+        if self._flux is None or sight.earth.margin:
+            return found
+        for name, air in (("O₂", np.r_[OXYGEN_GAMMA, OXYGEN_B, OXYGEN_A]), ("H₂O", np.array(WATER_LINES))):
+            place, reach = (
+                sight.on_axis(air, sight.earth.velocity),
+                profile_width(sight.resolution, self._wave, air),
+            )
+            # At a low resolution each is lost among its neighbours.
+            shown = self._dips(place, reach, reach) & (reach < 6 * FOREIGN_WIDTH)
+            for own, at in zip(air[shown].tolist(), place[shown].tolist(), strict=True):
+                about = f"Telluric {name} {own:.2f} Å, in air and in the observer's frame"
+                found.append(Feature(f"{name} {own:.1f}", about, at, at, FOREIGN_WIDTH, Origin.EARTH))
+        return found
+
+    def _ranges(self) -> list[Feature]:
+        """Where the air and the clouds may absorb. Whether they do differs from one spectrum to the next."""
+        bands = [self._range(band, Origin.EARTH) for band in TELLURIC_BANDS]
+        found = [
+            *(replace(band, strength=(band.red - band.blue) / 10) for band in bands),
+            *(self._range(band, Origin.EARTH) for band in WEAK_TELLURIC_BANDS),
+            *(self._range(band, Origin.CLOUDS, "?") for band in INTERSTELLAR_LINES),
+        ]
+        return [it for it in found if it.red > self._wave[0] and it.blue < self._wave[-1]]
+
+    def _range(self, band: Band, origin: Origin, doubt: str = "") -> Feature:
+        drift = self._sight.earth if origin is Origin.EARTH else self._sight.clouds
+        blue, red = self._sight.on_axis(band[1:], drift.velocity + drift.margin * np.array([-1, 1])).tolist()
+        about = f"Where the {band.name} would fall. This spectrum may not have it"
+        about += f"\nIts shift is known only to ±{drift.margin:.0f} km/s" * bool(drift.margin)
+        text = band.name.replace("diffuse interstellar band", "DIB") + doubt
+        return Feature(text, about, blue, red, FOREIGN_WIDTH, origin)

@@ -1,0 +1,68 @@
+"""Where the lines fall in a project's spectra, found from the spectra themselves. For a job to call."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from specstudio.engine.errors import InputError
+from specstudio.engine.spectra.known_lines import find_tellurics
+from specstudio.engine.spectra.medium import convert
+from specstudio.engine.spectra.naming import list_template
+from specstudio.engine.spectra.rest import RestFlag, rest_shift
+from specstudio.engine.spectra.sampling import pixel_size
+from specstudio.engine.spectra.sightline import SUN, Drift, Sightline, label_of
+from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Medium, Spectrum, SpectrumInfo
+from specstudio.engine.table import DataTable
+from specstudio.io.line_names import naming_list
+from specstudio.io.templates import shipped_templates
+from specstudio.project.batch import Row
+from specstudio.project.store import Project
+from specstudio.project.velocities import velocity_setup
+
+
+def observed_sightline(project: Project, spectrum: Spectrum, labels: Row) -> Sightline:
+    """The star's shift by the rule that preparation follows, and the air's from its oxygen lines."""
+    setup, wave, info = velocity_setup(project), spectrum.wave, spectrum.info
+    claimed, templates = Sightline.of(info, labels), setup.templates or shipped_templates()
+    if not any(it.spectrum.wave[0] < wave[len(wave) // 2] < it.spectrum.wave[-1] for it in templates):
+        templates = (list_template(naming_list(), claimed, wave[0], wave[-1]),)
+    try:
+        rest = rest_shift(
+            spectrum, templates, setup.settings, rv_label=label_of(labels, "rv"), teff=claimed.teff
+        )
+    except InputError:
+        rest = None
+    if rest is None or RestFlag.POOR_VELOCITY in rest.flags:
+        why = "The star's lines are not named: its velocity could not be measured"
+        return with_tellurics(replace(claimed, star=None, remark=why), spectrum)
+    source = "measured" if rest.measured else "from the rv label" if rest.shift else ""
+    source += ", as if in air" * (info.medium is None)
+    return with_tellurics(replace(claimed, star=rest.shift, remark=source and f"({source})"), spectrum)
+
+
+def common_sightline(infos: Sequence[SpectrumInfo], rows: DataTable) -> Sightline:
+    """For spectra in one plot, by their median labels. Their lines have one place only if all are at rest."""
+    labels = {
+        name: float(np.median(known))
+        for name in SUN
+        if name in rows.numeric_names() and len(known := rows[name][np.isfinite(rows[name])])
+    }
+    media, frames = {info.medium for info in infos}, {info.frame for info in infos}
+    medium, frame = (each.pop() if len(each) == 1 else None for each in (media, frames))
+    sight = Sightline.of(SpectrumInfo(medium=medium, frame=frame, resolution=infos[0].resolution), labels)
+    why = "The stars' lines are not named: select one spectrum, or show them prepared"
+    return sight if sight.star is not None else replace(sight, remark=why)
+
+
+def with_tellurics(sight: Sightline, spectrum: Spectrum) -> Sightline:
+    """The oxygen lines, where they can be measured, know better than the header."""
+    wave = spectrum.wave
+    middle = wave[[len(wave) // 2]]
+    pixel = float((pixel_size(wave, middle) / middle)[0]) * SPEED_OF_LIGHT
+    found = find_tellurics(lambda *_: spectrum, (wave[0], wave[-1]), pixel)
+    if found is None:
+        return sight
+    seen = found.wave * (1 + found.velocity / SPEED_OF_LIGHT)
+    own = float(convert(np.array(found.wave), Medium.AIR, sight.medium))
+    return replace(sight, earth=Drift(SPEED_OF_LIGHT * (seen / own - 1)))
