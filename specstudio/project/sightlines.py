@@ -49,7 +49,7 @@ def common_sightline(infos: Sequence[SpectrumInfo], rows: DataTable) -> Sightlin
         if name in rows.numeric_names() and len(known := rows[name][np.isfinite(rows[name])])
     }
     media, frames = {info.medium for info in infos}, {info.frame for info in infos}
-    medium, frame = (each.pop() if len(each) == 1 else None for each in (media, frames))
+    medium, frame = media.pop() if len(media) == 1 else None, frames.pop() if len(frames) == 1 else None
     sight = Sightline.of(SpectrumInfo(medium=medium, frame=frame, resolution=infos[0].resolution), labels)
     why = "The stars' lines are not named: select one spectrum, or show them prepared"
     return sight if sight.star is not None else replace(sight, remark=why)

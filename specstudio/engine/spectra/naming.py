@@ -85,7 +85,7 @@ def predict(lines: LineList, sight: Sightline, blue: float, red: float) -> Predi
     """Between two wavelengths on the axis, and a little beyond. Like stars share one answer."""
     teff, logg, feh = sight.parameters
     ends = np.array([blue * 0.998, red * 1.002]) / (1 + (sight.star or 0) / SPEED_OF_LIGHT)
-    first, last = np.searchsorted(lines.wave, ends.round(-1).astype(lines.wave.dtype) + np.float32([-10, 10]))
+    first, last = lines.wave.searchsorted((ends.round(-1) + np.array([-10, 10])).astype(lines.wave.dtype))
     return _predict(lines, round(teff / 50) * 50, round(logg, 1), round(feh, 1), int(first), int(last))
 
 

@@ -87,7 +87,7 @@ class SpectrumView(Tab[DataTable]):
             except InputError as error:
                 return str(rows["name"][0]), {"note": Note(str(error))}
 
-        self.run("view", "Reading spectra", drawing, self._draw)
+        self.run("view", "Reading spectra", drawing, self._draw, optional=False, over=[self.plot])
 
     def _draw(self, drawing: tuple[str, dict[str, Layer]]) -> None:
         self.plot.set_labels(
