@@ -18,6 +18,7 @@ _PUBLIC = {
     "read_relations": "api.thermometer",
     "read_spectra": "api.spectra",
     "to_specutils": "api.spectra",
+    "export_columns": "api.columns",
     "plan_models": "api.psm",
     "synthesize_spectra": "api.synthesis",
     "import_grid": "api.synthesis",

@@ -46,6 +46,10 @@ def read_spectra(spectra: Spectra, *, labels: TableLike | None=None, progress: P
 def to_specutils(spectrum: Spectrum | SpectrumStack) -> Any:
     """The flux has no unit, bad pixels are masked, and what is known about the spectrum is in `meta`."""
 
+def export_columns(project: PathLike, *, mean_by: str='', output: PathLike | None=None, subset: str |
+        None=None, where: str='') -> QTable:
+    """A project's spectra with their labels and results. One that is out of date is left out, with a warning."""
+
 def plan_models(labels: TableLike | None=None, *, count: int=PlanSettings.count, ranges: Named=(), where:
         str='', model: ModelLike | None=None, model_name: str | None=None, output: PathLike | None=None,
         progress: Progress=SILENT, strategy: Literal['conditioned', 'random']='conditioned', label_names: str

@@ -15,6 +15,7 @@ from specstudio.engine.errors import InputError, InputNote, SkippedInput
 _COMMANDS = {
     "demo": "Open the window on a demo.",
     "info": "Say what is understood of files of spectra.",
+    "columns": "Write a project's labels and results as one table.",
     "psm": "Plan, build, validate and fit polynomial spectral models.",
     "psm plan": "Choose the label points at which to compute models.",
     "psm synthesize": "Compute spectra at label points.",

@@ -11,6 +11,8 @@ from specstudio.engine.arrays import Bools, Column, Floats, Ints
 from specstudio.engine.errors import InputError
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?|nan")
+_LARGEST_EXACT = 2**53
+"""Of the whole numbers in double precision."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +81,8 @@ class DataTable:
         columns = {}
         for name in names:
             text = any(is_text(table[name]) for table in tables if name in table)
+            own = [table[name] for table in filled if name in table]
+            text |= (len(own) < len(filled) or len({it.dtype.kind for it in own}) > 1) and needs_text(*own)
             gap = np.array("" if text else np.nan)
             parts = [t[name] if name in t else np.broadcast_to(gap, len(t)) for t in filled]
             columns[name] = np.concatenate([as_text(part) for part in parts] if text else parts)
@@ -97,7 +101,26 @@ def as_text(column: Column) -> Column:
     return column if is_text(column) else np.where(is_missing(column), "", column.astype(str))
 
 
+def needs_text(*columns: Column) -> bool:
+    """Whether any has whole numbers, such as Gaia's source_id, that would be rounded to stand beside NaN."""
+    return any(
+        it.dtype.kind in "iu" and max(int(it.max(initial=0)), -int(it.min(initial=0))) > _LARGEST_EXACT
+        for it in columns
+    )
+
+
+def with_gaps(column: Column, rows: Ints) -> Column:
+    """`column[rows]`, with a missing value for each row of -1."""
+    if rows.min(initial=0) >= 0:
+        return column[rows]
+    column = as_text(column) if needs_text(column) else column
+    return np.append(column, "" if is_text(column) else np.nan)[rows]
+
+
 def _column(values: list[Any]) -> Column:
-    if any(isinstance(value, str) for value in values):
-        return np.array(["" if value is None or value != value else str(value) for value in values])
-    return np.array([np.nan if value is None else value for value in values])
+    if not any(isinstance(value, str) for value in values):
+        column = np.array([np.nan if value is None else value for value in values])
+        is_rounded = column.dtype.kind == "f" and np.any(np.abs(column) > _LARGEST_EXACT)
+        if not (is_rounded and any(isinstance(it, int) and abs(it) > _LARGEST_EXACT for it in values)):
+            return column
+    return np.array(["" if value is None or value != value else str(value) for value in values])

@@ -1,17 +1,23 @@
 """The table of loaded spectra with their labels, and the choice of some of them."""
 
 from dataclasses import dataclass
+from itertools import count
 from typing import Annotated
 
 import numpy as np
 
-from specstudio.engine.arrays import Column, Ints
+from specstudio.engine.arrays import Bools, Column, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.settings import About, Settings
-from specstudio.engine.table import DataTable, as_text, is_missing, is_text
+from specstudio.engine.table import DataTable, as_text, is_missing, is_text, needs_text
 from specstudio.io.spectra import ReadOptions, SpectrumFile
+from specstudio.project.circumstances import stated_by, with_circumstances
 from specstudio.project.codec import fingerprint
+from specstudio.project.column_names import BOOKKEEPING as BOOKKEEPING
+from specstudio.project.column_names import FILE_FACTS as FILE_FACTS
+from specstudio.project.column_names import is_label, result_kind
 from specstudio.project.own_labels import own_labels
+from specstudio.project.quantities import UnknownColumn
 from specstudio.project.store import Edit, Project, Shelf
 from specstudio.project.where import rows_where
 
@@ -34,6 +40,8 @@ class Subset:
 
     where: str = ""
     ids: Ints | None = None
+    chosen_by: str = ""
+    """The condition on results that picked `ids`. It is only shown, and never tested again."""
 
 
 @dataclass(frozen=True)
@@ -49,18 +57,10 @@ LABELS = Shelf("labels", LabelLayer)
 SUBSETS = Shelf("subsets", Subset)
 CATALOGUE_SHELVES = (ENTRIES, LABELS, SUBSETS)
 
-BOOKKEEPING = ("id", "source", "source_row", "reading", "pointed")
-"""Columns that tie a row to its file. `reading` changes with the file's contents and with how it is read.
-`pointed` says that the user gave its position, which no label table then changes."""
-FILE_FACTS = (
-    *("file", "format", "n_pixels", "wave_min", "wave_max"),
-    *("medium", "frame", "resolving_power", "has_errors"),
-)
-"""Columns that say how a file was read. No label table can overwrite them."""
-
 NO_IDS: Ints = np.empty(0, dtype=np.int64)
 _NO_ENTRIES = DataTable(
-    dict.fromkeys(BOOKKEEPING, NO_IDS) | {name: np.empty(0, dtype=str) for name in ("source", "name", "file")}
+    dict.fromkeys(("id", "source_row", "reading", "pointed"), NO_IDS)
+    | {name: np.empty(0, dtype=str) for name in ("source", "name", "file")}
 )
 
 
@@ -72,6 +72,15 @@ def entries(project: Project) -> DataTable:
 def catalogue(project: Project) -> DataTable:
     """A row for each spectrum: `id`, `name`, what its file says, and every label."""
     return project.derived(merge_labels, ENTRIES, LABELS)
+
+
+def described(project: Project) -> DataTable:
+    """The catalogue with `night` and `airmass`: all that the condition of a job may name."""
+    return project.derived(_described, ENTRIES, LABELS)
+
+
+def _described(project: Project) -> DataTable:
+    return with_circumstances(catalogue(project))
 
 
 def merge_labels(project: Project, without: str | None = None) -> DataTable:
@@ -93,7 +102,9 @@ def overlay(table: DataTable, labels: DataTable, rows: Ints, *, blanks: bool = F
         if name in ("ra", "dec") and "pointed" in table:
             given &= table["pointed"][rows] == 0
         column = table[name] if name in table else np.full(len(table), "" if is_text(values) else np.nan)
-        if is_text(column) or is_text(values):
+        if needs_text(values) and given.sum() == len(table) == len(np.unique(rows[given])):
+            column = np.zeros(len(table), values.dtype)
+        elif needs_text(column, values) or is_text(column) or is_text(values):
             column, values = as_text(column), as_text(values)
         merged[name] = column.astype(np.result_type(column, values))
         merged[name][rows[given]] = values[given]
@@ -103,7 +114,7 @@ def overlay(table: DataTable, labels: DataTable, rows: Ints, *, blanks: bool = F
 def file_rows(file: SpectrumFile, options: ReadOptions, name: str, part: slice = slice(None)) -> DataTable:
     """What a file says of each of its spectra, labels included."""
     numbers = np.arange(*part.indices(len(file)))
-    facts = {"file": name, "pointed": (options.ra, options.dec) != (None, None)}
+    facts = {"file": name, "pointed": (options.ra, options.dec) != (None, None)} | stated_by(file)
     own = {"source_row": numbers} | {fact: np.full(len(numbers), value) for fact, value in facts.items()}
     rows = DataTable(own | file.summary.take(part).columns, file.summary.units)
     for labels in filter(None, (file.labels, own_labels(file, options))):
@@ -133,12 +144,17 @@ def spectra_fingerprint(rows: DataTable) -> str:
 
 
 def label_names(table: DataTable) -> list[str]:
-    """The numeric columns that describe the star and not its file."""
+    """The numeric columns that do not describe the file: labels, their errors, dates and so on."""
     return [
         name
         for name in table.without(*BOOKKEEPING, *FILE_FACTS).numeric_names()
         if not is_missing(table[name]).all()
     ]
+
+
+def stellar_labels(table: DataTable) -> list[str]:
+    """The labels to offer for a model, a search or a comparison."""
+    return [name for name in label_names(table) if is_label(name)]
 
 
 def put_labels(
@@ -154,16 +170,43 @@ def remove_labels(project: Project, layer: str) -> None:
 
 
 def select(project: Project, selection: Selection) -> DataTable:
-    table = catalogue(project)
-    keep = rows_where(table, selection.where)
-    if selection.subset is not None:
-        subset = project.get(SUBSETS, selection.subset)
-        if subset is None:
-            raise InputError(f"There is no subset '{selection.subset}'. Name it in the Data panel first.")
-        keep &= rows_where(table, subset.where)
-        if subset.ids is not None:
-            keep &= np.isin(table["id"], subset.ids)
+    table, keep = catalogue(project), passing(project, selection)
     return table if keep.all() else table.take(keep)
+
+
+def passing(project: Project, selection: Selection) -> Bools:
+    """The rows of the catalogue that a job is to work on."""
+    return _rows_where(project, selection.where) & in_subset(
+        project, selection.subset, catalogue(project)["id"]
+    )
+
+
+def in_subset(project: Project, name: str | None, ids: Ints) -> Bools:
+    """Which of these spectra a subset holds. Without a name, all."""
+    subset = Subset() if name is None else project.get(SUBSETS, name)
+    if subset is None:
+        raise InputError(f"There is no subset '{name}'. Name it in the Data panel first.")
+    keep = np.ones(len(ids), bool) if subset.ids is None else np.isin(ids, subset.ids)
+    if subset.where:
+        known, held = catalogue(project)["id"], _rows_where(project, subset.where)
+        keep &= held if ids is known else np.isin(ids, known[held])
+    return keep
+
+
+class ResultInCondition(InputError):
+    """A job's own result could change which spectra it was to work on."""
+
+
+def _rows_where(project: Project, condition: str) -> Bools:
+    try:
+        return rows_where(described(project) if condition else catalogue(project), condition)
+    except UnknownColumn as error:
+        if result_kind(error.name) is None:
+            raise
+        raise ResultInCondition(
+            f"{error.name} is a result, which a job may change. Filter by it in the Data or Explore panel, "
+            "name those spectra as a subset, and choose that subset."
+        ) from error
 
 
 def check_any_chosen(rows: DataTable) -> None:
@@ -174,14 +217,19 @@ def check_any_chosen(rows: DataTable) -> None:
 def subset_of(project: Project, selection: Selection) -> Subset:
     """A subset that holds what the selection does, and follows the labels as it would."""
     base = (project.get(SUBSETS, selection.subset) if selection.subset is not None else None) or Subset()
-    return Subset(" and ".join(filter(None, (base.where, selection.where))), base.ids)
+    return Subset(" and ".join(filter(None, (base.where, selection.where))), base.ids, base.chosen_by)
 
 
 def save_subset(project: Project, name: str, subset: Subset) -> None:
     if not name.strip():
         raise InputError("Give the subset a name.")
-    rows_where(catalogue(project), subset.where)
+    _rows_where(project, subset.where)
     project.put(f"Name subset {name}", SUBSETS, subset, name.strip())
+
+
+def unused_subset_name(project: Project, wish: str = "Subset") -> str:
+    taken = project.keys(SUBSETS)
+    return next(it for n in count(1) if (it := wish if n == 1 else f"{wish} {n}") not in taken)
 
 
 def remove_subset(project: Project, name: str) -> None:

@@ -1,35 +1,46 @@
 """Giving a project's spectra the labels in their names and headers, as a layer."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from specstudio.engine.errors import InputError
+from specstudio.engine.label_text import CARD_PREFIX
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.table import DataTable, is_missing
+from specstudio.io.tables import canonical_name
 from specstudio.project.catalogue import check_any_chosen, entries, put_labels
 from specstudio.project.own_labels import cards_of, labels_in, suggested_pattern
 from specstudio.project.sources import open_source
 from specstudio.project.store import Project
 from specstudio.project.threads import map_in_threads
 
+_SAMPLED_FILES = 8
+
 
 @dataclass(frozen=True)
 class Offer:
     pattern: str
     cards: dict[str, str]
-    """Of the first file."""
+    """As `header_cards` gives them."""
 
 
 def offer_labels(project: Project) -> Offer:
     check_any_chosen(rows := entries(project))
-    cards = {}
-    with suppress(InputError):
-        cards = {
-            key: text for key, text in open_source(project, str(rows["source"][0])).cards().items() if text
-        }
-    return Offer(suggested_pattern(rows["name"].tolist()), cards)
+    return Offer(suggested_pattern(rows["name"].tolist()), header_cards(project))
+
+
+def header_cards(project: Project) -> dict[str, str]:
+    """The keywords to offer, each with a value that it has, from a few files spread over the project."""
+    keys, cards = list(dict.fromkeys(entries(project)["source"].tolist())), dict[str, str]()
+    for key in keys[:: -(-len(keys) // _SAMPLED_FILES) or 1]:
+        with suppress(InputError):
+            for keyword, text in open_source(project, key).cards().items():
+                if text:
+                    cards.setdefault(keyword, text)
+    return cards
 
 
 def found_labels(project: Project, pattern: str, cards: str, progress: Progress = SILENT) -> DataTable:
@@ -58,3 +69,10 @@ def take_labels(project: Project, pattern: str, cards: str, progress: Progress =
         put_labels(project, edit, layer, table)
         edit.log(f"Take labels from names and headers: {layer}")
     return count
+
+
+def add_header_column(project: Project, keyword: str, progress: Progress = SILENT) -> str:
+    """Read a card from every file. Returns the column's name, which for TEFF is `header_teff`."""
+    name = canonical_name(CARD_PREFIX + re.sub(r"\W+", "_", keyword))
+    take_labels(project, "", f"{name}={keyword}", progress)
+    return name

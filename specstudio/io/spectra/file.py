@@ -8,7 +8,7 @@ import numpy as np
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.spectra.merge import merge_segments
-from specstudio.engine.spectra.spectrum import Spectrum, SpectrumInfo, SpectrumStack
+from specstudio.engine.spectra.spectrum import Site, Spectrum, SpectrumInfo, SpectrumStack
 from specstudio.engine.table import DataTable
 from specstudio.io.limits import MAX_SPECTRA, check_limit
 from specstudio.io.source import InputFile, reading
@@ -16,6 +16,7 @@ from specstudio.io.spectra.block import Block
 from specstudio.io.spectra.contents import Contents
 from specstudio.io.spectra.finding import spectrum_name
 from specstudio.io.spectra.options import ReadOptions
+from specstudio.io.spectra.positions import stated_airmass
 from specstudio.io.spectra.readers import read_contents
 from specstudio.io.spectra.readers.memory import from_spectra
 
@@ -137,6 +138,17 @@ class SpectrumFile:
         """What is known about one spectrum, without reading it."""
         block, row = self._locate(row)
         return block.info(row)
+
+    @property
+    def site(self) -> Site | None:
+        return self._blocks[0].contents.info.site
+
+    @property
+    def airmass(self) -> float | None:
+        """As the header states it. That says nothing of spectra that have dates of their own."""
+        header = self._blocks[0].contents.header
+        is_dated = len(self) > 1 and self.labels is not None and "mjd" in self.labels
+        return stated_airmass(header) if header and not is_dated else None
 
     def card(self, keyword: str) -> str:
         """A FITS card of the flux's header or the primary one, as text. Empty if there is none."""

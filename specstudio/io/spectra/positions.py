@@ -9,8 +9,9 @@ import numpy as np
 
 from specstudio.engine.angles import DEGREES_PER_HOUR, sexagesimal_degrees
 from specstudio.engine.errors import InputError
-from specstudio.engine.spectra.barycentric import MJD_RANGE, MJD_ZERO, barycentric_correction
+from specstudio.engine.spectra.barycentric import MJD_RANGE, barycentric_correction
 from specstudio.engine.spectra.frame_check import EARTHS_SPEED
+from specstudio.engine.spectra.sky import altitude
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Site, SpectrumInfo
 from specstudio.io.header import Header
 from specstudio.io.quantities import angle_in_degrees, is_packed, unit_in_words, unpacked
@@ -61,6 +62,7 @@ _SITES = (
     ("LONGITUD", "LATITUDE", "ALTITUDE"),
     ("OBSERVATORY LONGITUDE", "OBSERVATORY LATITUDE", "OBSERVATORY ALTITUDE"),
 )
+_AIRMASSES = (("TEL AIRM START", "TEL AIRM END"), ("AMSTART", "AMEND"), ("AIRMASS",), ("SECZ",))
 _CORRECTIONS = [
     " BERV",
     "BERV",
@@ -203,10 +205,15 @@ def _hours_as_degrees(header: Header, *keywords: str) -> float | None:
 
 
 def _altitude(ra: float, dec: float, mjd: float, site: Site) -> float:
-    import erfa
+    return float(altitude(ra, dec, mjd, site.longitude, site.latitude))
 
-    hour_angle = erfa.era00(MJD_ZERO, mjd) + math.radians(site.longitude - ra)
-    return math.degrees(erfa.hd2ae(hour_angle, math.radians(dec), math.radians(site.latitude))[1])
+
+def stated_airmass(header: Header) -> float | None:
+    """The mean of the start and the end, where both are given. Under 1 or over 40 is a placeholder."""
+    for keywords in _AIRMASSES:
+        if stated := [it for key in header.among(keywords) if 1 <= (it := header.number(key) or 0) <= 40]:
+            return round(sum(stated) / len(stated), 4)
+    return None
 
 
 def _in_icrs(ra: float, dec: float, header: Header, ra_key: str) -> Position:

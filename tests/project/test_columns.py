@@ -1,0 +1,159 @@
+import shlex
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import specstudio
+from specstudio.cli.main import main
+from specstudio.engine.errors import InputError, InputNote
+from specstudio.engine.table import DataTable
+from specstudio.io.tables import TABLE_FORMATS, read_table
+from specstudio.project.catalogue import Selection, catalogue, save_subset, select, stellar_labels
+from specstudio.project.cepheids.labels import label_table
+from specstudio.project.column_export import columns_recipe, columns_to_export
+from specstudio.project.column_names import FIT, column_groups, column_title
+from specstudio.project.columns import all_columns, out_of_date, project_columns
+from specstudio.project.joining import Join, join_labels
+from specstudio.project.store import Project
+from tests.cepheid_files import measured, survey_files  # noqa: F401
+from tests.fitted_project import STARS, add_stars, fit, outdate_fits
+
+SOME = Selection(where="star != 'HD 1'")
+FLAGS = ["", "uncalibrated", "at_bound poor_fit", "poor_fit", "failed", ""]
+
+
+@pytest.fixture
+def project(tmp_path):
+    with Project.create(tmp_path / "p.specstudio") as project:
+        add_stars(project, tmp_path)
+        yield project
+
+
+def picked(project, where):
+    return np.flatnonzero(project_columns(project).passing(project, Selection(where=where))).tolist()
+
+
+def test_a_result_stands_beside_the_label_and_is_no_label(project):
+    before = catalogue(project)
+    fits, table = fit(project, SOME), all_columns(project)
+    assert np.array_equal(table["teff"], before["teff"]) and catalogue(project) is before
+    assert np.array_equal(table["e_fit_teff"], [np.nan, np.nan, *fits["e_teff"]], equal_nan=True)
+    assert table["fit_teff"][2:] == pytest.approx(STARS[2:, 0], abs=30) and table.units["fit_teff"] == "K"
+    assert picked(project, "fit_teff - teff > 100") == picked(project, "FIT_TEFF−Teff>100") == [4, 5]
+    assert stellar_labels(table) == ["teff", "logg", "feh"]
+    assert list(column_groups(table)) == ["Labels", "Fit", "Observation", "File"]
+    assert column_title(table, "e_fit_feh_sys") == "Systematic error of fitted [Fe/H]"
+    assert all_columns(project) is table
+
+
+def test_no_result_and_a_failure_do_not_pass_as_unflagged(project):
+    fit(project, SOME, FLAGS)
+    assert picked(project, "fit_flags == ok") == [2, 7]
+    assert picked(project, FIT.unflagged) == [2, 3, 7]
+    assert picked(project, "fit_flagged == yes") == [4, 5, 6]
+    assert picked(project, "fit_flags has poor_fit") == [4, 5]
+    assert picked(project, "fit_flags lacks at_bound and teff > 0") == [2, 3, 5, 7]
+
+
+def test_a_fit_of_a_whole_star_stands_with_each_spectrum_and_is_not_averaged_down(project):
+    fits = fit(project, SOME, group_by="star")
+    assert np.array_equal(all_columns(project)["fit_teff"][2:], np.repeat(fits["teff"], 2))
+    means = columns_to_export(project, SOME, "star").table
+    assert means["e_fit_teff"] == pytest.approx(fits["e_teff"]) and np.isnan(means["scatter_fit_teff"]).all()
+
+
+def test_a_result_that_is_out_of_date_is_left_out_with_its_reason(project):
+    fit(project)
+    outdate_fits(project)
+    export = columns_to_export(project, Selection())
+    assert "fit_teff" not in all_columns(project) and "fit_teff" not in export.table
+    assert "after a change to the settings" in export.remark == str(out_of_date(project)[0])
+    with pytest.raises(InputError, match=r"Out of date.*Fit panel"):
+        picked(project, "teff - fit_teff > 0")
+    with pytest.raises(InputError, match=r"no ratio_teff yet. The Thermometer panel"):
+        picked(project, "ratio_teff > 0")
+    project.undo()
+    assert "fit_teff" in all_columns(project) and not out_of_date(project)
+
+
+def test_a_subset_from_results_keeps_its_spectra_and_one_from_labels_follows_them(project):
+    fit(project)
+    odd = Selection(where="fit_teff - teff > 100")
+    with pytest.raises(InputError, match=r"fit_teff is a result.*name those spectra as a subset"):
+        select(project, odd)
+    save_subset(project, "odd", subset := project_columns(project).subset(project, odd))
+    assert subset.chosen_by == odd.where
+    fit(project, Selection("odd"))
+    assert not out_of_date(project) and picked(project, "fit_teff > 0") == [4, 5]
+    outdate_fits(project)
+    assert select(project, Selection("odd"))["star"].tolist() == ["HD 3", "HD 3"]
+    first = Selection(where="night == 2017-09-03")
+    assert project_columns(project).subset(project, first).ids is None and len(select(project, first)) == 4
+
+
+def test_an_exported_table_can_be_joined_again(project, tmp_path):
+    old = fit(project)["teff"]
+    columns_to_export(project, Selection()).write(path := tmp_path / "all.csv")
+    join_labels(project, path, read_table(path), Join("name"))
+    fit(project, SOME)
+    table = all_columns(project)
+    assert np.array_equal(table["known_fit_teff"], old) and np.isnan(table["fit_teff"][:2]).all()
+    assert stellar_labels(catalogue(project)) == ["teff", "logg", "feh"]
+    outdate_fits(project)
+    assert "fit_teff" not in all_columns(project) and "known_fit_teff" in all_columns(project)
+
+
+@pytest.mark.parametrize("count", [8, 5])
+def test_a_gaia_source_id_survives_every_format(project, tmp_path, count):
+    fit(project, SOME, FLAGS)
+    ids = 5853498713190525696 + np.arange(1, count + 1)
+    labels = DataTable({"name": catalogue(project)["name"][:count], "source_id": ids})
+    join_labels(project, "Gaia", labels, Join("name"))
+    assert picked(project, f"source_id == {ids[2]}") == [2]
+    for suffix, *_ in TABLE_FORMATS.values():
+        columns_to_export(project, Selection()).write(path := tmp_path / f"all{suffix}")
+        if suffix == ".tex":
+            assert all(str(it) in path.read_text() for it in ids)
+        else:
+            assert list(map(int, read_table(path)["source_id"][:count])) == ids.tolist()
+
+
+def test_the_copied_command_and_function_give_the_table(project, tmp_path, monkeypatch):
+    fits = fit(project, flags=[""] * 7 + ["poor_fit"])
+    recipe = columns_recipe(project, Selection(where=FIT.unflagged), "star")
+    monkeypatch.chdir(tmp_path)
+    assert CliRunner().invoke(main, shlex.split(recipe.as_command())[1:]).exit_code == 0
+    table = read_table(tmp_path / recipe.output)
+    assert table["n_spectra"].tolist() == [2, 2, 2, 1]
+    assert table["fit_teff"][0] == pytest.approx(fits["teff"][:2].mean())
+    assert specstudio.export_columns(project.path, mean_by="star")["fit_flagged"].tolist() == ["no"] * 3 + [
+        "yes"
+    ]
+    outdate_fits(project)
+    with pytest.warns(InputNote, match=r"Out of date"):
+        assert "fit_teff" not in specstudio.export_columns(project.path).colnames
+
+
+def test_velocities_and_phases_are_columns_until_a_date_changes(measured):  # noqa: F811
+    with Project.open(measured, snapshot=True) as project:
+        table, labels = all_columns(project), label_table(project)
+        rows = np.argsort(table["name"])[np.argsort(np.argsort(labels["name"]))]
+        for name, own in {
+            "velocity_rv": "rv",
+            "cepheid_phase": "phase",
+            "e_cepheid_shift": "e_phase_shift",
+        }.items():
+            assert np.array_equal(table[name][rows], labels[own], equal_nan=True)
+        join_labels(
+            project,
+            "dates",
+            DataTable({"name": table["name"][:1], "mjd": table["mjd"][:1] + 9}),
+            Join("name"),
+        )
+        table = all_columns(project)
+        assert (
+            np.flatnonzero(np.isnan(table["velocity_rv"])).tolist() == [0]
+            and table["velocity_flags"][0] == ""
+        )
+        assert [it.n_spectra for it in out_of_date(project)] == [1]
