@@ -14,7 +14,7 @@ STATED = ("site_longitude", "site_latitude", "stated_airmass")
 
 def stated_by(file: SpectrumFile) -> dict[str, float]:
     site = file.site
-    facts = (site and site.longitude, site and site.latitude, file.airmass)
+    facts = (site.longitude, site.latitude, file.airmass) if site else (None, None, file.airmass)
     return {name: fact for name, fact in zip(STATED, facts, strict=True) if fact is not None}
 
 

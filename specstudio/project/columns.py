@@ -5,6 +5,7 @@ No job reads it. Jobs read the catalogue, so a result cannot be trained on, or t
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,10 +29,10 @@ from specstudio.project.catalogue import (
 from specstudio.project.column_names import ResultKind, result_kind
 from specstudio.project.quantities import UnknownColumn, terms
 from specstudio.project.result_columns import HARMLESS, RESULT_SHELVES, LeftOut, found_results, yes_or_no
-from specstudio.project.store import Project
+from specstudio.project.store import Project, Shelf
 from specstudio.project.where import NO_FLAGS, comparisons, rows_where
 
-COLUMN_SHELVES = tuple(dict.fromkeys((*CATALOGUE_SHELVES, *RESULT_SHELVES)))
+COLUMN_SHELVES: tuple[Shelf[Any], ...] = tuple(dict.fromkeys((*CATALOGUE_SHELVES, *RESULT_SHELVES)))
 _NOT_RESULTS = ("id", "name", "file", "mjd")
 """A result's table repeats these from the catalogue."""
 

@@ -36,7 +36,7 @@ def means_by(table: DataTable, by: str, quantities: Sequence[str]) -> Means:
     by = terms(table, by)[0]
     named, group = ~is_missing(table[by]), np.full(len(table), -1)
     names, group[named] = np.unique(table[by][named], return_inverse=True)
-    columns, units = {by: names, COUNT: np.bincount(group[named], minlength=len(names))}, {}
+    columns, units = {by: names, COUNT: np.bincount(group[named], minlength=len(names))}, dict[str, str]()
     for quantity in (it for it in quantities if it != by):
         numbers = DataTable({quantity: values(table, quantity)}).numbers(quantity)
         groups = _Groups(np.where(np.isfinite(numbers), group, -1), len(names))

@@ -8,6 +8,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Column, Ints
 from specstudio.engine.cepheids.rephasing import ShiftFlag
+from specstudio.engine.errors import InputError
 from specstudio.engine.psm.results import FitFlag
 from specstudio.engine.ratios.flags import RatioFlag
 from specstudio.engine.spectra.correlation import VelocityFlag
@@ -21,7 +22,8 @@ from specstudio.project.cepheids.phasing import phasing
 from specstudio.project.cepheids.spectra import matches
 from specstudio.project.column_names import CEPHEID, FIT, RATIO, SYNTHESIS, VELOCITY, ResultKind
 from specstudio.project.psm.fitting import FIT_BATCH, FIT_SETUP, FitBatch
-from specstudio.project.psm.models import MODEL_ENTRIES, MODELS, ON_VIEW, ModelEntry
+from specstudio.project.psm.library import with_names
+from specstudio.project.psm.models import MODEL_ENTRIES, MODELS, ON_VIEW, get_model
 from specstudio.project.psm.visits import visits_in
 from specstudio.project.relations.searching import SEARCHES
 from specstudio.project.results import Staleness
@@ -30,7 +32,7 @@ from specstudio.project.synthesis.abundances import ABUNDANCES, Abundances
 from specstudio.project.thermometer.measuring import MEASURED, THERMOMETER_SHELVES, Measured
 from specstudio.project.velocities import VELOCITIES, velocities
 
-RESULT_SHELVES = tuple(
+RESULT_SHELVES: tuple[Shelf[Any], ...] = tuple(
     dict.fromkeys(
         (
             *THERMOMETER_SHELVES,
@@ -105,28 +107,39 @@ def fit_rows(project: Project, batch: FitBatch) -> DataTable:
         star[np.concatenate(groups)] = np.repeat(np.arange(len(groups)), list(map(len, groups)))
         fits = positions(np.append(star, -1)[positions(rows["id"], table["id"])], star)
         table = table.take(fits[fits >= 0]).with_columns({"id": rows["id"][fits >= 0]})
-    known = [entry.origin.ids for entry in _lineage(project, batch.setup.several) if entry.origin]
-    return _with_trained(project, table, np.concatenate(known)) if known else table
+    try:
+        seen = [_seen_by(project, name) for name in batch.setup.several]
+    except InputError:
+        return table
+    return _with_trained(project, table, np.any(seen, axis=0)) if seen else table
 
 
-def _lineage(project: Project, models: tuple[str, ...]) -> list[ModelEntry]:
-    """These models, and those that they are calibrations of."""
-    entries = [entry for name in models if (entry := project.get(MODEL_ENTRIES, name))]
-    return entries + [it for entry in entries if (it := project.get(MODEL_ENTRIES, entry.parent))]
+def _seen_by(project: Project, name: str) -> Bools:
+    """Of the catalogue. A model from a file knows its stars again only if they have its labels here."""
+    entry = project.get(MODEL_ENTRIES, name)
+    if entry and entry.origin and not entry.parent:
+        return _of_same_stars(project, entry.origin.ids)
+    model = get_model(project, name)
+    return model.was_trained_on(with_names(catalogue(project), model.labels))
 
 
 def ratio_rows(project: Project, measured: Measured) -> DataTable:
+    """Only the project's own relations know which stars trained them."""
     search = project.get(SEARCHES, measured.setup.relation_set)
     if search is None or "id" not in search.labels:
         return measured.table
-    return _with_trained(project, measured.table, search.labels["id"][search.searched])
+    return _with_trained(
+        project, measured.table, _of_same_stars(project, search.labels["id"][search.searched])
+    )
 
 
-def _with_trained(project: Project, table: DataTable, trained: Ints) -> DataTable:
-    """`trained` says whether the training saw any spectrum of the star."""
-    ids, star = catalogue(project)["id"], project.derived(_star_numbers, ENTRIES, LABELS)
-    seen = ids[np.isin(star, star[np.isin(ids, trained)])]
-    return table.with_columns({"trained": yes_or_no(np.isin(table["id"], seen))})
+def _with_trained(project: Project, table: DataTable, seen: Bools) -> DataTable:
+    return table.with_columns({"trained": yes_or_no(np.isin(table["id"], catalogue(project)["id"][seen]))})
+
+
+def _of_same_stars(project: Project, ids: Ints) -> Bools:
+    star = project.derived(_star_numbers, ENTRIES, LABELS)
+    return np.isin(star, star[np.isin(catalogue(project)["id"], ids)])
 
 
 def _star_numbers(project: Project) -> Ints:
@@ -138,7 +151,7 @@ def yes_or_no(answers: Bools) -> Column:
 
 
 def _abundance_row(project: Project, result: Abundances) -> DataTable:
-    row, units = {"id": result.star, "flags": result.flags}, {}
+    row, units = {"id": result.star, "flags": result.flags}, dict[str, str]()
     for own in map(result.table.row, range(len(result.table))):
         name = canonical_name(own["label"])
         cells = {name: own["value"], f"e_{name}": own["error"], f"upper_{name}": own["upper_limit"]}
