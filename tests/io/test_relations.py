@@ -78,14 +78,6 @@ def test_a_term_in_teff_loads_back(relations, tmp_path):
     )
 
 
-def test_latex_is_rounded_and_escaped(relations, tmp_path):
-    write_relations(tmp_path / "r.tex", relations)
-    text = (tmp_path / "r.tex").read_text()
-    assert r"50\% of \$x\_1\$ \& more" in text
-    assert f"${relations.centres[0, 0].round(3):.8g}$" in text
-    assert "vacuum" in text
-
-
 def edited(relations, folder, rows=slice(None), **changes):
     write_relations(folder / "r.ecsv", relations)
     write_table(

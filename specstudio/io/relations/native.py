@@ -19,9 +19,11 @@ from specstudio.engine.spectra.spectrum import Medium
 from specstudio.engine.table import DataTable, as_text
 from specstudio.io.relations.foreign import ColumnMapping, import_relations
 from specstudio.io.relations.joint import joint_columns, joint_from, joint_from_covariance, joint_meta
+from specstudio.io.relations.printed import printed_relations
 from specstudio.io.shipped import resource
 from specstudio.io.source import InputFile, reading
-from specstudio.io.tables import read_meta, write_table
+from specstudio.io.tables import read_meta, table_format, write_table
+from specstudio.io.tables.latex import write_latex
 from specstudio.io.tables.read import read_raw
 
 FORMAT = "specstudio flux-ratio relations"
@@ -61,7 +63,6 @@ _WINDOWS = {
     "width_2": "Full width of the denominator's window",
     "spacing": "Distance between the centres",
 }
-_PRINTED_DECIMALS = {"Angstrom": 3, "K": 1}
 
 
 def relation_table(relations: RelationSet) -> DataTable:
@@ -86,12 +87,12 @@ def write_relations(path: Path, relations: RelationSet) -> None:
     """The suffix picks the format. All but LaTeX, which is rounded for print, load back."""
     if not len(relations):
         raise InputError("There are no relations to export.")
-    if path.suffix.lower() == ".tex":
-        relations = replace(relations, joint=None)
-        table = _for_print(relation_table(relations))
+    table = relation_table(relations)
+    if table_format(path) == "LaTeX":
+        meta = relation_meta(replace(relations, joint=None))
+        write_latex(path, printed_relations(relations, table, path.stem), meta)
     else:
-        table = relation_table(relations)
-    write_table(path, table, relation_meta(relations), _descriptions(relations))
+        write_table(path, table, relation_meta(relations), _descriptions(relations))
 
 
 def relation_record(relations: RelationSet) -> dict[str, Any]:
@@ -142,17 +143,6 @@ def _descriptions(relations: RelationSet) -> dict[str, str]:
         **_COUNTS,
         **_TEXTS,
     }
-
-
-def _for_print(table: DataTable) -> DataTable:
-    unused = [name for name in ("reason", "note") if not any(table[name])]
-    unused += [name for name in ("predicts", "verdict") if len(set(table[name])) == 1]
-    unused += ["spacing", "width_2", "rho", "excursion", *_COUNTS]
-    rounded = {
-        name: table[name].round(_PRINTED_DECIMALS.get(table.units.get(name, ""), 4))
-        for name in (*_WINDOWS, *_NUMBERS)
-    }
-    return table.with_columns(rounded).without(*unused)
 
 
 def is_relation_table(path: Path) -> bool:

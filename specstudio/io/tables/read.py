@@ -4,10 +4,12 @@ import re
 from pathlib import Path
 from typing import Any
 
+from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
 from specstudio.io.fits import FitsFile
 from specstudio.io.source import InputFile, reading
 from specstudio.io.tables import declared
+from specstudio.io.tables.latex import FIRST_WORDS
 from specstudio.io.tables.names import column_spellings
 from specstudio.io.tables.raw import RawTable
 from specstudio.io.tables.spreadsheet import read_spreadsheet
@@ -50,6 +52,10 @@ def read_raw(source: InputFile) -> RawTable:
         return read_spreadsheet(source.whole())
     if b"<VOTABLE" in source.start:
         return declared.read_votable(source.whole())
+    if source.start.startswith(FIRST_WORDS.encode()):
+        raise InputError(
+            "It was rounded and typeset for print. Export the table as ECSV or FITS to read it back."
+        )
     if kind := _LEFT_TO_ASTROPY.get(source.path.suffix.lower()):
         return declared.read_astropy(declared.read_format(source.path.resolve(), kind))
     lines = text_lines(source.text())

@@ -16,7 +16,8 @@ from specstudio.engine.table import DataTable, is_text
 from specstudio.io.atomic import whole_file
 from specstudio.io.tables.cells import guard_formula
 from specstudio.io.tables.export import for_format, in_pieces, is_printable_ascii, notes_text
-from specstudio.io.tables.journals import write_latex, write_mrt
+from specstudio.io.tables.latex import printed_table, write_latex
+from specstudio.io.tables.mrt import write_mrt
 from specstudio.io.tables.raw import NOTES_NAME, quiet_astropy
 
 TABLE_FORMATS = {
@@ -53,9 +54,15 @@ def write_table(
     descriptions: Mapping[str, str] | None = None,
 ) -> None:
     """Write whole or not at all. `meta` is anything that JSON can hold, and `read_meta` returns it."""
-    writer = _WRITERS[table_format(Path(path))]
-    plain_meta = json.loads(json.dumps(dict(meta or {}), default=lambda value: value.tolist()))
-    with whole_file(Path(path)) as scratch, nullcontext() if writer is _write_csv else quiet_astropy():
+    path, plain_meta = (
+        Path(path),
+        json.loads(json.dumps(dict(meta or {}), default=lambda value: value.tolist())),
+    )
+    if (kind := table_format(path)) == "LaTeX":
+        write_latex(path, [printed_table(table, path.stem, plain_meta, descriptions or {})], plain_meta)
+        return
+    writer = _WRITERS[kind]
+    with whole_file(path) as scratch, nullcontext() if writer is _write_csv else quiet_astropy():
         writer(scratch, table, plain_meta, descriptions or {})
 
 
@@ -151,10 +158,10 @@ def _write_votable(
     document.to_xml(str(path))
 
 
-_WRITERS = dict(
-    zip(
-        TABLE_FORMATS,
-        (_write_ecsv, _write_csv, _write_fits, _write_votable, write_mrt, write_latex),
-        strict=True,
-    )
-)
+_WRITERS = {
+    "ECSV": _write_ecsv,
+    "CSV": _write_csv,
+    "FITS": _write_fits,
+    "VOTable": _write_votable,
+    "AAS machine-readable": write_mrt,
+}

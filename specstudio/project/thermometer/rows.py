@@ -14,6 +14,7 @@ from specstudio.engine.flags import flag_text
 from specstudio.engine.ratios.combine import chosen_combination
 from specstudio.engine.ratios.estimate import Estimator, Teff
 from specstudio.engine.ratios.measure import Thermometer, ThermometerSettings
+from specstudio.engine.ratios.number_text import titles
 from specstudio.engine.ratios.outsiders import is_wide
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.correlation import Template
@@ -52,9 +53,13 @@ class ThermometerWork:
         return Thermometer(self.relations, self.templates or shipped_templates(), self.settings, wide)
 
     @cached_property
+    def _labels(self) -> tuple[str, ...]:
+        return Estimator(self.relations, self.settings.combine).labels
+
+    @cached_property
     def _columns(self) -> dict[str, str]:
         """The names that hold a label or its errors, in order, with their units."""
-        relations, labels = self.relations, Estimator(self.relations, self.settings.combine).labels
+        relations, labels = self.relations, self._labels
         scaled = relations.joint is not None and bool(relations.joint.scale_errors.any())
         groups = [("{}", "e_{}"), ("e_{}_stat", "e_{}_sys", *["e_{}_scale"] * scaled)]
         columns = {
@@ -111,6 +116,7 @@ class ThermometerWork:
     def meta(self) -> dict[str, Any]:
         """What an exported table says of how it was made."""
         return {
+            "title": f"{titles(', '.join(self._labels))} from flux ratios",
             "method": FLUX_RATIOS,
             "combined_by": str(chosen_combination(self.relations, self.settings.combine)),
             "relations": describe_set(self.relations, self.settings.combine),

@@ -93,7 +93,7 @@ def describe_set(relations: RelationSet, method: Combination | None = None) -> s
             else f"{label_title(name)} {low:.1f} to {high:.1f}"
             for name, (low, high) in relations.label_ranges.items()
         )
-        sentences.append(f"For {', '.join(ranges)}.")
+        sentences.append(f"For {', '.join(ranges)}.".replace(" -", " −"))
     return " ".join([*sentences, describe_errors(relations, method)])
 
 

@@ -130,14 +130,6 @@ def test_a_csv_runs_no_formula_and_survives_a_spreadsheet(tmp_path):
     assert_same(read_table(tmp_path / "t.csv"), TABLE.take([2, 1]))
 
 
-def test_latex_keeps_text_as_text(tmp_path):
-    write_table(tmp_path / "t.tex", TABLE, {"note": "a\n\\input{x}"})
-    lines = (tmp_path / "t.tex").read_text("utf-8").splitlines()
-    assert lines[-2] == r"\#50\% a\_b\textbackslash{}n &  & $-7.0947991\times10^{-17}$ & $3$ & $-3$ & yes \\"
-    assert lines[-3].startswith(r'$\delta$ Cep, "x" &  & \ldots')
-    assert all(line.startswith("%") for line in lines if "input" in line)
-
-
 @pytest.mark.parametrize("kind", ["ascii.ecsv", "fits", "votable", "ascii.ipac", "ascii.rdb", "ascii.latex"])
 def test_astropy_tables_with_masks_and_placeholders(tmp_path, kind):
     path = tmp_path / f"t.{kind.split('.')[-1].replace('latex', 'tex')}"

@@ -1,9 +1,6 @@
-"""Tables for a paper, written by astropy: the AAS machine-readable layout, and LaTeX."""
+"""The machine-readable layout of the AAS journals, written by astropy."""
 
-import json
 import re
-import textwrap
-import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from specstudio.engine.arrays import Floats
-from specstudio.engine.table import DataTable, is_text
+from specstudio.engine.table import DataTable
 from specstudio.io.tables.declared import MRT_NOTE
 from specstudio.io.tables.export import for_format, in_pieces, is_printable_ascii, notes_text
 from specstudio.io.tables.raw import escape
@@ -20,25 +17,6 @@ _RULE = "-" * 80
 _MAX_DECIMALS = 10
 _LARGEST_FIXED, _LARGEST_FLOAT = 1e12, 1e300
 """In an F format, and in an E format: astropy overflows on a column's limits beyond that."""
-_LATEX_SIGNS = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{sign: f"${sign}$" for sign in "<>|"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "[": "{[}",
-    "*": "{*}",
-    "Å": r"\AA{}",
-    "−": "$-$",
-    "±": r"$\pm$",
-    "≤": r"$\leq$",
-    "≥": r"$\geq$",
-    "☉": r"$\odot$",
-    "λ": r"$\lambda$",
-    "ο": "o",
-    **{sign: f"$\\{unicodedata.name(sign).split()[-1].lower()}$" for sign in "αβγδεζηθικμνξπρστυφχψω"},
-    **{sign: f"$\\{unicodedata.name(sign).split()[-1].title()}$" for sign in "ΓΔΘΞΠΣΦΨΩ"},
-}
 
 
 def write_mrt(path: Path, table: DataTable, meta: dict[str, Any], descriptions: Mapping[str, str]) -> None:
@@ -86,36 +64,3 @@ def _exact_format(values: Floats) -> str:
             if np.array_equal(np.round(values, decimals), values):
                 return f".{decimals}f"
     return ".16e"
-
-
-def write_latex(path: Path, table: DataTable, meta: dict[str, Any], descriptions: Mapping[str, str]) -> None:
-    """A longtable, since a relation table runs over several pages."""
-    from astropy.io import ascii
-    from astropy.table import Table
-
-    cells = {_latex_cell(name): list(map(_latex_cell, table[name].tolist())) for name in table.columns}
-    layout = {
-        "tabletype": None,
-        "col_align": "".join("l" if is_text(values) else "r" for values in table.columns.values()),
-        "header_start": r"\hline\hline",
-        "units": {_latex_cell(name): _latex_cell(f"({unit})") for name, unit in table.units.items() if unit},
-        "header_end": [r"\hline", r"\endhead", r"\hline", r"\endfoot"],
-    }
-    writer = ascii.get_writer(ascii.Latex, latexdict=layout)
-    writer.header.header_start, writer.data.data_end = r"\begin{longtable}", r"\end{longtable}"
-    notes = [f"{key}: {json.dumps(value)}" for key, value in meta.items()]
-    notes += [f"{name}: {text}" for name, text in descriptions.items() if name in table]
-    lines = [f"% {textwrap.shorten(note, 2000)}" for note in ["Needs \\usepackage{longtable}.", *notes]]
-    path.write_text("\n".join([*lines, *writer.write(Table(cells)), ""]), encoding="utf-8", newline="\n")
-
-
-def _latex_cell(value: Any) -> str:
-    if isinstance(value, str):
-        printable = "".join(sign if sign.isprintable() else " " for sign in value)
-        return "".join(_LATEX_SIGNS.get(sign, sign) for sign in printable)
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if value != value:
-        return r"\ldots"
-    number = str(value) if isinstance(value, int) else f"{value:.8g}".replace("inf", r"\infty")
-    return "${}$".format(re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", number))
