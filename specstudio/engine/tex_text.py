@@ -38,8 +38,9 @@ def tex_text(text: str) -> str:
 def _sign(sign: str) -> str:
     if sign in _SIGNS or " " <= sign <= "}":
         return _SIGNS.get(sign, sign)
-    letter, *marks = unicodedata.normalize("NFKD", sign)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFKD", sign)
+    letter, mark = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and mark in _ACCENTS:
+        return f"\\{_ACCENTS[mark]}{{{letter}}}"
     plain = unicodedata.normalize("NFKC", sign)
     return "".join(map(_sign, plain)) if plain != sign else f"{{[}}{UNPRINTABLE}{ord(sign):04X}]"

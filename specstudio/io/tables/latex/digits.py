@@ -7,6 +7,8 @@ from specstudio.engine.arrays import Floats, Ints
 MISSING = r"\ldots"
 _ERROR_DIGITS, _PLAIN_DIGITS, _STEP_DIGITS = 2, 3, 2
 """Significant digits of an error, of a number without one, and of the usual step from row to row."""
+_SMALL_SHARE = 0.1
+"""No more of a column than this may round to zero."""
 _TYPED_DIGITS = 6
 """A column whose numbers all end within this many decimals was typed so, and is printed whole."""
 _MOST_DECIMALS, _LARGEST_FIXED, _FLOAT_DIGITS = 9, 1e12, 15
@@ -22,24 +24,26 @@ def _sizes(values: Floats) -> Floats:
     return np.abs(values[np.isfinite(values) & (values != 0)])
 
 
-def _middle(sizes: Floats) -> float:
-    return float(np.quantile(sizes, 0.5, method="lower"))
+def _quantile(sizes: Floats, share: float = 0.5) -> float:
+    return float(np.quantile(sizes, share, method="lower"))
 
 
 def decimals_by_errors(errors: Floats) -> Ints | None:
     """For each row: those that give the median error two digits, or its own two if that is far off."""
     if not len(sizes := _sizes(errors)):
         return None
-    usual = decimals_for(_middle(sizes), _ERROR_DIGITS)
+    usual = decimals_for(_quantile(sizes), _ERROR_DIGITS)
     own = decimals_for(
-        np.where(np.isfinite(errors) & (errors != 0), np.abs(errors), _middle(sizes)), _ERROR_DIGITS
+        np.where(np.isfinite(errors) & (errors != 0), np.abs(errors), _quantile(sizes)), _ERROR_DIGITS
     )
     return np.where(np.abs(own - usual) <= 1, usual, own)
 
 
 def decimals_of_term(term: Floats, of_total: Ints) -> Ints:
     """A part of an error gets one decimal more than the whole where it would usually round to nothing."""
-    return of_total + int(len(_sizes(term)) > 0 and _middle(_sizes(term * 10.0 ** of_total.clip(0, 30))) < 1)
+    return of_total + int(
+        len(_sizes(term)) > 0 and _quantile(_sizes(term * 10.0 ** of_total.clip(0, 30))) < 1
+    )
 
 
 def typed_decimals(values: Floats) -> int | None:
@@ -61,10 +65,10 @@ def plain_decimals(values: Floats) -> int:
         return 0
     steps = _sizes(np.diff(values[np.isfinite(values)] / 2))
     wanted = [
-        decimals_for(_middle(sizes), _PLAIN_DIGITS),
-        decimals_for(np.quantile(sizes, 0.1, method="lower"), 1),
+        decimals_for(_quantile(sizes), _PLAIN_DIGITS),
+        decimals_for(_quantile(sizes, _SMALL_SHARE), 1),
     ]
-    wanted += [decimals_for(2 * _middle(steps), _STEP_DIGITS)] if len(steps) else []
+    wanted += [decimals_for(2 * _quantile(steps), _STEP_DIGITS)] if len(steps) else []
     return int(max(wanted))
 
 
