@@ -8,6 +8,7 @@ from specstudio.engine.arrays import Ints
 from specstudio.engine.progress import Progress
 from specstudio.gui.widgets.view import View
 from specstudio.project.catalogue import catalogue
+from specstudio.project.joining import is_label_table
 from specstudio.project.loading import LoadReport, load_files
 
 _FEW_FILES = 6
@@ -26,6 +27,18 @@ class Dropped:
         view.messages.warning(
             "load", str(self.report) if failed else "", ("Show", view.workspace.readings_wanted.emit)
         )
+
+
+def sort_dropped(paths: Sequence[Path], progress: Progress) -> tuple[list[Path], list[Path]]:
+    """(Spectra, tables). A folder is judged by its first few files."""
+    from specstudio.project.cepheids.importing import table_files
+
+    tables = []
+    for number, path in enumerate(paths):
+        progress.report(number / len(paths))
+        if (files := table_files([path])) and all(map(is_label_table, files[:_FEW_FILES])):
+            tables.append(path)
+    return [path for path in paths if path not in tables], tables
 
 
 def load_dropped(

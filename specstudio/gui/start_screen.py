@@ -1,69 +1,88 @@
-"""The first screen: files, recent projects, work to recover, and the demos."""
+"""The first screen: the tasks, recent projects, work to recover, and the demos."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QLabel, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from specstudio.demo import DEMOS
 from specstudio.gui import dialogs
+from specstudio.gui.tasks import TASKS, Task
 from specstudio.gui.widgets.layout import STRETCH, Part, boxed, button, column, row
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.text import Text, heading, menu_text
 from specstudio.io.shipped import resource
 from specstudio.project.home import discard_unnamed, recent_projects, unnamed_projects
 
-_MOST_UNNAMED, _MOST_PROJECTS = 4, 8
+_MOST_UNNAMED, _MOST_PROJECTS = 3, 6
 """More would not fit a low screen. The File menu has all the recent ones."""
-_COLUMN_WIDTH, _TARGET_HEIGHT = 400, 80
-_TARGETS = {
-    "Thermometer": "Drop a spectrum here\nfor its Teff, log g and [Fe/H]",
-    "Synthesis": "Drop a spectrum here\nfor its abundances",
-}
+_CARD_HEIGHT, _COLUMN_WIDTH, _GREATEST_WIDTH = 84, 400, 1040
 
 
-class StartScreen(QWidget):
+def _enlarged(label: Text, factor: float) -> Text:
+    font = label.font()
+    font.setPointSizeF(font.pointSizeF() * factor)
+    label.setFont(font)
+    return label
+
+
+def _card(task: Task, begin: Callable[[], object]) -> QPushButton:
+    card = button("", begin)
+    card.setObjectName("target")
+    card.setAccessibleName(task.name)
+    card.setMinimumHeight(_CARD_HEIGHT)
+    labels = (
+        _enlarged(Text(task.name, bold=True, wrap=False), 1.25),
+        Text(task.promise, wrap=False),
+        Text(" → ".join(task.steps), quiet=True, wrap=False),
+    )
+    for label in labels:
+        label.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    card.setLayout(parts := column(STRETCH, *labels, STRETCH, spacing=3))
+    parts.setContentsMargins(14, 4, 8, 4)
+    card.setMinimumWidth(parts.minimumSize().width())
+    return card
+
+
+class StartScreen(QScrollArea):
     def __init__(
         self,
         openers: Mapping[str, Callable[[], object]],
         open_demo: Callable[[str], object],
         open_project: Callable[[Path], object],
-        ask_for_star: Callable[[str], object],
+        begin_task: Callable[[str], object],
     ) -> None:
-        """`openers` are the first buttons, by their texts. `ask_for_star` is given the name of a panel."""
-        super().__init__()
+        """`openers` are buttons, by their texts."""
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.messages, self._open_project = Messages(), open_project
-        icon, title = QLabel(), Text("specstudio", bold=True, wrap=False)
-        icon.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(QSize(64, 64)))
-        font = title.font()
-        font.setPointSizeF(font.pointSizeF() * 2.2)
-        title.setFont(font)
+        icon, title = QLabel(), _enlarged(Text("specstudio", bold=True, wrap=False), 2.2)
+        icon.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(QSize(56, 56)))
         motto = Text("Spectral models and flux-ratio thermometers for stars", quiet=True, wrap=False)
-        begin = boxed(
+        masthead = row(icon, column(STRETCH, title, motto, STRETCH, spacing=0), STRETCH, spacing=14)
+        self.targets = {name: _card(task, partial(begin_task, name)) for name, task in TASKS.items()}
+        """By the name of the task, which also takes what is dropped on them."""
+        tasks = column(heading("Click a task, or drop files on it"), *self.targets.values(), STRETCH, spacing=8)
+        self._projects, self._holder = QWidget(), QVBoxLayout()
+        others = boxed(
             column(
-                heading("Begin"),
-                *(_button(*opener, primary=not place) for place, opener in enumerate(openers.items())),
-                Text("Or drop files and folders on this window.", quiet=True),
+                heading("Open"),
+                row(*(_button(*opener) for opener in openers.items())),
                 heading("Try a demo"),
                 *(_button(text, partial(open_demo, name)) for name, text in DEMOS.items()),
+                self._holder,
                 STRETCH,
             )
         )
-        begin.setMinimumWidth(_COLUMN_WIDTH)
-        self._projects, self._holder = QWidget(), QVBoxLayout()
-        masthead = row(STRETCH, icon, column(STRETCH, title, motto, STRETCH, spacing=0), STRETCH, spacing=14)
-        body = row(STRETCH, begin, self._holder, STRETCH, spacing=48)
-        self.targets = {name: button(text, partial(ask_for_star, name)) for name, text in _TARGETS.items()}
-        """By the panel that takes what is dropped on them."""
-        for target in self.targets.values():
-            target.setObjectName("target")
-            target.setFixedSize(_COLUMN_WIDTH, _TARGET_HEIGHT)
-        targets = row(STRETCH, *self.targets.values(), STRETCH, spacing=48)
-        parts = masthead, body, targets
-        self.setLayout(column(self.messages, STRETCH, *parts, STRETCH, STRETCH, spacing=28, margin=6))
+        others.setFixedWidth(_COLUMN_WIDTH)
+        body = boxed(column(masthead, row((tasks, 1), others, spacing=40), spacing=14))
+        body.setMaximumWidth(_GREATEST_WIDTH)
+        centred = row(STRETCH, (body, 100), STRETCH)
+        self.setWidget(boxed(column(self.messages, STRETCH, centred, STRETCH, STRETCH, margin=6)))
 
     def list_projects(self, *, but: Path | None) -> None:
         """`but` is the open project, which needs no recovering."""
@@ -78,8 +97,7 @@ class StartScreen(QWidget):
             parts.append(Text("None yet. Every edit is stored as you make it.", quiet=True))
         self._projects.hide()
         self._projects.deleteLater()
-        self._projects = boxed(column(*parts, STRETCH))
-        self._projects.setFixedWidth(_COLUMN_WIDTH)
+        self._projects = boxed(column(*parts))
         self._holder.addWidget(self._projects)
 
     def _recovery_row(self, path: Path, but: Path | None) -> Part:
@@ -94,7 +112,7 @@ class StartScreen(QWidget):
             self.list_projects(but=but)
 
 
-def _button(text: str, action: Callable[[], object], tip: str = "", *, primary: bool = False) -> QPushButton:
-    widget = button(menu_text(text), action, tip, primary=primary)
+def _button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
+    widget = button(menu_text(text), action, tip)
     widget.setMinimumHeight(30)
     return widget

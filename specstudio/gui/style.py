@@ -18,15 +18,15 @@ QFrame[level="info"] {{ background: rgba(86, 180, 233, 50); }}
 QFrame[level="warning"] {{ background: rgba(230, 159, 0, 64); }}
 QFrame[level="error"] {{ background: rgba(213, 94, 0, 64); }}
 #rail {{ background: {rail}; border: none; outline: none; }}
-#rail::item {{ padding: 0 6px; border-left: 3px solid transparent; color: {ink}; }}
+#rail::item {{ padding: 0 0 0 6px; border-left: 3px solid transparent; color: {ink}; }}
 #rail::item:hover {{ background: rgba(128, 128, 128, 40); }}
 #rail::item:selected {{ background: rgba(86, 180, 233, 60); border-left-color: #0b86cc; }}
 #rail::item:selected:focus {{ background: rgba(86, 180, 233, 110); }}
 QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked {{
     width: 12px; height: 12px; border: 1px solid {grey}; background: {base};
 }}
-#target {{ border: 2px dashed {grey}; border-radius: 8px; background: {base}; }}
-#target:hover {{ border-color: #0b86cc; }}
+#target {{ border: 1px solid {grey}; border-radius: 8px; background: {base}; }}
+#target:hover {{ border: 2px solid #0b86cc; }}
 #notice {{ background: rgba(230, 159, 0, 110); border-radius: 3px; padding: 1px 8px; }}
 """
 

@@ -1,33 +1,36 @@
 """The one window: a rail of panels over one project."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QFileSystemWatcher, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMainWindow, QMenu, QStackedWidget
+from PySide6.QtCore import QFileSystemWatcher, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
 from specstudio.demo import DEMOS, create_demo
 from specstudio.engine.progress import Progress
-from specstudio.gui import dialogs
+from specstudio.gui import dialogs, remembered
 from specstudio.gui.help_window import HelpWindow
 from specstudio.gui.jobs import Job, JobRunner, explain
 from specstudio.gui.keyboard import FocusRing, pass_focus, turn_tab
 from specstudio.gui.menus import Menus, build_menus
 from specstudio.gui.panel import Panel
 from specstudio.gui.panels import PANELS, panel_module
+from specstudio.gui.rail import START, Rail
+from specstudio.gui.tasks import TASKS
+from specstudio.gui.widgets.splitter import SPLITTERS, Splitter
 from specstudio.gui.start_screen import StartScreen
 from specstudio.gui.status_bar import StatusBar
 from specstudio.gui.style import apply_style
 from specstudio.gui.widgets.layout import boxed, column, row
 from specstudio.gui.widgets.message_bar import MessageBar
 from specstudio.gui.widgets.message_tile import Message
-from specstudio.gui.widgets.messages import Messages
-from specstudio.gui.widgets.text import menu_text, tooltip
+from specstudio.gui.widgets.messages import Messages, Remedy
+from specstudio.gui.widgets.text import menu_text
 from specstudio.gui.workspace import Workspace
 from specstudio.io.shipped import resource
 from specstudio.project.guide import GUIDE
@@ -41,7 +44,8 @@ from specstudio.project.home import (
 from specstudio.project.store import PROJECT_SUFFIX, Project
 
 _PROJECT_FORMAT = {"specstudio project": (PROJECT_SUFFIX,)}
-_RAIL = {"Start": "Open files, a project or a demo.", **PANELS}
+_COLOURS = {"Colours follow the system": None, "Light colours": False, "Dark colours": True}
+_KEPT_COLOURS = {"light": False, "dark": True}
 
 
 def _read_project(path: Path) -> Project:
@@ -64,22 +68,18 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.jobs = JobRunner(self)
         self.panels: dict[str, Panel] = {}
+        self.task: str | None = None
+        """The one that the user is being led through."""
         self._dark: bool | None = None
-        self.rail = QListWidget()
-        self.rail.setObjectName("rail")
-        self.rail.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.rail.setFixedWidth(self.fontMetrics().horizontalAdvance(max(_RAIL, key=len)) + 28)
-        for name, question in _RAIL.items():
-            item = QListWidgetItem(name, self.rail)
-            item.setToolTip(tooltip(question))
-            item.setSizeHint(QSize(0, self.fontMetrics().height() + 22))
+        self.rail = Rail()
         self.rail.currentTextChanged.connect(self._raise_page)
-        begin = {"Open spectra…": self.ask_for_spectra, "Open a folder of spectra…": self.ask_for_folder}
+        self.rail.task_wanted.connect(self.begin_task, Qt.ConnectionType.QueuedConnection)
+        openers = {"Open spectra…": self.ask_for_spectra, "Open a folder…": self.ask_for_folder}
         self.start = StartScreen(
-            begin | {"Open a project…": self.ask_for_project},
+            openers | {"Open a project…": self.ask_for_project},
             self.open_demo,
             self.open_project,
-            self.ask_for_spectra,
+            self.begin_task,
         )
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start)
@@ -95,8 +95,9 @@ class MainWindow(QMainWindow):
         self.commands = build_menus(self.menuBar(), self._menus())
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
         self.setAcceptDrops(True)
-        self._dropped.connect(self.open_paths)
-        self.resize(1280, 720)
+        self._dropped.connect(self._take_drop)
+        remembered.restore_geometry(self)
+        self._offer_colours()
         self.focus_ring = FocusRing(self)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self._enter(new_unnamed_project())
@@ -123,7 +124,7 @@ class MainWindow(QMainWindow):
                 ("&Cancel the running job", "Esc", self.jobs.cancel_for_user),
             ],
             "&View": [
-                ("&Start", "Ctrl+0", partial(self.show_panel, "Start")),
+                ("&Start", "Ctrl+0", partial(self.show_panel, START)),
                 *((name, f"Ctrl+{i}", partial(self.show_panel, name)) for i, name in enumerate(PANELS, 1)),
                 None,
                 ("&Next tab", "Ctrl+Tab Ctrl+PgDown", partial(turn_tab, self, 1)),
@@ -132,9 +133,9 @@ class MainWindow(QMainWindow):
                 ("&Messages", "Ctrl+M", self.message_bar.show_list),
                 ("Project &log", "Ctrl+L", lambda: self.help.show_log(self.project)),
                 None,
-                ("Colours follow the system", "", partial(self.set_dark, None)),
-                ("Light colours", "", partial(self.set_dark, False)),
-                ("Dark colours", "", partial(self.set_dark, True)),
+                *((text, "", partial(self.set_dark, dark)) for text, dark in _COLOURS.items()),
+                None,
+                ("&Reset the dividers", "", self._reset_splitters),
             ],
             "&Help": [
                 ("This &panel", "F1", self._show_panel_help),
@@ -180,26 +181,50 @@ class MainWindow(QMainWindow):
         if name not in self.panels:
             self.panels[name] = getattr(import_module(panel_module(name)), f"{name}Panel")(self.workspace)
             self._pages.addWidget(self.panels[name])
+            self.panels[name].messages.changed.connect(self._mark_rail)
             self._give_hint(name)
         return self.panels[name]
 
     def show_panel(self, name: str) -> Any:
-        self.rail.setCurrentRow(list(_RAIL).index(name))
+        with QSignalBlocker(self.rail):
+            self.rail.setCurrentItem(self.rail.items[name])
         return self._raise_page(name)
 
     def _raise_page(self, name: str) -> Any:
         if name not in PANELS:
             self.start.list_projects(but=self.project.path)
-        self.message_bar.rest_on(Message("quiet", _RAIL[name]))
+        self.message_bar.rest_on(self._guidance(name))
         self._pages.setCurrentWidget(page := self.panel(name) if name in PANELS else self.start)
         return page
 
+    def begin_task(self, name: str) -> None:
+        self.task = name
+        self._mark_rail()
+        self.show_panel(TASKS[name].steps[0])
+
+    def _mark_rail(self) -> None:
+        """A job may fail in a panel that the user has left."""
+        failed = [
+            name
+            for name, panel in self.panels.items()
+            if not panel.isVisible() and any(it.level == "error" for it in panel.messages.shown.values())
+        ]
+        self.rail.mark(self.task, failed)
+
+    def _next_step(self, name: str, steps: Sequence[str]) -> list[Remedy]:
+        return [(f"Next: {it}", partial(self.show_panel, it)) for it in steps[steps.index(name) + 1 :][:1]]
+
+    def _guidance(self, name: str) -> Message:
+        if self.task is None or name not in (steps := TASKS[self.task].steps):
+            return Message("quiet", PANELS.get(name, ""))
+        place = f", step {steps.index(name) + 1} of {len(steps)}" if steps[1:] else ""
+        text = f"{self.task}{place}. {TASKS[self.task].advice[name]}"
+        return Message("quiet", text, dict(self._next_step(name, steps)))
+
     def _give_hint(self, name: str) -> None:
         if (guide := self.project.get(GUIDE)) and name in guide.hints:
-            tour = list(guide.hints)
-            following = tour[tour.index(name) + 1 :][:1]
-            steps = [(f"Next: {panel}", partial(self.show_panel, panel)) for panel in following]
-            self.panels[name].messages.info("hint", guide.hints[name], *steps)
+            onward = self._next_step(name, list(guide.hints))
+            self.panels[name].messages.info("hint", guide.hints[name], *onward)
 
     def show_error(self, error: BaseException) -> None:
         self.messages.error("error", explain(error))
@@ -207,9 +232,23 @@ class MainWindow(QMainWindow):
     def _tell_of_drop(self, job: Job, text: str) -> None:
         self.job_messages.info(job.title, text)
 
+    def _offer_colours(self) -> None:
+        self._dark, group = _KEPT_COLOURS.get(str(remembered.recall("colours"))), QActionGroup(self)
+        for text, dark in _COLOURS.items():
+            group.addAction(self.commands[text]).setCheckable(True)
+            self.commands[text].setChecked(dark is self._dark)
+        if self._dark is not None:
+            self._restyle()
+
     def set_dark(self, dark: bool | None) -> None:
         self._dark = dark
+        remembered.keep("colours", "system" if dark is None else "dark" if dark else "light")
         apply_style(dark)
+
+    def _reset_splitters(self) -> None:
+        remembered.forget(SPLITTERS)
+        for splitter in self.findChildren(Splitter):
+            splitter.reset()
 
     def _restyle(self) -> None:
         apply_style(self._dark)
@@ -222,9 +261,12 @@ class MainWindow(QMainWindow):
         self.workspace.readings_wanted.connect(lambda: self.show_panel("Data").show_readings())
         self.workspace.demo_wanted.connect(self.open_demo)
         self._show_project_state()
-        self.show_panel("Start")
+        self.task = None
+        self._mark_rail()
+        self.show_panel(START)
 
     def _leave(self, *, for_good: bool = False) -> None:
+        self.job_messages.clear(*self.job_messages.shown)
         self.jobs.stop_all(wait_for_all=for_good)
         self.workspace.blockSignals(True)
         close_project(self.project)
@@ -252,9 +294,9 @@ class MainWindow(QMainWindow):
             self.commands[verb].setText(f"&{verb}: {menu_text(description)}" if description else f"&{verb}")
             self.commands[verb].setEnabled(description is not None)
 
-    def _run(self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+    def _run(self, key: Hashable, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
         self.messages.clear("error")
-        self.jobs.start(self, Job(title, work, done, failed=lambda text: self.messages.error("error", text)))
+        self.jobs.start((self, key), Job(title, work, done, failed=lambda text: self.messages.error("error", text)))
 
     def _switch_to(self, title: str, make: Callable[[Progress], Project], files: Sequence[Path] = ()) -> None:
         def work(progress: Progress) -> Project:
@@ -273,7 +315,7 @@ class MainWindow(QMainWindow):
             adding = [partial(self.open_paths, files)] if files else []
             self._in_turns(partial(self.set_project, project), *showing, *adding)
 
-        self._run(title, work, done)
+        self._run("open", title, work, done)
 
     def _in_turns(self, step: Callable[[], object], *later: Callable[[], object]) -> None:
         """Each in its own turn of the event loop, since together they would stall the window."""
@@ -287,7 +329,7 @@ class MainWindow(QMainWindow):
     def open_project(self, path: Path, then_add: Sequence[Path] = ()) -> None:
         if path.resolve() != self.project.path:
             self._switch_to(f"Opening {path.name}", lambda _: _read_project(path), then_add)
-        elif self.current_name() == "Start":
+        elif self.current_name() == START:
             self.show_panel("Data")
 
     def open_demo(self, name: str) -> None:
@@ -302,9 +344,25 @@ class MainWindow(QMainWindow):
         else:
             self.ask_for_spectra()
 
-    def ask_for_spectra(self, onto: str = "Data") -> None:
+    def _take_drop(self, paths: Sequence[Path], task: str) -> None:
+        if task:
+            self.begin_task(task)
+        page = self.current_name() if self.current_name() in PANELS else "Data"
+        if not (task and TASKS[task].takes_tables):
+            self.open_paths(paths, page)
+            return
+        from specstudio.gui.dropping import sort_dropped
+
+        def done(kinds: tuple[list[Path], list[Path]]) -> None:
+            for files, onto in zip(kinds, (page, TASKS[task].home), strict=True):
+                if files:
+                    self.open_paths(files, onto)
+
+        self._run(tuple(paths), "Looking at the files", partial(sort_dropped, paths), done)
+
+    def ask_for_spectra(self) -> None:
         if paths := dialogs.ask_files(self, "Open spectra"):
-            self.open_paths(paths, onto)
+            self.open_paths(paths)
 
     def ask_for_folder(self) -> None:
         if folder := dialogs.ask_folder(self, "Open a folder of spectra"):
@@ -320,7 +378,7 @@ class MainWindow(QMainWindow):
         project = self.project
         stem = str(project.path) if project.path and not is_unnamed(project.path) else "project"
         if path := dialogs.ask_save_path(self, "Save the project as", stem, _PROJECT_FORMAT):
-            self._run(f"Saving {path.name}", lambda _: save_as(project, path), lambda _: self._remember())
+            self._run("save", f"Saving {path.name}", lambda _: save_as(project, path), lambda _: self._remember())
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         parts = self.rail, self.message_bar, self._pages, *self.status.controls
@@ -331,12 +389,17 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        under, page = self.childAt(event.position().toPoint()), self.current_name()
+        under = self.childAt(event.position().toPoint())
         aimed = (name for name, target in self.start.targets.items() if target is under)
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        self._dropped.emit(paths, next(aimed, page if page in PANELS else "Data"))
+        self._dropped.emit(paths, next(aimed, ""))
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        titles = ", ".join(f"“{job.title}”" for job in self.jobs.in_order() if job.is_users)
+        if titles and not dialogs.confirm(self, f"Quitting stops {titles}.", "Stop and quit"):
+            event.ignore()
+            return
+        remembered.keep("geometry", self.saveGeometry())
         self.hide()
         self._file_watcher.blockSignals(True)
         self._leave(for_good=True)

@@ -38,21 +38,27 @@ class Driver:
     def project(self):
         return self.window.project
 
-    def show(self):
-        self.window.resize(1280, 720)
+    def show(self, size=(1280, 720)):
+        """With None, at the size that the window chooses."""
+        if size:
+            self.window.resize(*size)
         self.window.show()
         self.window.activateWindow()
         self.qtbot.waitExposed(self.window)
         self.settle()
 
     def quit(self):
+        self._monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
         self.window.close()
         self.window.deleteLater()
 
-    def restart(self):
+    def restart(self, size=(1280, 720)):
         self.quit()
+        self.open(size)
+
+    def open(self, size=(1280, 720)):
         self.window = MainWindow()
-        self.show()
+        self.show(size)
 
     def settle(self, timeout=120):
         """Wait until no job is running and every redraw that follows is done."""
@@ -64,11 +70,14 @@ class Driver:
             if not calm:
                 self.qtbot.wait(5)
 
-    def panel(self, name):
+    def click_rail(self, text):
+        """The name of a panel or of a task."""
         rail = self.window.rail
-        item = rail.findItems(name, Qt.MatchFlag.MatchExactly)[0]
-        QTest.mouseClick(rail.viewport(), LEFT, pos=rail.visualItemRect(item).center())
+        QTest.mouseClick(rail.viewport(), LEFT, pos=rail.visualItemRect(rail.items[text]).center())
         self.settle()
+
+    def panel(self, name):
+        self.click_rail(name)
         return self.window.panel(name)
 
     def tab(self, title):

@@ -10,7 +10,7 @@ from specstudio.gui.widgets.empty import EmptyState
 from specstudio.project.catalogue import catalogue
 from specstudio.project.home import unnamed_projects
 from specstudio.project.store import Project
-from tests.small_spectra import labelled_stack, one_spectrum
+from tests.small_spectra import labelled_stack
 
 
 def recovery_buttons(app):
@@ -35,12 +35,6 @@ def test_a_project_that_cannot_be_opened_leaves_the_present_one_alone(app, tmp_p
         app.drop(tmp_path / "busy.specstudio")
     assert "open in another window" in app.window.messages.text("error")
     assert len(catalogue(app.project)) == 10
-
-
-@pytest.mark.parametrize("name", ["Thermometer", "Synthesis"])
-def test_a_spectrum_dropped_on_a_target_of_the_first_screen_goes_to_its_panel(app, tmp_path, name):
-    app.drop(one_spectrum(tmp_path / "star.fits"), onto=app.window.start.targets[name])
-    assert app.window.current_name() == name and len(catalogue(app.project)) == 1
 
 
 def test_the_log_lists_what_was_run_with_its_settings(app, tmp_path):

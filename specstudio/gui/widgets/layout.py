@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from specstudio.gui.widgets.splitter import Splitter
 from specstudio.gui.widgets.text import tooltip
 
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -65,12 +66,7 @@ def keeping_room(widget: Widget) -> Widget:
 
 def split(*parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
     """Widgets with their shares of the room, which the user can change."""
-    splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
-    splitter.setChildrenCollapsible(False)
-    for widget, _ in parts:
-        splitter.addWidget(widget)
-    splitter.setSizes([10_000 * share for _, share in parts])
-    return splitter
+    return Splitter(parts, vertical=vertical)
 
 
 def menu_button(text: str, menu: QMenu, tip: str = "") -> QPushButton:

@@ -102,7 +102,7 @@ class MessageBar(QWidget):
                 self.show_list()
 
     def rest_on(self, message: Message) -> None:
-        """What to show while there is no message."""
+        """What to show while there is no message. With a button, it stays for as long as there is room."""
         self._resting = [message]
         self._arrange()
 
@@ -121,7 +121,8 @@ class MessageBar(QWidget):
     def _arrange(self) -> None:
         room = self.width() - self.more.width() - 2 * _GAP
         widths: dict[Message, int] = {}
-        for message in self.messages or self._resting:
+        onward = [it for it in self._resting if it.remedies or not self.messages]
+        for message in (*self.messages, *onward):
             controls = self._tile(message).minimumSizeHint().width()
             words = self.fontMetrics().horizontalAdvance(message.text) // TILE_LINES
             room -= controls + min(words + 40, _LEAST_TEXT_WIDTH) + _GAP
