@@ -66,7 +66,9 @@ class StartScreen(QScrollArea):
         masthead = row(icon, column(STRETCH, title, motto, STRETCH, spacing=0), STRETCH, spacing=14)
         self.targets = {name: _card(task, partial(begin_task, name)) for name, task in TASKS.items()}
         """By the name of the task, which also takes what is dropped on them."""
-        tasks = column(heading("Click a task, or drop files on it"), *self.targets.values(), STRETCH, spacing=8)
+        tasks = column(
+            heading("Click a task, or drop files on it"), *self.targets.values(), STRETCH, spacing=8
+        )
         self._projects, self._holder = QWidget(), QVBoxLayout()
         others = boxed(
             column(

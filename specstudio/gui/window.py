@@ -21,15 +21,15 @@ from specstudio.gui.menus import Menus, build_menus
 from specstudio.gui.panel import Panel
 from specstudio.gui.panels import PANELS, panel_module
 from specstudio.gui.rail import START, Rail
-from specstudio.gui.tasks import TASKS
-from specstudio.gui.widgets.splitter import SPLITTERS, Splitter
 from specstudio.gui.start_screen import StartScreen
 from specstudio.gui.status_bar import StatusBar
 from specstudio.gui.style import apply_style
+from specstudio.gui.tasks import TASKS
 from specstudio.gui.widgets.layout import boxed, column, row
 from specstudio.gui.widgets.message_bar import MessageBar
 from specstudio.gui.widgets.message_tile import Message
 from specstudio.gui.widgets.messages import Messages, Remedy
+from specstudio.gui.widgets.splitter import SPLITTERS, Splitter
 from specstudio.gui.widgets.text import menu_text
 from specstudio.gui.workspace import Workspace
 from specstudio.io.shipped import resource
@@ -294,9 +294,13 @@ class MainWindow(QMainWindow):
             self.commands[verb].setText(f"&{verb}: {menu_text(description)}" if description else f"&{verb}")
             self.commands[verb].setEnabled(description is not None)
 
-    def _run(self, key: Hashable, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+    def _run(
+        self, key: Hashable, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]
+    ) -> None:
         self.messages.clear("error")
-        self.jobs.start((self, key), Job(title, work, done, failed=lambda text: self.messages.error("error", text)))
+        self.jobs.start(
+            (self, key), Job(title, work, done, failed=lambda text: self.messages.error("error", text))
+        )
 
     def _switch_to(self, title: str, make: Callable[[Progress], Project], files: Sequence[Path] = ()) -> None:
         def work(progress: Progress) -> Project:
@@ -378,7 +382,9 @@ class MainWindow(QMainWindow):
         project = self.project
         stem = str(project.path) if project.path and not is_unnamed(project.path) else "project"
         if path := dialogs.ask_save_path(self, "Save the project as", stem, _PROJECT_FORMAT):
-            self._run("save", f"Saving {path.name}", lambda _: save_as(project, path), lambda _: self._remember())
+            self._run(
+                "save", f"Saving {path.name}", lambda _: save_as(project, path), lambda _: self._remember()
+            )
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         parts = self.rail, self.message_bar, self._pages, *self.status.controls

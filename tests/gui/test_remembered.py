@@ -16,9 +16,10 @@ def is_on_screen(window):
 
 
 def test_size_and_maximised_state_come_back(app):
-    app.show((700, 500))
+    app.window.setGeometry(6, 100, 785, 500)
+    app.settle()
     app.restart(None)
-    assert app.window.size().toTuple() == (700, 500) and not app.window.isMaximized()
+    assert app.window.size().toTuple() == (785, 500) and not app.window.isMaximized()
     app.window.showMaximized()
     app.settle()
     app.restart(None)
@@ -80,5 +81,9 @@ def test_quitting_asks_before_it_stops_the_users_job(app, monkeypatch):
     monkeypatch.setattr(dialogs, "confirm", lambda _, loss, verb: asked.append(loss))
     app.panel("Data").run("export", "Writing report.pdf", lambda _: go_on.wait(10))
     app.keys("Ctrl+Q", wait=False)
-    assert asked == ["Quitting stops “Writing report.pdf”."] and app.window.isVisible() and app.window.jobs.running
+    assert (
+        asked == ["Quitting stops “Writing report.pdf”."]
+        and app.window.isVisible()
+        and app.window.jobs.running
+    )
     go_on.set()

@@ -4,7 +4,7 @@ from specstudio.engine.errors import InputError
 from specstudio.gui.panels import PANELS
 from specstudio.gui.tasks import TASKS
 from specstudio.project.catalogue import catalogue
-from specstudio.project.cepheids.records import STARS
+from specstudio.project.cepheids.stars import STARS
 from specstudio.project.home import new_unnamed_project, remember_project
 from tests.small_spectra import one_spectrum
 
@@ -24,13 +24,17 @@ def test_a_task_leads_through_its_panels_and_the_rail_numbers_them(app):
 
 def test_every_task_runs_down_the_rail_and_every_panel_has_a_task():
     for task in TASKS.values():
-        assert list(task.advice) == [name for name in PANELS if name in task.advice]
-    assert {name for task in TASKS.values() for name in task.advice} == set(PANELS)
+        assert task.steps == [name for name in PANELS if name in task.advice]
+    assert {name for task in TASKS.values() for name in task.steps} == set(PANELS)
 
 
 @pytest.mark.parametrize(
     ("task", "panel"),
-    [("Parameters for my spectra", "Thermometer"), ("Abundances", "Synthesis"), ("Calibrate a thermometer", "Data")],
+    [
+        ("Parameters for my spectra", "Thermometer"),
+        ("Abundances", "Synthesis"),
+        ("Calibrate a thermometer", "Data"),
+    ],
 )
 def test_a_spectrum_dropped_on_a_task_goes_to_its_first_panel(app, tmp_path, task, panel):
     app.drop(one_spectrum(tmp_path / "star.fits"), onto=app.window.start.targets[task])

@@ -121,7 +121,8 @@ class SettingsForm(QWidget, Generic[S]):
         field, palette = self.fields[name], QPalette()
         if problem:
             palette.setColor(QPalette.ColorRole.Base, Theme.current().colour(Colour.RED, 0.3))
-        field.setPalette(palette)
+        if problem or field.testAttribute(Qt.WidgetAttribute.WA_SetPalette):
+            field.setPalette(palette)
 
     def _show_advanced(self, shown: bool) -> None:
         self.more.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
@@ -165,7 +166,7 @@ class SettingsForm(QWidget, Generic[S]):
     def set_value(self, value: S) -> None:
         if value != self._value:
             self._value = value
-            for name in list(self.problems.shown):
+            for name in self.fields:
                 self._mark(name, "")
             self._show_values(*self.fields)
 

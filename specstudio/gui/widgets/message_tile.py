@@ -51,8 +51,9 @@ class MessageTile(QFrame):
             self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             self.label.setMinimumWidth(1)
         self.buttons = [button(menu_text(name), partial(self._apply, name)) for name in message.remedies]
-        parts = row(Text(SIGNS[message.level], wrap=False), (self.label, 1), *self.buttons, spacing=4)
-        parts.setContentsMargins(6, 4 * whole, 3, 4 * whole)
+        sign = [] if quiet else [Text(SIGNS[message.level], wrap=False)]
+        parts = row(*sign, (self.label, 1), *self.buttons, spacing=4)
+        parts.setContentsMargins(2 if quiet else 6, 4 * whole, 3, 4 * whole)
         if dismiss := message.dismiss:
             cross = QToolButton(autoRaise=True)
             cross.setText("×")
