@@ -204,8 +204,7 @@ def _rows_where(project: Project, condition: str) -> Bools:
         if result_kind(error.name) is None:
             raise
         raise ResultInCondition(
-            f"{error.name} is a result, which a job may change. Filter by it in the Data or Explore panel, "
-            "name those spectra as a subset, and choose that subset."
+            f"{error.name} is a result. Name a subset by it in Data or Explore, and choose that subset."
         ) from error
 
 

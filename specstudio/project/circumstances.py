@@ -29,7 +29,8 @@ def with_circumstances(rows: DataTable) -> DataTable:
 def _nights(rows: DataTable) -> Column:
     mjd, longitude = numbers_or_nan(rows, "mjd"), numbers_or_nan(rows, "site_longitude").copy()
     # A date with no time of day is taken as the evening's.
-    mjd, longitude[mjd % 1 == 0] = np.where(mjd % 1 == 0, mjd + 0.5, mjd), 0.0
+    longitude[mjd % 1 == 0] = 0.0
+    mjd = np.where(mjd % 1 == 0, mjd + 0.5, mjd)
     unplaced = np.flatnonzero(np.isnan(longitude) & np.isfinite(mjd))
     instrument = rows["instrument"][unplaced] if "instrument" in rows else np.zeros(len(unplaced))
     for name in np.unique(instrument):

@@ -16,6 +16,7 @@ from specstudio.io.tables import write_results
 from specstudio.project.catalogue import Selection, positions
 from specstudio.project.column_names import FILE_GROUP, column_groups, is_detail
 from specstudio.project.columns import project_columns
+from specstudio.project.guide import GUIDE
 from specstudio.project.means import means_by
 from specstudio.project.recipe import Recipe, changed_settings
 from specstudio.project.store import Project
@@ -51,7 +52,7 @@ def columns_to_export(
     columns = project_columns(project)
     table, keep = columns.table, columns.passing(project, selection)
     rows = np.flatnonzero(keep) if ids is None else positions(table["id"], ids)
-    if not len(rows := rows[(rows >= 0) & keep[rows]] if len(table) else rows[:0]):
+    if not len(rows := rows[np.append(keep, False)[rows]]):
         raise InputError("There are no spectra to export. Load some, or loosen the selection.")
     groups = column_groups(table)
     if mean_by:
@@ -66,7 +67,10 @@ def columns_to_export(
         names = dict.fromkeys(["name", *(name for names in groups.values() for name in names)])
         table = DataTable({name: table[name][rows] for name in names}, table.units)
     remark = " ".join(map(str, columns.left_out))
-    meta = {"software": f"specstudio {__version__}", **changed_settings(selection)}
+    title = f"Means by {mean_by} of labels and results" if mean_by else "Labels and results of the spectra"
+    guide = project.get(GUIDE)
+    meta = {"title": title, **({"warning": guide.notice} if guide else {})}
+    meta |= {"software": f"specstudio {__version__}", **changed_settings(selection)}
     return Export(table, meta | ({"left_out": remark} if remark else {}), remark)
 
 

@@ -62,6 +62,12 @@ def result_kind(name: str) -> ResultKind | None:
     return RESULT_KINDS.get(prefix) if rest else None
 
 
+def label_of(name: str) -> str:
+    """ "teff" for `teff`, `fit_teff` and their errors."""
+    name = name.removeprefix("e_")
+    return name.partition("_")[2] if result_kind(name) else name
+
+
 def results_in(table: DataTable) -> list[ResultKind]:
     return [kind for kind in RESULT_KINDS.values() if kind.column("flagged") in table]
 
@@ -102,7 +108,7 @@ def _in_sentence(table: DataTable, name: str) -> str:
 
 
 def column_unit(table: DataTable, name: str) -> str:
-    return table.units.get(name) or usual_unit(name.removeprefix("e_"))
+    return table.units.get(name) or usual_unit(label_of(name))
 
 
 def column_groups(table: DataTable) -> dict[str, list[str]]:

@@ -3,14 +3,11 @@
 No job reads it. Jobs read the catalogue, so a result cannot be trained on, or tell one star from another.
 """
 
-from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Column, Ints
-from specstudio.engine.errors import InputError
+from specstudio.engine.arrays import Column, Ints
 from specstudio.engine.label_text import KNOWN_PREFIX
 from specstudio.engine.stars import identify_stars
 from specstudio.engine.table import DataTable, as_text, with_gaps
@@ -18,57 +15,19 @@ from specstudio.project.catalogue import (
     CATALOGUE_SHELVES,
     ENTRIES,
     LABELS,
-    Selection,
-    Subset,
     described,
-    in_subset,
-    passing,
     positions,
-    subset_of,
 )
 from specstudio.project.column_names import ResultKind, result_kind
-from specstudio.project.quantities import UnknownColumn, terms
-from specstudio.project.result_columns import HARMLESS, RESULT_SHELVES, LeftOut, found_results, yes_or_no
+from specstudio.project.column_snapshot import Columns as Columns
+from specstudio.project.column_snapshot import LeftOut
+from specstudio.project.result_columns import HARMLESS, RESULT_SHELVES, found_results, yes_or_no
 from specstudio.project.store import Project, Shelf
-from specstudio.project.where import NO_FLAGS, comparisons, rows_where
+from specstudio.project.where import NO_FLAGS
 
 COLUMN_SHELVES: tuple[Shelf[Any], ...] = tuple(dict.fromkeys((*CATALOGUE_SHELVES, *RESULT_SHELVES)))
 _NOT_RESULTS = ("id", "name", "file", "mjd")
 """A result's table repeats these from the catalogue."""
-
-
-@dataclass(frozen=True, eq=False)
-class Columns:
-    """As they were at one moment. Its methods are quick enough for the window's own thread."""
-
-    table: DataTable
-    left_out: tuple[LeftOut, ...] = ()
-
-    def passing(self, project: Project, selection: Selection) -> Bools:
-        """The rows that a selection picks, whose condition may name results."""
-        try:
-            keep = rows_where(self.table, selection.where)
-        except UnknownColumn as error:
-            if (kind := result_kind(error.name)) is None or kind.column("flags") in self.table:
-                raise
-            reasons = [str(each) for each in self.left_out if each.kind is kind]
-            absent = f"There is no {error.name} yet. The {kind.panel} panel computes it."
-            raise InputError(reasons[0] if reasons else absent) from error
-        return keep & in_subset(project, selection.subset, self.table["id"])
-
-    def subset(self, project: Project, selection: Selection) -> Subset:
-        """What `save_subset` is to keep of a selection.
-
-        One that rests on a result holds its spectra as they are now. If it followed the result, a job on
-        those spectra would change the very choice that it was given.
-        """
-        keep = self.passing(project, selection)
-        named = [name for it in comparisons(selection.where) for name in terms(self.table, it.quantity)]
-        with suppress(InputError):
-            if not any(map(result_kind, named)) and np.array_equal(keep, passing(project, selection)):
-                return subset_of(project, selection)
-        within = f", among {selection.subset}" if selection.subset else ""
-        return Subset(ids=self.table["id"][keep], chosen_by=selection.where + within)
 
 
 def project_columns(project: Project) -> Columns:

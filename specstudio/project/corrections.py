@@ -21,6 +21,7 @@ from specstudio.project.notices import Notice, Told, by_topic, notices_of
 from specstudio.project.origins import Origin
 from specstudio.project.sources import FAILURES, SOURCES, RawFile, locate
 from specstudio.project.store import Project
+from specstudio.project.viewing import signal_range
 
 _POSITION = ("ra", "dec")
 _RESOLUTION = ("resolving_power", "fwhm")
@@ -68,6 +69,7 @@ class Preview:
     spectrum: Spectrum | None = None
     problem: str = ""
     unused: tuple[str, ...] = ()
+    flux_range: tuple[float, float] | None = None
 
 
 def file_statuses(project: Project) -> list[FileStatus]:
@@ -117,7 +119,8 @@ def preview(project: Project, file: FileStatus, options: ReadOptions) -> Preview
         opened = open_spectra(path, options)
         notes = dict.fromkeys([*(it.text for it in notices_of(opened, options)), *opened.assumptions])
         facts = {label: text for label, text in describe_file(opened).items() if label != "Not used"}
-        return Preview(opened.columns, facts, tuple(notes), opened[0], unused=opened.unused)
+        first = opened[0]
+        return Preview(opened.columns, facts, tuple(notes), first, "", opened.unused, signal_range(first))
     except UnreadableFile as error:
         return Preview(column_choices(path), {}, problem=error.reason)
 

@@ -21,6 +21,7 @@ class Examined:
     origin: Origin
     options: ReadOptions
     digest: str
+    companions: tuple[str, ...]
     reading: int
     format: str
     assumptions: tuple[str, ...]
@@ -37,11 +38,13 @@ def examine(wanted: tuple[Origin, ReadOptions], *, lasting: bool) -> Examined:
     file, digest = open_origin(origin, options), checksum(origin)
     coarsest = int(np.argmin(np.nan_to_num(file.summary["resolving_power"], nan=np.inf)))
     rows = file_rows(file, options, "")
+    others = tuple(map(checksum, companions(origin, options)))
     return Examined(
         origin,
         options,
         digest,
-        first_id(fingerprint(digest, options, *map(checksum, companions(origin, options)))),
+        others,
+        first_id(fingerprint(digest, options, *others)),
         file.format,
         file.assumptions,
         file.info(coarsest).resolution,

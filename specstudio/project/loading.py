@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +26,6 @@ from specstudio.project.notices import (
     by_topic,
     notices_of_refusal,
     passed_over,
-    sentence,
 )
 from specstudio.project.origins import Origin, counted, distinct_names, open_origin
 from specstudio.project.sources import (
@@ -42,7 +43,7 @@ from specstudio.project.threads import attempt
 
 # Each change here rewrites the list of spectra, so two at once would lose one of them.
 _ONE_AT_A_TIME = threading.Lock()
-_MOST_REMARKS = 3
+_MOST_REMARKS = 6
 
 
 @dataclass(frozen=True)
@@ -63,22 +64,31 @@ class LoadReport:
         return bool(self.failed or self.n_gone or self.told or self.skipped)
 
     def __str__(self) -> str:
-        sentences = [f"Loaded {self.n_spectra:,} spectra."]
+        """The gist, and then a line for each remark, under the files that it is about."""
+        lines = (
+            [f"Could not read {_files([*self.failed])}. {next(iter(self.failed.values()))}"]
+            if self.failed
+            else []
+        )
         if self.n_gone:
-            sentences.append(
-                f"{self.n_gone:,} earlier ones were not found again, and are gone with their labels."
+            lines.append(
+                f"{self.n_gone:,} earlier spectra were not found again, and are gone with their labels."
             )
         if self.repeated:
-            sentences.append(f"Passed over {_files(self.repeated)}, already loaded.")
-        if self.failed:
-            sentences.append(f"Could not read {_files([*self.failed])}. {next(iter(self.failed.values()))}")
-        sentences.append(passed_over([path.name for path in self.skipped]))
-        remarks = [sentence(notice, names) for notice, names in self.told.items() if not notice.is_doubt]
-        if len(remarks) > _MOST_REMARKS:
-            remarks[_MOST_REMARKS:] = [f"There are {len(remarks) - _MOST_REMARKS:,} more remarks."]
+            lines.append(f"Passed over {_files(self.repeated)}, already loaded.")
+        lines.append(passed_over([path.name for path in self.skipped]))
         if any(notice.is_doubt for notice in self.told):
-            remarks.append("The Data panel has a question about how to read some of them.")
-        return " ".join(filter(None, [*sentences, *remarks]))
+            lines.append("The Data panel has a question about how to read some of them.")
+        remarks = [
+            (counted(names), notice.text) for notice, names in self.told.items() if not notice.is_doubt
+        ]
+        for files, own in groupby(remarks[:_MOST_REMARKS], itemgetter(0)):
+            texts = [text for _, text in own]
+            heading = f"{len(texts)} remarks on {files}:" if texts[1:] else f"{files}:"
+            lines.append(("\n• " if texts[1:] else " ").join([heading, *texts]))
+        if len(remarks) > _MOST_REMARKS:
+            lines.append(f"There are {len(remarks) - _MOST_REMARKS:,} more remarks.")
+        return " ".join([f"Loaded {self.n_spectra:,} spectra.", "\n".join(filter(None, lines))]).strip()
 
 
 def _files(origins: Sequence[Origin]) -> str:
@@ -101,7 +111,15 @@ def _placed(project: Project, file: Examined, key: str | None) -> _Read:
     ids, earlier, roster = _identify(project, key, file)
     location = location_of(project, file.origin, digest)
     source = RawFile(
-        location, digest, file.options, file.format, file.assumptions, file.coarsest, roster, file.notices
+        location,
+        digest,
+        file.options,
+        file.format,
+        file.assumptions,
+        file.coarsest,
+        roster,
+        file.notices,
+        file.companions,
     )
     own = {"id": ids, "source": np.full(count, key), "reading": np.full(count, file.reading)}
     return _Read(key, source, DataTable(own | file.rows.columns, file.rows.units), ~np.isin(ids, earlier))

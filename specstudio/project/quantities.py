@@ -10,7 +10,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.psm.labels import numbers_or_nan
 from specstudio.engine.table import DataTable
 from specstudio.io.tables import find_column
-from specstudio.project.column_names import BOOKKEEPING, column_title, column_unit
+from specstudio.project.column_names import BOOKKEEPING, column_title, column_unit, label_of
 
 _QUOTED = re.compile(r'"([^"]+)" *- *"([^"]+)"')
 _MOST_LISTED = 24
@@ -64,7 +64,8 @@ def values(table: DataTable, quantity: str) -> Column:
     if not second:
         return table[first]
     units = [column_unit(table, name) for name in (first, *second)]
-    if all(units) and units[0] != units[1]:
+    # Readers bring the usual labels to one unit, however a table spells it: dex, or log(cm/s2).
+    if all(units) and units[0] != units[1] and label_of(first) != label_of(second[0]):
         raise InputError(
             f"{second[0]} is in {units[1]} and {first} in {units[0]}, so they have no difference."
         )

@@ -21,6 +21,7 @@ from specstudio.project.cepheids.labels import CEPHEID_SHELVES
 from specstudio.project.cepheids.phasing import phasing
 from specstudio.project.cepheids.spectra import matches
 from specstudio.project.column_names import CEPHEID, FIT, RATIO, SYNTHESIS, VELOCITY, ResultKind
+from specstudio.project.column_snapshot import LeftOut
 from specstudio.project.psm.fitting import FIT_BATCH, FIT_SETUP, FitBatch
 from specstudio.project.psm.library import with_names
 from specstudio.project.psm.models import MODEL_ENTRIES, MODELS, ON_VIEW, get_model
@@ -52,21 +53,6 @@ HARMLESS = frozenset(
 )
 _CEPHEID_NAMES = {"phase_shift": "shift", "e_phase_shift": "e_shift"}
 _CEPHEID_COLUMNS = ("phase", *_CEPHEID_NAMES, "season", "rv_offset", "teff_change", "flags")
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    """A result, or a part of one, that is out of date."""
-
-    kind: ResultKind
-    staleness: Staleness
-    n_spectra: int
-
-    def __str__(self) -> str:
-        return (
-            f"Left out: {self.kind.group.lower()} of {self.n_spectra:,} spectra. {self.staleness} "
-            f"Compute them again in the {self.kind.panel} panel."
-        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,6 +51,8 @@ class RawFile:
     roster: DataTable | None = None
     """Which spectrum has which id: see `identity`. Without it, ids count up from `first_id` of the key."""
     notices: tuple[Notice, ...] = ()
+    companions: tuple[str, ...] = ()
+    """The checksums of the files that it was read with: that of its wavelengths."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,12 @@ def _checksum_at(path: Path, stamp: tuple[int, int]) -> str:
     return checksum(path)
 
 
+def _changed_companions(path: Path, source: RawFile) -> list[Path]:
+    """One that is missing is left to the reader, which says so."""
+    pairs = zip(companions(path, source.options), source.companions, strict=False)
+    return [it for it, then in pairs if it.is_file() and _checksum_at(it, file_stamp(it)) != then]
+
+
 def locate(project: Project, source: RawFile) -> tuple[Path, Whereabouts]:
     places = [Path(source.location.absolute)]
     if project.path is not None:
@@ -103,7 +111,7 @@ def locate(project: Project, source: RawFile) -> tuple[Path, Whereabouts]:
     for path in present:
         stamp = file_stamp(path)
         if stamp == source.location.stamp or _checksum_at(path, stamp) == source.checksum:
-            return path, Whereabouts.FOUND
+            return path, Whereabouts.CHANGED if _changed_companions(path, source) else Whereabouts.FOUND
     return (present[0], Whereabouts.CHANGED) if present else (places[-1], Whereabouts.MISSING)
 
 
@@ -125,7 +133,8 @@ def origin_of(project: Project, key: str) -> tuple[Origin, ReadOptions]:
     if state is Whereabouts.MISSING:
         raise InputError(f"{path.name} is no longer in {path.parent}. Relink it in the Data panel.")
     if state is Whereabouts.CHANGED:
-        raise InputError(f"{path.name} has changed since it was loaded. Reload it in the Data panel.")
+        changed = [*_changed_companions(path, source), path][0]
+        raise InputError(f"{changed.name} has changed since it was loaded. Reload it in the Data panel.")
     return path, source.options
 
 

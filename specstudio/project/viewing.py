@@ -8,14 +8,14 @@ from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.spectra.spectrum import Spectrum
-from specstudio.engine.table import DataTable, is_missing
-from specstudio.project.catalogue import BOOKKEEPING, FILE_FACTS
+from specstudio.engine.table import DataTable
 from specstudio.project.preparation import PREPARED, PREPARED_INDEX, stored_rows
 from specstudio.project.sources import map_spectra
 from specstudio.project.store import Project
 
 MOST_CURVES = 500
 MOST_SAMPLES = 70_000_000
+_STRETCHES, _FEWEST_IN_A_STRETCH = 100, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,20 +57,21 @@ def overview(project: Project, rows: DataTable, *, prepared: bool, progress: Pro
     return Overview(rows, spectra, f"{len(rows):,} of {wanted:,}" if len(rows) < wanted else f"{wanted:,}")
 
 
-def for_reading(table: DataTable) -> DataTable:
-    """The name, then the labels, then what the file says. Columns that hold nothing are left out."""
-    names = [
-        name for name, column in table.without(*BOOKKEEPING).columns.items() if not is_missing(column).all()
-    ]
-    names.sort(key=lambda name: (name != "name", name in FILE_FACTS))
-    return DataTable({name: table[name] for name in names}, table.units)
+def signal_range(spectrum: Spectrum) -> tuple[float, float] | None:
+    """The fluxes that show the star, whatever the noise does at the ends of its range or of its orders.
 
-
-def named_like(table: DataTable, text: str) -> DataTable:
-    if not text.strip():
-        return table
-    wanted = text.strip().lower()
-    return table.take(np.array([wanted in name.lower() for name in table["name"].tolist()], dtype=bool))
+    From the medians of stretches of it: down to zero, and up to the highest and the usual scatter above one.
+    """
+    flux = spectrum.flux[np.isfinite(spectrum.flux)]
+    if (size := len(flux) // _STRETCHES) < _FEWEST_IN_A_STRETCH:
+        return None
+    level, top = np.percentile(flux[: size * _STRETCHES].reshape(_STRETCHES, size), [50, 98], axis=1)
+    scatter = 2 * float(np.median(top - level))
+    low, high = (
+        max(flux.min(), min(0, level.min(), np.median(level) - scatter)),
+        min(flux.max(), level.max() + scatter),
+    )
+    return (float(low - 0.04 * (high - low)), float(high + 0.08 * (high - low))) if high > low else None
 
 
 def gaps(spectrum: Spectrum) -> Floats:

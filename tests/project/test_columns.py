@@ -80,7 +80,7 @@ def test_a_result_that_is_out_of_date_is_left_out_with_its_reason(project):
 def test_a_subset_from_results_keeps_its_spectra_and_one_from_labels_follows_them(project):
     fit(project)
     odd = Selection(where="fit_teff - teff > 100")
-    with pytest.raises(InputError, match=r"fit_teff is a result.*name those spectra as a subset"):
+    with pytest.raises(InputError, match=r"fit_teff is a result.*Name a subset by it"):
         select(project, odd)
     save_subset(project, "odd", subset := project_columns(project).subset(project, odd))
     assert subset.chosen_by == odd.where

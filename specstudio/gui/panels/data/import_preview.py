@@ -193,6 +193,7 @@ class ImportPreview(Tab[DataTable]):
             lambda _: (files := file_statuses(project), status_table(files)),
             done,
             optional=False,
+            over=[self.table],
         )
 
     def show_doubtful(self, doubt: Doubt) -> None:
@@ -260,6 +261,7 @@ class ImportPreview(Tab[DataTable]):
                 lambda _: preview(project, file, options),
                 self._show,
                 optional=False,
+                over=[self.plot],
             )
 
     def _show(self, found: Preview) -> None:
@@ -269,9 +271,8 @@ class ImportPreview(Tab[DataTable]):
         if found.spectrum is None:
             self.plot.say("No spectrum to show." if self._current else "No file is selected.")
         else:
-            self.plot.draw(
-                {"flux": Curve(found.spectrum.wave, found.spectrum.flux, width=1, ignore_spikes=True)}
-            )
+            curve = Curve(found.spectrum.wave, found.spectrum.flux, width=1, ignore_spikes=True)
+            self.plot.draw({"flux": curve}, y_range=found.flux_range)
 
     def _reset(self) -> None:
         self.corrections.set_value(ReadOptions())

@@ -104,7 +104,14 @@ class JoinView(Tab[Proposal]):
             )
 
         self.summary.setText(self.state.path.name)
-        self.run("join", "Matching rows", lambda _: match_rows(spectra, table, join), done)
+        self.run(
+            "match",
+            "Matching rows",
+            lambda _: match_rows(spectra, table, join),
+            done,
+            optional=False,
+            over=[self.lists],
+        )
 
     def _show_lists(self, *tables: DataTable) -> None:
         for index, (view, table) in enumerate(zip(self._views, tables, strict=True)):

@@ -43,4 +43,6 @@ def check_files(view: View) -> None:
             text = f"{_counted(changed)} changed since loading. Reload, or relink to a copy of the original."
             messages.warning("changed", text, ("Reload", reload), ("Relink…", ask_to_relink))
 
-    view.run("check", "Checking the raw files", lambda progress: lost_files(project, progress), done)
+    view.run(
+        "check", "Checking the raw files", lambda progress: lost_files(project, progress), done, asked=False
+    )

@@ -35,7 +35,7 @@ class OwnLabelView(Tab[Offer]):
             Text("Put each label in braces: {logg/10} reads 45 as 4.5. A * stands for anything.", quiet=True),
             heading("From header cards"),
             self.cards,
-            Text("Click a card of the first file to add it. feh=M_H gives it another name.", quiet=True),
+            Text("Click a card to add it. feh=M_H gives it another name.", quiet=True),
             self.find_card,
             (self.card_list, 1),
             spacing=4,
@@ -72,10 +72,12 @@ class OwnLabelView(Tab[Offer]):
             self.remarks.setVisible(bool(table.remarks))
 
         self.run(
-            "own labels",
+            "found labels",
             "Looking for labels",
             lambda progress: found_labels(project, pattern, cards, progress),
             done,
+            optional=False,
+            over=[self.table],
         )
 
     def _take(self) -> None:

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QLineEdit, QWidget
+import numpy as np
+from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.errors import InputError
+from specstudio.engine.progress import Progress
 from specstudio.engine.table import DataTable
 from specstudio.gui import dialogs
 from specstudio.gui.dropping import Dropped, load_dropped
@@ -22,24 +22,24 @@ from specstudio.gui.panels.data.lost_files import check_files
 from specstudio.gui.panels.data.own_label_view import OwnLabelView
 from specstudio.gui.panels.data.questions import ask_questions
 from specstudio.gui.panels.data.sidebar import LabelLayers, PreparationControls, SubsetControls
+from specstudio.gui.panels.data.spectra_table import SpectraTable
 from specstudio.gui.panels.data.spectrum_view import SpectrumView
 from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.widgets.empty import EmptyState
-from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, settings_column, split
+from specstudio.gui.widgets.layout import boxed, button, row, settings_column, split
 from specstudio.gui.widgets.messages import Remedy
 from specstudio.gui.widgets.selection_box import SelectionBox
-from specstudio.gui.widgets.table_view import TableView
-from specstudio.gui.widgets.text import Text, heading
+from specstudio.gui.widgets.text import heading
 from specstudio.gui.workspace import Workspace
 from specstudio.io.spectra import Doubt
-from specstudio.io.tables import TABLE_FORMATS, write_table
-from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue, select
+from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue, described, entries
+from specstudio.project.column_snapshot import Columns
 from specstudio.project.joining import is_label_table, read_labels
-from specstudio.project.loading import LoadReport, remove_spectra
+from specstudio.project.listing import Listing, listing_of, preparation_state
+from specstudio.project.loading import LoadReport
 from specstudio.project.preparation import PREPARATION_SHELVES
 from specstudio.project.sources import FAILURES, SOURCES
 from specstudio.project.taking_labels import offer_labels
-from specstudio.project.viewing import for_reading, named_like
 
 
 class DataPanel(Panel):
@@ -68,15 +68,20 @@ class DataPanel(Panel):
                 "How files are read": self.import_preview,
             }
         )
+        self.spectra = SpectraTable(self.context)
+        self.spectra.changed.connect(self._show_rows)
+        self.table, self.find_name = self.spectra.table, self.spectra.find_name
         self._working = boxed(
-            row(self._make_sidebar(), (split((self.tabs, 3), (self._make_table(), 2), vertical=True), 1))
+            row(self._make_sidebar(), (split((self.tabs, 3), (self.spectra, 2), vertical=True), 1))
         )
         self.tabs.currentChanged.connect(self._show_tab)
+        workspace.edited.connect(self._follow_results)
+        self.shown.connect(self._follow_results)
         self.show_page(self._working)
         self.show_page(self.empty)
 
     def _make_sidebar(self) -> QWidget:
-        self.filter = SelectionBox(self.workspace)
+        self.filter = SelectionBox(self.workspace, results=True)
         self.filter.changed.connect(self._show_rows)
         self.add_labels = button(
             "Label table…", self._ask_for_labels, "Join labels from CSV, FITS, VOTable and more."
@@ -97,67 +102,53 @@ class DataPanel(Panel):
             self.preparation,
         )
 
-    def _make_table(self) -> QWidget:
-        self.table = TableView(self.workspace.selection)
-        self.find_name = QLineEdit(placeholderText="Find a name", clearButtonEnabled=True)
-        self.find_name.textChanged.connect(self._show_rows)
-        self.selected_count = Text(quiet=True, wrap=False)
-        self.workspace.selection.changed.connect(self._count_selected)
-        self.remove = button(
-            "Remove selected", self._remove, "From the project only; files are not touched (Delete)."
-        )
-        QShortcut(
-            QKeySequence.StandardKey.Delete,
-            self.table,
-            self.remove.click,
-            context=Qt.ShortcutContext.WidgetShortcut,
-        )
-        self.select_all = button(
-            "Select all", self.table.selectAll, "Overplot every spectrum shown (Ctrl+A)."
-        )
-        self.export_table = button("Export…", self._export)
-        self._count_selected()
-        controls = row(
-            self.find_name, self.selected_count, STRETCH, self.select_all, self.remove, self.export_table
-        )
-        self._table_box = boxed(column(controls, (self.table, 1), spacing=4))
-        return self._table_box
-
     def refresh(self) -> None:
-        has_files = len(catalogue(self.project)) or self.project.keys(FAILURES)
-        self.show_page(self._working if has_files else self.empty)
+        table = described(self.project)
+        self.show_page(self._working if len(table) or self.project.keys(FAILURES) else self.empty)
         self.layers.refresh()
-        self._show_rows()
+        if np.array_equal(table["id"], self.filter.columns.table["id"]):
+            self._show_rows()
+        else:
+            # Other spectra are shown at once. Their results may take a while to check.
+            self._show_columns(Columns(table))
         if self._checked_revision != self.project.revision(SOURCES, FAILURES):
             self._checked_revision = self.project.revision(SOURCES, FAILURES)
             check_files(self)
             ask_questions(self, self._show_doubtful)
 
+    def _follow_results(self) -> None:
+        """Any edit may put a result out of date. The methods that can tell are slow to import."""
+        project = self.project
+
+        def work(_: Progress) -> Columns:
+            from specstudio.project.columns import project_columns
+
+            return project_columns(project)
+
+        if self.isVisible() and len(entries(project)):
+            self.run("columns", "Gathering results", work, self._show_columns, optional=False)
+
+    def _show_columns(self, columns: Columns) -> None:
+        if columns is not self.filter.columns:
+            self.filter.show_columns(columns)
+            self.messages.info("left out", "\n".join(map(str, columns.left_out)))
+            self._show_rows()
+
     def _show_rows(self) -> None:
-        try:
-            shown = select(self.project, self.filter.value())
-        except InputError:
-            # The filter shows what is wrong with it, and a half-typed one must not blank the table.
-            shown = catalogue(self.project)
         self.subsets.refresh()
-        self.preparation.refresh(shown)
-        shown = named_like(shown, self.find_name.text())
-        self.table.set_table(for_reading(shown).with_columns({"id": shown["id"]}))
-        self.tabs.present(shown)
+        project, columns, selection = self.project, self.filter.columns, self.filter.value()
+        sought, group = self.spectra.find_name.text(), self.spectra.group.value()
 
-    def _count_selected(self) -> None:
-        count = len(self.workspace.selection.ids)
-        self.selected_count.setText(f"{count:,} selected" if count else "")
-        self.remove.setEnabled(count > 0)
+        def work(progress: Progress) -> tuple[Listing, str]:
+            listing = listing_of(project, columns, selection, sought, group, progress)
+            return listing, preparation_state(project, listing.chosen)
 
-    def _remove(self) -> None:
-        project, ids = self.project, self.workspace.selection.ids
-        self.workspace.selection.set([])
-        self.run(f"remove {ids[0]}", "Removing spectra", lambda _: remove_spectra(project, ids))
+        def done(found: tuple[Listing, str]) -> None:
+            self.spectra.show_listing(found[0])
+            self.preparation.refresh(found[1])
+            self.tabs.present(found[0].found)
 
-    def _export(self) -> None:
-        table = for_reading(self.table.table.take(self.table.order))
-        self.export("Export the table", "spectra", TABLE_FORMATS, lambda path: write_table(path, table))
+        self.run("rows", "Listing spectra", work, done, optional=False, over=[self.table])
 
     def _ask_for_spectra(self) -> None:
         self.workspace.files_wanted.emit([])
@@ -230,4 +221,4 @@ class DataPanel(Panel):
 
     def _show_tab(self) -> None:
         # The other tabs have tables of their own.
-        self._table_box.setVisible(self.tabs.currentWidget() in (self.spectrum_view, self.label_view))
+        self.spectra.setVisible(self.tabs.currentWidget() in (self.spectrum_view, self.label_view))

@@ -28,4 +28,6 @@ def ask_questions(view: View, show_files: Callable[[Doubt], object]) -> None:
             other = "Show" if buttons else "Answer…", partial(show_files, doubt)
             view.messages.warning(f"doubt {doubt}", sentence(notice, names), *buttons, other)
 
-    view.run("questions", "Checking the raw files", lambda _: open_questions(view.project), done)
+    view.run(
+        "questions", "Checking the raw files", lambda _: open_questions(view.project), done, optional=False
+    )

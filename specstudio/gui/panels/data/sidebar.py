@@ -1,6 +1,5 @@
 """The Data panel's groups of controls: label layers, subsets and preparation."""
 
-import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
@@ -11,7 +10,7 @@ from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import button, column, row
 from specstudio.gui.widgets.messages import Remedy
 from specstudio.gui.widgets.selection_box import SelectionBox
-from specstudio.gui.widgets.text import Text
+from specstudio.gui.widgets.text import Readout
 from specstudio.gui.widgets.view import Context, View
 from specstudio.project.catalogue import (
     LABELS,
@@ -21,16 +20,13 @@ from specstudio.project.catalogue import (
     remove_subset,
     rows_for,
     save_subset,
-    select,
-    subset_of,
+    unused_subset_name,
 )
 from specstudio.project.preparation import (
     Prepared,
     prepare,
     prepare_settings,
-    resolution_for,
     set_prepare_settings,
-    stored_rows,
 )
 
 
@@ -44,8 +40,8 @@ class LabelLayers(View):
         self.setLayout(row((self.layer, 1), self.remove))
 
     def refresh(self) -> None:
-        self.layer.set_options(self.project.keys(LABELS))
-        self.setVisible(self.layer.count() > 0)
+        self.layer.set_options(self.project.keys(LABELS) or {"No label tables": None})
+        self.setEnabled(self.layer.value() is not None)
 
 
 class SubsetControls(View):
@@ -60,16 +56,16 @@ class SubsetControls(View):
         self.setLayout(column(self.name, row(self.from_shown, self.from_selected), self.forget, spacing=4))
 
     def refresh(self) -> None:
-        self.forget.setVisible(self._box.value().subset is not None)
+        self.forget.setEnabled(self._box.value().subset is not None)
 
     def _save(self, subset: Subset) -> None:
-        name = self.name.text().strip()
+        name = self.name.text().strip() or unused_subset_name(self.project)
         save_subset(self.project, name, subset)
         self.name.clear()
         self._box.set_value(Selection(subset=name))
 
     def _save_shown(self) -> None:
-        self._save(subset_of(self.project, self._box.value()))
+        self._save(self._box.columns.subset(self.project, self._box.value()))
 
     def _save_selected(self) -> None:
         rows = rows_for(self.project, self.workspace.selection.ids)
@@ -91,18 +87,16 @@ class PreparationControls(View):
         self.form.changed.connect(lambda: set_prepare_settings(self.project, self.form.last_valid))
         tip = "Clean, shift to rest, degrade and bin the spectra shown. A search does this itself if need be."
         self.prepare = button("Prepare", self._prepare, tip)
-        self.state = Text(quiet=True)
+        self.state = Readout(lines=2, quiet=True)
         self.setLayout(column(self.form, self.prepare, self.state, spacing=4))
 
-    def refresh(self, shown: DataTable) -> None:
-        project = self.project
-        self.form.set_value(prepare_settings(project))
-        resolution = resolution_for(project, shown)
-        ready = np.count_nonzero(stored_rows(project, shown, resolution) >= 0)
-        self.state.setText(f"{ready:,} of {len(shown):,} prepared\n{resolution}")
+    def refresh(self, state: str) -> None:
+        self.form.set_value(prepare_settings(self.project))
+        self.state.setText(state)
 
     def _prepare(self) -> None:
-        rows = select(self.project, self._box.value())
+        columns = self._box.columns
+        rows = rows_for(self.project, columns.table["id"][columns.passing(self.project, self._box.value())])
         self.form.value()
 
         def done(prepared: Prepared) -> None:
