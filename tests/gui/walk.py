@@ -52,6 +52,10 @@ _LAST_ACTIONS = 25
 _FROZEN_SECONDS = 150
 
 
+def _uppermost():
+    return QApplication.activePopupWidget() or QApplication.activeModalWidget()
+
+
 class Walk:
     def __init__(self, app, originals, folder, seed, *, leg=250, stay=20, longest_job=1.0, patience=60):
         """It works in `folder`, and changes project every `leg` actions and panel at least every `stay`."""
@@ -218,18 +222,17 @@ class Walk:
 
     def _answer_popups(self):
         """Use whatever has opened over the window, and close it."""
-        while popup := QApplication.activePopupWidget() or QApplication.activeModalWidget():
+        while popup := _uppermost():
             if not isinstance(popup, QMenu):
                 if controls := controls_in(popup, type(popup).__name__):
                     self._hand.use(self._pick(controls))
             elif entries := entries_of(popup, self._menu_place):
-                popup.setActiveAction(self._pick(entries).part)
-                if QApplication.activePopupWidget() is popup:
+                popup.setActiveAction(action := self._pick(entries).part)
+                if _uppermost() is popup:
                     QTest.keyClick(popup, Qt.Key.Key_Return)
-            if isValid(popup) and popup in (
-                QApplication.activePopupWidget(),
-                QApplication.activeModalWidget(),
-            ):
+                if isValid(action) and action.menu() and _uppermost() is not popup:
+                    continue
+            while popup := _uppermost():
                 popup.close()
 
     def _press(self, keys, times):
@@ -286,7 +289,8 @@ class Walk:
     def _begin_leg(self):
         """Open the next starting project, among fresh files."""
         self._leave()
-        shutil.copytree(self._originals, self._files, dirs_exist_ok=True)
+        shutil.rmtree(self._files, ignore_errors=True)
+        shutil.copytree(self._originals, self._files)
         name = list(STARTS)[(self.seed + self.step // self._leg) % len(STARTS)]
         self._say(f"open {name}")
         self._hand.spoiled.clear()

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShortcut, QTextDocumentFragment
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -53,11 +53,7 @@ class Control(NamedTuple):
 
 def plain(text):
     """Without the counts, dates and names that change as the work goes on."""
-    return re.sub(r"\d[\d,.:-]*", "#", re.split(r": |\t|\n|/", text.replace("&", ""))[0])[:40]
-
-
-def hint_of(field):
-    return f"{field.placeholderText()}\n{QTextDocumentFragment.fromHtml(field.toolTip()).toPlainText()}"
+    return re.sub(r"\d[\d,.:-]*", "#", re.split(r": |\t|\n|^/", text.replace("&", ""))[0])[:40]
 
 
 def controls_in(top, place):

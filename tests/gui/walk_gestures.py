@@ -1,7 +1,7 @@
 """What a hand does to each kind of control. Every gesture says what it will do before it does it."""
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QRadioButton, QScrollArea
 from shiboken6 import isValid
@@ -10,9 +10,8 @@ from specstudio.gui.plots import Plot
 from specstudio.gui.plots.layers import Marker
 from specstudio.gui.plots.points import Points
 from specstudio.project.catalogue import catalogue
-from tests.gui import walk_texts
 from tests.gui.driver import LEFT, PLAIN, pixel_at
-from tests.gui.walk_controls import hint_of
+from tests.gui.walk_texts import text_for
 
 SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 _ROW_KEYS = (
@@ -41,6 +40,7 @@ _PLOT_KEYS = (
     "Return",
     "Ctrl+Space",
 )
+_NO_BUTTON = Qt.MouseButton.NoButton
 _NOTCH = 120
 
 
@@ -50,7 +50,7 @@ class Hand:
     def __init__(self, app, random, say):
         self._app, self._random, self._say = app, random, say
         self.spoiled = {}
-        """By the name of each field that was given an unreasonable text, what it held before."""
+        """By the name of each field that was typed in, what it held before."""
 
     def use(self, control):
         widget = area = control.widget
@@ -78,15 +78,18 @@ class Hand:
         QTest.mouseMove(handle, first)
         QTest.mousePress(handle, LEFT, modifier, first)
         for spot in map(QPointF, ((first + last) / 2, last)):
-            none = Qt.MouseButton.NoButton
-            move = QMouseEvent(QEvent.Type.MouseMove, spot, top.mapToGlobal(spot), none, LEFT, modifier)
+            move = QMouseEvent(QEvent.Type.MouseMove, spot, top.mapToGlobal(spot), _NO_BUTTON, LEFT, modifier)
             QApplication.sendEvent(handle, move)
         QTest.mouseRelease(handle, LEFT, modifier, last)
 
     def _wheel(self, widget, spot, notches):
-        top, turn = widget.window(), QPoint(0, _NOTCH if notches > 0 else -_NOTCH)
+        """Not by QTest, which would paint at every notch."""
+        turn, phase = QPoint(0, _NOTCH if notches > 0 else -_NOTCH), Qt.ScrollPhase.NoScrollPhase
+        place = QPointF(spot), QPointF(widget.mapToGlobal(spot))
         for _ in range(abs(notches)):
-            QTest.wheelEvent(top.windowHandle(), QPointF(widget.mapTo(top, spot)), turn)
+            QApplication.sendEvent(
+                widget, QWheelEvent(*place, QPoint(), turn, _NO_BUTTON, PLAIN, phase, False)
+            )
 
     def _context_menu(self, widget, spot):
         event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, spot, widget.mapToGlobal(spot))
@@ -128,14 +131,12 @@ class Hand:
             text = self.spoiled.pop(control.name)
         else:
             text = self._text_for(field, present)
-            # Most of what the walk types is refused, and would bar every job until it was put back.
+            # Much of what the walk types is refused, and would bar every job until it was put back.
             self.spoiled[control.name] = present
         self._type(field, text, self._random.choice(("Return", "Tab", "Tab", "")))
 
     def _text_for(self, field, present):
-        if self._random.random() < 0.4:
-            return walk_texts.unreasonable(self._random)
-        return walk_texts.sensible(self._random, present, hint_of(field), catalogue(self._app.project))
+        return text_for(self._random, field, present, catalogue(self._app.project))
 
     def _type(self, field, text, ending):
         self._say(f"{text[:60]!r} {ending}")
