@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import traceback
+import warnings
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
@@ -24,6 +25,8 @@ SPARE_MEMORY = 3 * 2**30
 """Bytes. A typed 1e9 must not take the machine's memory."""
 _NOT_OURS = re.compile("This plugin does not support|Mouse event at .* outside target window")
 """Said by the offscreen platform, and by QTest of a drag that leaves the window."""
+_LOST_NUMBER = "(?!overflow)"
+"""NumPy's warnings, but for overflow: infinity is the right product of a typed 1e308."""
 
 
 def _toy_spectrum(code, labels, _patience):
@@ -66,6 +69,10 @@ def fenced(folder, monkeypatch):
         yield
 
 
+def _place(path, line):
+    return f"{path.rpartition('specstudio/')[2]}:{line}"
+
+
 class _Log(logging.Handler):
     def __init__(self, raised, said):
         super().__init__(logging.ERROR)
@@ -81,11 +88,7 @@ def watching(note, show_error, monkeypatch):
 
     def raised(error):
         frames = traceback.extract_tb(error.__traceback__)
-        place = [
-            f"{it.filename.rpartition('specstudio/')[2]}:{it.lineno}"
-            for it in frames
-            if "specstudio/" in it.filename
-        ]
+        place = [_place(it.filename, it.lineno) for it in frames if "specstudio/" in it.filename]
         note(f"{type(error).__name__} at {''.join(place[-1:])}", "".join(traceback.format_exception(error)))
 
     def said(text):
@@ -98,6 +101,9 @@ def watching(note, show_error, monkeypatch):
         if level not in (QtMsgType.QtDebugMsg, QtMsgType.QtInfoMsg) and not _NOT_OURS.search(text):
             said(f"Qt: {text}")
 
+    def from_numpy(message, _category, path, line, *_):
+        said(f"{message} at {_place(path, line)}")
+
     def frozen(*_):
         raise TimeoutError("the window is frozen")
 
@@ -107,6 +113,10 @@ def watching(note, show_error, monkeypatch):
         patch.setattr(threading, "excepthook", lambda it: raised(it.exc_value))
         patch.setattr(logging.getLogger("specstudio"), "handlers", [_Log(raised, said)])
         patch.setattr(logging.getLogger("specstudio"), "propagate", False)
+        # Not raised, so that what follows is what follows in the application.
+        undo.enter_context(warnings.catch_warnings(action="ignore"))
+        warnings.filterwarnings("always", _LOST_NUMBER, RuntimeWarning, "specstudio")
+        warnings.showwarning = from_numpy
         undo.callback(qInstallMessageHandler, qInstallMessageHandler(from_qt))
         undo.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, frozen))
         undo.callback(signal.alarm, 0)
