@@ -22,6 +22,8 @@ SURVEYS: dict[str, Intervals] = {
     "Gaia RVS": ((8450, 8720),),
 }
 
+_LARGEST = 1e100
+"""Beyond any quantity of a star, and small enough for its square to be a number."""
 _NUMBER = r"[-+−]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _DASHED = re.compile(rf"({_NUMBER})(?:\s+|\s*(?:[-–—]|to)\s*)({_NUMBER})", re.IGNORECASE)
 _ANGSTROM = re.compile(r"(?<=\d)\s*(?:å|aa?)\b", re.IGNORECASE)
@@ -33,11 +35,14 @@ def parse_number(given: Any, what: str, unit: str = "") -> float | None:
     if given is None or not str(given).strip():
         return None
     try:
-        if np.isfinite(value := float(str(given).replace("−", "-"))):
-            return value
+        value = float(str(given).replace("−", "-"))
     except ValueError:
-        pass
-    raise InputError(f"{what} must be a number, with a point for decimals, not '{given}'.")
+        value = np.nan
+    if not np.isfinite(value):
+        raise InputError(f"{what} must be a number, with a point for decimals, not '{given}'.")
+    if abs(value) > _LARGEST:
+        raise InputError(f"{what} must lie within ±{_LARGEST:g}, not at {value:g}.")
+    return value
 
 
 def parse_bounds(given: Any, what: str, unit: str = "") -> tuple[float | None, float | None]:

@@ -42,6 +42,11 @@ def test_only_a_colon_leaves_an_end_open():
             parse_intervals(text)
 
 
+def test_an_end_too_large_to_compute_with_is_refused():
+    with pytest.raises(InputError, match="The end of teff must lie within"):
+        parse_bounds("5200:1e308", "teff")
+
+
 def test_what_lies_inside():
     intervals = ((1, 3), (2, 5), (7, 8))
     assert inside(np.arange(9.0), intervals).nonzero()[0].tolist() == [1, 2, 3, 4, 5, 7, 8]
