@@ -115,8 +115,11 @@ class Walk:
         print(self.step, words, file=self._log, flush=True)
 
     def _note(self, kind, details):
-        last = "\n".join(self.trail[-_LAST_ACTIONS:])
-        self.faults.setdefault(kind, f"\n== {kind}, seed {self.seed}, action {self.step}\n{last}\n{details}")
+        if kind not in self.faults:
+            last = "\n".join(self.trail[-_LAST_ACTIONS:])
+            self.faults[kind] = f"\n== {kind}, seed {self.seed}, action {self.step}\n{last}\n{details}"
+            # At once, since a crash may follow.
+            print(self.faults[kind], flush=True)
 
     def _attempt(self, action):
         signal.alarm(_FROZEN_SECONDS)
