@@ -13,6 +13,8 @@ from specstudio.engine.errors import InputError
 _NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?|nan")
 _LARGEST_EXACT = 2**53
 """Of the whole numbers in double precision."""
+Sort = tuple[str, bool]
+"""A column, and whether its values are to fall."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +101,16 @@ def is_missing(column: Column) -> Bools:
 
 def as_text(column: Column) -> Column:
     return column if is_text(column) else np.where(is_missing(column), "", column.astype(str))
+
+
+def sorted_rows(table: DataTable, sort: Sort | None) -> Ints:
+    """Missing values come last, either way."""
+    if sort is None or sort[0] not in table:
+        return np.arange(len(table))
+    values, descending = table[sort[0]], sort[1]
+    order = np.argsort(values, kind="stable")[:: -1 if descending else 1]
+    missing = is_missing(values)[order]
+    return np.concatenate([order[~missing], order[missing]])
 
 
 def needs_text(*columns: Column) -> bool:

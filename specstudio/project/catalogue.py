@@ -15,7 +15,7 @@ from specstudio.project.circumstances import stated_by, with_circumstances
 from specstudio.project.codec import fingerprint
 from specstudio.project.column_names import BOOKKEEPING as BOOKKEEPING
 from specstudio.project.column_names import FILE_FACTS as FILE_FACTS
-from specstudio.project.column_names import is_label, result_kind
+from specstudio.project.column_names import filled, is_label, result_kind
 from specstudio.project.own_labels import own_labels
 from specstudio.project.quantities import UnknownColumn
 from specstudio.project.store import Edit, Project, Shelf
@@ -145,11 +145,7 @@ def spectra_fingerprint(rows: DataTable) -> str:
 
 def label_names(table: DataTable) -> list[str]:
     """The numeric columns that do not describe the file: labels, their errors, dates and so on."""
-    return [
-        name
-        for name in table.without(*BOOKKEEPING, *FILE_FACTS).numeric_names()
-        if not is_missing(table[name]).all()
-    ]
+    return filled(table, table.without(*BOOKKEEPING, *FILE_FACTS).numeric_names())
 
 
 def stellar_labels(table: DataTable) -> list[str]:

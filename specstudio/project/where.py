@@ -3,10 +3,12 @@
 import math
 import operator
 import re
+from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import NamedTuple
+from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -133,7 +135,8 @@ def unmatched_text(table: DataTable, condition: str) -> str:
 
 def _column(table: DataTable, quantity: str) -> tuple[str, Column]:
     if "object" in table and find_column(["star"], quantity):
-        return "star", stated_names(table)
+        is_whole = "star" in table and is_text(table["star"]) and not is_missing(table["star"]).any()
+        return "star", table["star"] if is_whole else stated_names(table)
     return " - ".join(terms(table, quantity)), values(table, quantity)
 
 
@@ -143,9 +146,8 @@ def _has_word(column: Column, *words: str) -> Bools:
 
 
 def _each(column: Column, test: Callable[[str], bool]) -> Bools:
-    cells = column.tolist()
-    answers = {cell: test(cell) for cell in set(cells)}
-    return np.fromiter(map(answers.__getitem__, cells), bool, len(cells))
+    texts, which = _Cells.of(column).distinct
+    return np.array(list(map(test, texts)), bool)[which]
 
 
 def _says(table: DataTable, name: str, column: Column, text: str) -> Bools:
@@ -168,22 +170,44 @@ def _are_opposite(first: str, second: str) -> bool:
 
 def _spelt(column: Column, text: str, key: Callable[[str], str]) -> Bools:
     """Keys are slow to make, so only those cells get one whose digits allow them to match."""
-    wanted, found = key(text), np.zeros(len(column), bool)
-    digits = _digits(column)
-    possible = (digits == _digits(np.array([wanted + " "]))[0]) | (digits == -1) | (not wanted.isascii())
-    found[possible] = _each(
-        column[possible], lambda cell: key(cell) == wanted and not _are_opposite(cell, text)
-    )
+    wanted, digits = key(text), _Cells.of(column).digits
+    found = (digits == _Cells(np.array([f"{wanted} "])).digits[0]) | (digits == -1) | (not wanted.isascii())
+    texts, which = _Cells(column[found]).distinct
+    found[found] = np.array([key(it) == wanted and not _are_opposite(it, text) for it in texts], bool)[which]
     return found
 
 
-def _digits(column: Column) -> Ints:
-    """A digest of each cell's digits from 1 to 9, which all spellings share. -1 if it is not ASCII."""
-    letters = np.ascontiguousarray(column).view(np.uint32).reshape(len(column), column.itemsize // 4)
-    digest = np.zeros(len(column), np.int64)
-    for place in letters.astype(np.uint8).T:
-        digest = np.where((place >= ord("1")) & (place <= ord("9")), digest * 11 + place, digest)
-    return np.where(letters.max(axis=1, initial=0) > 127, -1, digest)
+class _Cells:
+    """What is slow to learn of a column of text. It is kept, since each key typed tests it again."""
+
+    _recent: ClassVar[deque["_Cells"]] = deque(maxlen=4)
+
+    def __init__(self, column: Column) -> None:
+        self._column = column
+
+    @classmethod
+    def of(cls, column: Column) -> "_Cells":
+        known = next((it for it in list(cls._recent) if it._column is column), None)
+        if known is None:
+            cls._recent.append(known := cls(column))
+        return known
+
+    @cached_property
+    def distinct(self) -> tuple[list[str], Ints]:
+        """Its texts, and each cell's place among them."""
+        cells = self._column.tolist()
+        places = {text: place for place, text in enumerate(set(cells))}
+        return list(places), np.fromiter(map(places.__getitem__, cells), int, len(cells))
+
+    @cached_property
+    def digits(self) -> Ints:
+        """A digest of each cell's digits from 1 to 9, which all spellings share. -1 if it is not ASCII."""
+        column = np.ascontiguousarray(self._column)
+        letters = column.view(np.uint32).reshape(len(column), column.itemsize // 4)
+        digest = np.zeros(len(column), np.int64)
+        for place in letters.astype(np.uint8).T:
+            digest = np.where((place >= ord("1")) & (place <= ord("9")), digest * 11 + place, digest)
+        return np.where(letters.max(axis=1, initial=0) > 127, -1, digest)
 
 
 def _number(text: str, column: str) -> float:

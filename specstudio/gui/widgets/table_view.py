@@ -11,6 +11,7 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QSignalBlocker,
     Qt,
     Signal,
 )
@@ -18,7 +19,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from specstudio.engine.arrays import Column, Ints
-from specstudio.engine.table import DataTable, as_text, is_missing, is_text
+from specstudio.engine.table import DataTable, Sort, as_text, is_text, sorted_rows
 from specstudio.gui.widgets.text import tooltip
 from specstudio.gui.workspace import SharedSelection
 from specstudio.io.tables.cells import guard_formula
@@ -89,7 +90,7 @@ class TableView(QTableView):
         super().__init__()
         self.table = DataTable()
         self._shared, self._model = selection, _Model()
-        self._sort: tuple[str, bool] | None = None
+        self.sort: Sort | None = None
         self._quiet = False
         self.setModel(self._model)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -120,8 +121,12 @@ class TableView(QTableView):
         *,
         headings: Mapping[str, str] | None = None,
         formats: Mapping[str, str] | None = None,
+        order: Ints | None = None,
     ) -> None:
-        """`headings` picks and names the columns shown; `formats` holds specs such as ".1f"."""
+        """`headings` picks and names the columns shown; `formats` holds specs such as ".1f".
+
+        `order` is what `sorted_rows` gives for the present `sort`, if a job has worked that out.
+        """
         model, scrolled = self._model, self.verticalScrollBar().value()
         if headings is None:
             names = table.without(*BOOKKEEPING).columns
@@ -136,15 +141,23 @@ class TableView(QTableView):
         model.formats = [(formats or {}).get(name, ".5f" if name == "mjd" else ".6g") for name in headings]
         texts = [is_text(column) for column in model.columns]
         model.indents = ["  " * (text and not before) for before, text in pairwise([True, *texts])]
-        model.order = self._sorted_order()
+        model.order = sorted_rows(table, self.sort) if order is None else order
         model.endResetModel()
         self._quiet = False
+        self._mark_sorted_column()
         # Numbers stand at the right of their column, which must not carry them far from the rest.
         self.horizontalHeader().setStretchLastSection(any(texts[-1:]))
         if resize:
             self._fit_columns()
         self.verticalScrollBar().setValue(scrolled)
         self._follow_selection(scroll=False)
+
+    def _mark_sorted_column(self) -> None:
+        """Columns come and go, and the mark must stay with the one that gives the order."""
+        header, names = self.horizontalHeader(), self._model.names
+        place = names.index(self.sort[0]) if self.sort and self.sort[0] in names else -1
+        with QSignalBlocker(header):
+            header.setSortIndicator(place, header.sortIndicatorOrder())
 
     def _fit_columns(self) -> None:
         model, width = self._model, self.fontMetrics().horizontalAdvance
@@ -154,18 +167,10 @@ class TableView(QTableView):
             cells = min(width(model.indents[column] + longest) + 18, _WIDEST_COLUMN)
             self.setColumnWidth(column, max(width(heading) + 24, cells))
 
-    def _sorted_order(self) -> Ints:
-        if self._sort is None or self._sort[0] not in self.table:
-            return np.arange(len(self.table))
-        values, descending = self.table[self._sort[0]], self._sort[1]
-        order = np.argsort(values, kind="stable")[:: -1 if descending else 1]
-        missing = is_missing(values)[order]
-        return np.concatenate([order[~missing], order[missing]])
-
     def _sort_by(self, column: int, direction: Qt.SortOrder) -> None:
         chosen, known = self.selected_rows(), 0 <= column < len(self._model.names)
-        self._sort = (self._model.names[column], direction != _ASCENDING) if known else None
-        self._model.order = self._sorted_order()
+        self.sort = (self._model.names[column], direction != _ASCENDING) if known else None
+        self._model.order = sorted_rows(self.table, self.sort)
         self.select_rows(chosen, scroll=False)
         self._follow_selection(scroll=False)
         self.viewport().update()

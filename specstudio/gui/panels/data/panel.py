@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Progress
-from specstudio.engine.table import DataTable
+from specstudio.engine.table import DataTable, sorted_rows
 from specstudio.gui import dialogs
 from specstudio.gui.dropping import Dropped, load_dropped
 from specstudio.gui.panel import Panel
@@ -137,16 +138,17 @@ class DataPanel(Panel):
     def _show_rows(self) -> None:
         self.subsets.refresh()
         project, columns, selection = self.project, self.filter.columns, self.filter.value()
-        sought, group = self.spectra.find_name.text(), self.spectra.group.value()
+        sought, group, sort = self.find_name.text(), self.spectra.group.value(), self.table.sort
 
-        def work(progress: Progress) -> tuple[Listing, str]:
+        def work(progress: Progress) -> tuple[Listing, Ints, str]:
             listing = listing_of(project, columns, selection, sought, group, progress)
-            return listing, preparation_state(project, listing.chosen)
+            return listing, sorted_rows(listing.table, sort), preparation_state(project, listing.chosen)
 
-        def done(found: tuple[Listing, str]) -> None:
-            self.spectra.show_listing(found[0])
-            self.preparation.refresh(found[1])
-            self.tabs.present(found[0].found)
+        def done(result: tuple[Listing, Ints, str]) -> None:
+            listing, order, state = result
+            self.spectra.show_listing(listing, sort, order)
+            self.preparation.refresh(state)
+            self.tabs.present(listing.found)
 
         self.run("rows", "Listing spectra", work, done, optional=False, over=[self.table])
 

@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit
 
+from specstudio.engine.arrays import Ints
+from specstudio.engine.table import Sort
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import button, column, row
 from specstudio.gui.widgets.table_view import TableView
@@ -55,10 +57,11 @@ class SpectraTable(View):
         controls = row(self.find_name, self.group, (self.selected_count, 1), *buttons)
         self.setLayout(column(controls, (self.table, 1), spacing=4))
 
-    def show_listing(self, listing: Listing) -> None:
+    def show_listing(self, listing: Listing, sort: Sort | None, order: Ints) -> None:
+        """`order` is for that `sort`, which the user may have changed since."""
         self._selection = listing.selection
         self.group.set_options(listing.groups)
-        self.table.set_table(listing.table)
+        self.table.set_table(listing.table, order=order if sort == self.table.sort else None)
 
     def _count_selected(self) -> None:
         count = len(self.workspace.selection.ids)
