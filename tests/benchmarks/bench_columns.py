@@ -57,7 +57,7 @@ def test_gathering(report, tmp_path):
         again = best_time(lambda: (save_subset(project, "all", Subset()), all_columns(project)))
         report(
             f"Gather {len(table.columns)} columns of 100,000 spectra",
-            f"{duration(first)}, and {duration(again)} after an edit; {copied / 1e6:.0f} MB more for the fits",
+            f"{duration(first)}, and {duration(again)} after an edit; {copied / 1e6:.0f} MB copied",
         )
         report(
             "Means of a difference by star, 100,000 spectra",
