@@ -61,6 +61,14 @@ class Points(Layer):
         index = int(np.nanargmin(distances))
         return float(distances[index]), index
 
+    def inside(self, box: QRectF) -> Bools:
+        return (
+            (box.left() <= self.x)
+            & (self.x <= box.right())
+            & (box.top() <= self.y)
+            & (self.y <= box.bottom())
+        )
+
     def ringed(self, rows: Bools) -> "Points":
         """Rings around some of the points: tight ones, if they are many."""
         size = self.size + (6 if rows.sum() < 100 else 1)
