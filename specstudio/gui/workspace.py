@@ -35,6 +35,8 @@ class Workspace(QObject):
     readings_wanted = Signal()
     """Show how the files were read, and why any failed."""
     demo_wanted = Signal(str)
+    spectrum_wanted = Signal(str)
+    """The panel of this name is to show the selected spectrum's own result."""
     _edited_anywhere = Signal(object)
 
     def __init__(self, project: Project, jobs: JobRunner, parent: QObject | None = None) -> None:

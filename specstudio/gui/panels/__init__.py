@@ -8,6 +8,7 @@ PANELS = {
     "Relations": "Which flux ratios do I accept?",
     "Thermometer": "What is Teff for these new spectra, and how well is it known?",
     "Synthesis": "Which spectra must be computed for a model, and what are this star's abundances?",
+    "Explore": "How do my results compare, which stars stand out, and which do I keep?",
 }
 
 
