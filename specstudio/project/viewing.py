@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from specstudio.engine.arrays import Floats, Ints
+from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.spectra.spectrum import Spectrum
@@ -78,11 +78,3 @@ def gaps(spectrum: Spectrum) -> Floats:
     """[gap, (start, end)] in Angstrom, for each run of pixels without flux."""
     edges = np.flatnonzero(np.diff(np.isnan(spectrum.flux), prepend=False, append=False)).reshape(-1, 2)
     return spectrum.wave[(edges - [1, 0]).clip(0, len(spectrum.wave) - 1)]
-
-
-def histogram(values: Floats, like: Floats | None = None) -> tuple[Floats, Ints]:
-    """Edges and counts. `like` gives the values that choose the bins."""
-    binned = values if like is None else like
-    binned = binned[np.isfinite(binned)]
-    edges = np.histogram_bin_edges(binned, int(np.clip(np.sqrt(len(binned)), 5, 60)))
-    return edges, np.histogram(values[np.isfinite(values)], edges)[0]

@@ -99,14 +99,14 @@ def test_a_batch_fills_the_table_plots_exports_and_goes_stale(app, panel, tmp_pa
     app.click("Fit all")
     table = panel.batch.table.table
     assert np.all(np.abs(table["teff"] - STARS[:, 0]) < 4 * table["e_teff"])
-    points = panel.batch.against.layers["fits "]
+    points = panel.batch.companion.layers["points"]
     assert np.allclose([points.x, points.y], [STARS[:, 0], table["teff"]])
     app.will_pick(tmp_path / "fits.ecsv")
     app.click("Export…")
     for path in (tmp_path / "fits.ecsv", *run_copied(app, panel.batch.recipe, tmp_path)):
         assert np.allclose(read_table(path)["teff"], table["teff"], atol=0.01)
 
-    app.click_plot(panel.batch.against, STARS[5, 0], table["teff"][5])
+    app.click_plot(panel.batch.companion, STARS[5, 0], table["teff"][5])
     assert app.window.workspace.selection.ids.tolist() == [catalogue(app.project)["id"][5]]
     app.type(panel.form.fields["continuum_order"], 1)
     assert "the settings" in panel.messages.text("stale")

@@ -196,7 +196,7 @@ def test_a_wrong_period_is_refused_and_the_right_one_picked_from_the_periodogram
 
 def test_the_sample_is_filtered_linked_and_exported(app, panel, tmp_path):
     page = app.tab("Sample")
-    stars, plot = page.table.table, page.plots["period", "radius_rsun"]
+    stars, plot = page.table.table, page.plots["Period-radius"].canvas
     app.click_plot(plot, stars["period"][2], stars["radius_rsun"][2])
     assert panel.star_name.text() == "Sim 03"
     app.type(panel.filter, "orbit")

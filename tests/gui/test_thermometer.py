@@ -138,9 +138,9 @@ def test_a_star_over_its_cycle_with_the_projects_own_relations(app, tmp_path):
     app.click("Measure")
     view = app.tab("One star")
     app.choose(view.stars, view.stars.itemText(1))
-    points = view.residuals.layers["residuals"]
-    assert len(points.x) > 5
-    assert np.all((points.x >= 0) & (points.x < 1))
+    points = view.residuals.drawing.plot.x
+    assert len(points.values) > 5 and "trained on this star" in view.summary.text()
+    assert np.all((points.values >= 0) & (points.values < 1))
     assert view.reddening.layers["shift"].y.mean() == pytest.approx(view.residuals.layers["mean"].y, rel=0.2)
     assert "E(B−V)" in view.reddening_text.text()
 

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Ints
+from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
-from specstudio.engine.flags import has_flag
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.fit_settings import (
     BROADENING,
@@ -20,14 +19,11 @@ from specstudio.engine.psm.fit_settings import (
     Nuisance,
 )
 from specstudio.engine.psm.labels import numbers_or_nan
-from specstudio.engine.psm.results import FitFlag
-from specstudio.engine.psm.validate import Agreement
 from specstudio.engine.table import DataTable
 from specstudio.io.tables import write_results
 from specstudio.project.batch import Item, run_on_rows
 from specstudio.project.catalogue import (
     Selection,
-    catalogue,
     positions,
     rows_for,
     select,
@@ -96,6 +92,11 @@ def models_of(project: Project, setup: FitSetup) -> list[str]:
     return chosen or list(filter(None, [model_on_view(project)]))
 
 
+def with_models(project: Project, setup: FitSetup) -> FitSetup:
+    """Naming its models, whichever is on view later."""
+    return replace(setup, several=tuple(models_of(project, setup)))
+
+
 def work_for(project: Project, setup: FitSetup) -> FitWork:
     return FitWork({name: get_model(project, name) for name in models_of(project, setup)}, setup.settings)
 
@@ -141,7 +142,7 @@ def store_batch(project: Project, setup: FitSetup, inputs: Inputs, rows: DataTab
     done = rows if grouped else rows.take(np.isin(rows["id"], table["id"]))
     asked = len(visits_in(rows, grouped)[0]) if grouped else len(rows)
     inputs = inputs | spectra_inputs(done, setup.settings)
-    setup = replace(setup, several=tuple(models_of(project, setup)))
+    setup = with_models(project, setup)
     with project.edit(f"Fit {len(table):,} spectra") as edit:
         edit.put(FIT_BATCH, FitBatch(setup, table, asked, done["id"], inputs=inputs))
         edit.log(f"Fit {len(table):,} spectra", setup)
@@ -168,26 +169,9 @@ def export_fitted_spectra(project: Project, folder: Path, progress: Progress = S
     fit_rows(project, rows, replace(work_for(project, batch.setup), save_to=str(folder)), progress)
 
 
-def trained_on(project: Project, setup: FitSetup, ids: Ints) -> Bools:
-    """Which of these spectra a model of the fit was built from or calibrated on."""
-    entries = (project.get(MODEL_ENTRIES, name) for name in models_of(project, setup))
-    return np.isin(
-        ids, [it for entry in entries if entry and entry.origin for it in entry.origin.ids.tolist()]
-    )
-
-
 def batch_recipe(project: Project) -> Recipe:
     setup = exportable_batch(project).setup
     return fit_recipe(project, setup, setup.selection)
-
-
-def against_known(project: Project, fits: DataTable, name: str) -> Agreement:
-    """A fitted parameter beside what the project's labels say of it."""
-    table = with_names(catalogue(project), [name])
-    known = np.append(numbers_or_nan(table, name), np.nan)[positions(table["id"], fits["id"])]
-    rows = np.isfinite(known + fits[name])
-    flagged = has_flag(fits["flags"], *FitFlag.doubtful())
-    return Agreement(fits["id"][rows], known[rows], fits[name][rows], fits[f"e_{name}"][rows], flagged[rows])
 
 
 def parameters_of(project: Project, setup: FitSetup) -> dict[str, Parameter]:

@@ -7,10 +7,8 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.flags import has_flag
-from specstudio.engine.ratios.calibration import rms
 from specstudio.engine.ratios.flags import RatioFlag
 from specstudio.engine.ratios.measure import Measurement
-from specstudio.engine.ratios.number_text import amount
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.holes import bridge_holes
 from specstudio.engine.spectra.medium import convert
@@ -24,7 +22,6 @@ from specstudio.project.sources import read_spectrum
 from specstudio.project.store import Project
 from specstudio.project.thermometer.measuring import Measured
 from specstudio.project.thermometer.rows import given_teff
-from specstudio.project.thermometer.wording import labels_in
 
 _EXCERPT_POINTS, _ELLIPSE_POINTS = 300, 61
 
@@ -87,7 +84,7 @@ class Results(NamedTuple):
 
 
 def beside_labels(project: Project, measured: Measured) -> DataTable:
-    """The results with each spectrum's present `star`, `phase` and `label`, its `residual`, and `sound`."""
+    """The results with each spectrum's present `star` and `label`, its `residual`, and `sound`."""
     table, known = measured.table, catalogue(project)
     rows, target = positions(known["id"], table["id"]), measured.relations.target
 
@@ -104,11 +101,9 @@ def beside_labels(project: Project, measured: Measured) -> DataTable:
     return table.with_columns(
         {
             "star": stars,
-            "phase": numbers("phase"),
             "label": label,
             "residual": table[target] - label,
             "sound": sound,
-            **{f"label_{name}": numbers(name) for name in labels_in(table.columns)},
             "unknown_resolution": np.isnan(numbers("resolving_power")),
         }
     )
@@ -129,22 +124,6 @@ def training_stars(relations: RelationSet) -> DataTable:
     assert relations.joint is not None
     table = dict(zip(relations.joint.labels, relations.joint.points.T, strict=True))
     return DataTable(table | {"served": relations.joint.within(relations.label_ranges)})
-
-
-def against_label(table: DataTable, name: str) -> DataTable:
-    """The rows that have both a result and a label of this name, as their `label` and `residual`."""
-    rows = table.with_columns(
-        {"label": table[f"label_{name}"], "residual": table[name] - table[f"label_{name}"]}
-    )
-    return rows.take(np.isfinite(rows["residual"]))
-
-
-def describe_residuals(rows: DataTable, unit: str) -> str:
-    sound = rows["residual"][rows["sound"]]
-    text = f"Rms {amount(rms(rows['residual']), unit, rough=True)} in {len(rows):,} spectra"
-    if 0 < len(sound) < len(rows):
-        text += f"; {amount(rms(sound), unit, rough=True)} without flags"
-    return f"{text}. For stars that trained the relations, this flatters them."
 
 
 @dataclass(frozen=True)

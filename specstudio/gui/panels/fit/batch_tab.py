@@ -6,32 +6,32 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QTimer, Signal
 
-from specstudio.engine.label_text import label_title, usual_unit, with_unit
+from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.table import DataTable
 from specstudio.gui import dialogs
-from specstudio.gui.plots import Curve, Layer, Marker, Plot, Points
+from specstudio.gui.column_plot import ColumnCanvas, ColumnPlot
 from specstudio.gui.tab import Tab
-from specstudio.gui.theme import Colour
-from specstudio.gui.widgets.choice import Choice
-from specstudio.gui.widgets.layout import button, column, row, split
+from specstudio.gui.widgets.layout import boxed, button, column, row, split
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import ElidedLabel
 from specstudio.gui.widgets.view import Context
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.catalogue import select
+from specstudio.project.column_names import FIT, column_unit
+from specstudio.project.plotting.presets import companion_of
+from specstudio.project.plotting.tables import fit_columns
 from specstudio.project.psm.fitting import (
     FIT_BATCH,
+    FitBatch,
     FitSetup,
-    against_known,
     batch_inputs,
     batch_recipe,
     export_batch,
     export_fitted_spectra,
     fit_rows,
-    fit_setup,
     store_batch,
-    trained_on,
+    with_models,
     work_for,
 )
 
@@ -45,27 +45,24 @@ class BatchTab(Tab[None]):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._parts: list[DataTable] = []
-        self._n_asked = 0
+        self._setup, self._n_asked = FitSetup(), 0
         self._redraw = QTimer(self, singleShot=True, interval=REDRAW_MS)
         self._redraw.timeout.connect(self._show_parts)
         selection = self.workspace.selection
-        self.table, self.label, self.summary = (
-            TableView(selection),
-            Choice(tip="The label to plot."),
-            ElidedLabel(),
-        )
+        self.table, self.summary = TableView(selection), ElidedLabel()
         self.table.activated.connect(self.star_wanted)
-        self.label.chosen.connect(self._plot)
-        self.against = Plot("Fitted against known", selection=selection)
-        self.difference = Plot(selection=selection)
+        self.workspace.spectrum_wanted.connect(self._show_own_fit)
+        self.companion = ColumnCanvas(self)
+        self.plot = ColumnPlot(ColumnCanvas(self), beside=self.companion)
+        self.plot.changed.connect(self._show_companion)
         self.save = button("Export…", self._export)
         self.save_spectra = button(
             "Save spectra…", self._save_spectra, "Each star's best-fit spectrum, residuals and covariance."
         )
         self.recipe = RecipeButton(lambda: batch_recipe(self.project))
-        plots = split((self.against, 1), (self.difference, 1))
-        controls = row(self.label, (self.summary, 1), self.save, self.save_spectra, self.recipe)
-        self.setLayout(column(controls, (split((plots, 1), (self.table, 1), vertical=True), 1), margin=4))
+        controls = row((self.summary, 1), self.save, self.save_spectra, self.recipe)
+        listing = boxed(column(controls, (self.table, 1), spacing=4))
+        self.setLayout(column(split((self.plot, 3), (listing, 2), vertical=True), margin=4))
 
     def start(self, setup: FitSetup, ended: Callable[[], None]) -> None:
         project = self.project
@@ -93,23 +90,24 @@ class BatchTab(Tab[None]):
                 self.refresh()
             ended()
 
-        self._parts, self._n_asked = parts, len(rows)
+        self._parts, self._setup, self._n_asked = parts, with_models(project, setup), len(rows)
         self.run(
             "batch",
             "Fitting spectra",
             lambda progress: fit_rows(project, rows, work_for(project, setup), progress),
             partial=take,
             ended=keep,
+            kept="The fits that had finished are kept.",
         )
         self.messages.clear("stale")
-        self._show(DataTable(), f"Fitting {len(rows):,} spectra…", final=False)
+        self._show(None, f"Fitting {len(rows):,} spectra…", final=False)
 
     def refresh(self) -> None:
         if self.is_running("batch") or self.is_running("keep"):
             return
         batch = self.project.get(FIT_BATCH)
         if batch is None:
-            self._show(DataTable(), "Press Fit all to fit every spectrum chosen on the left.", final=False)
+            self._show(None, "Press Fit all to fit every spectrum chosen on the left.", final=False)
             return
         table = batch.table
         done = (
@@ -118,7 +116,7 @@ class BatchTab(Tab[None]):
             else f"Stopped after {len(table):,} of {batch.n_asked:,}"
         )
         self._show(
-            table,
+            batch,
             f"{done}, {np.sum(table['flags'] != ''):,} flagged. Double-click a row to see its fit.",
             final=True,
         )
@@ -127,9 +125,11 @@ class BatchTab(Tab[None]):
         # Joined once, so that a long batch does not join every part again each time.
         count = len(self._parts)
         self._parts[:count] = [DataTable.concatenate(self._parts[:count])]
-        self._show(self._parts[0], f"Fitted {len(self._parts[0]):,} of {self._n_asked:,}…", final=False)
+        so_far = FitBatch(self._setup, self._parts[0], self._n_asked)
+        self._show(so_far, f"Fitted {len(so_far.table):,} of {self._n_asked:,}…", final=False)
 
-    def _show(self, table: DataTable, summary: str, *, final: bool) -> None:
+    def _show(self, batch: FitBatch | None, summary: str, *, final: bool) -> None:
+        table = batch.table if batch else DataTable()
         self.summary.set_text(summary)
         for control in (self.save, self.save_spectra, self.recipe):
             control.setEnabled(final)
@@ -138,63 +138,36 @@ class BatchTab(Tab[None]):
             name: "reduced χ²" if name == "chi2_reduced" else name for name in FIRST_COLUMNS if name in table
         }
         for name in labels:
-            headings |= {name: with_unit(label_title(name), table.units.get(name, "")), f"e_{name}": "±"}
+            headings |= {name: with_unit(label_title(name), column_unit(table, name)), f"e_{name}": "±"}
         headings |= {name: name for name in ("n_clipped", "notes", "reason") if name in table}
-        formats = {name: ".1f" if table.units.get(name) == "K" else ".3f" for name in headings}
+        formats = {name: ".1f" if column_unit(table, name) == "K" else ".3f" for name in headings}
         self.table.set_table(table, headings=headings, formats=formats)
-        if labels:
-            self.label.set_options({label_title(name): name for name in labels})
-        self._plot()
+        self._plot(batch)
 
-    def _plot(self) -> None:
-        table, name = self.table.table, self.label.value()
-        if name not in table or not len((found := against_known(self.project, table, name)).ids):
-            why = (
-                f"No {label_title(name)} is known for these stars. Add a label table in the Data self."
-                if name in table
-                else ""
-            )
-            self.against.say(why)
-            self.difference.set_labels(title="")
-            self.difference.draw({})
+    def _plot(self, batch: FitBatch | None) -> None:
+        if batch is None:
+            self.cancel("columns")
+            self.plot.show_table(DataTable())
+            for canvas in (self.plot.canvas, self.companion):
+                canvas.say("")
             return
-        known, fitted, errors, flagged = found.known, found.fitted, found.errors, found.flagged
-        unit = table.units.get(name) or usual_unit(name)
-        title = with_unit(label_title(name), unit)
-        ends, difference = np.array([known.min(), known.max()]), fitted - known
+        self.run(
+            "columns",
+            "Gathering the columns",
+            lambda _: fit_columns(self.project, batch),
+            self.plot.show_table,
+            optional=False,
+        )
 
-        def points(values: np.ndarray, bars: np.ndarray | None) -> dict[str, Layer | None]:
-            groups = {"": (~flagged, Colour.BLUE), "Flagged": (flagged, Colour.RED)}
-            return {
-                f"fits {kind}": Points(
-                    known[rows],
-                    values[rows],
-                    errors=None if bars is None else bars[rows],
-                    ids=found.ids[rows],
-                    name=kind,
-                    colour=colour,
-                    size=5,
-                )
-                for kind, (rows, colour) in groups.items()
-                if rows.any()
-            }
+    def _show_companion(self) -> None:
+        spec = companion_of(self.plot.table, self.plot.spec)
+        self.companion.show_columns(
+            self.plot.rows, spec, "One against the other" if spec.y.quantity else "Histogram"
+        )
 
-        batch = None if self.is_running("batch") else self.project.get(FIT_BATCH)
-        seen = trained_on(self.project, batch.setup if batch else fit_setup(self.project), found.ids).sum()
-        flattery = f": the model has seen {seen:,} of these" if seen else ""
-        self.against.set_labels(
-            title=f"Fitted against known{flattery}", x=f"Known {title}", y=f"Fitted {title}"
-        )
-        self.against.draw({"equal": Curve(ends, ends, colour=Colour.GREY, width=1), **points(fitted, None)})
-        bias, rms, quoted = found.summary()
-        self.difference.set_labels(
-            title=f"Bias {bias:+.2g}, rms {rms:.3g}, quoted {quoted:.3g} {unit}",
-            x=f"Known {title}",
-            y=with_unit("Fitted − known", unit),
-        )
-        self.difference.draw(
-            {"zero": Marker(y=0), **points(difference, errors if len(table) < 2000 else None)}
-        )
+    def _show_own_fit(self, panel: str) -> None:
+        if panel == FIT.panel:
+            self.star_wanted.emit()
 
     def _export(self) -> None:
         self.export("Export the fits", "fits", TABLE_FORMATS, partial(export_batch, self.project))

@@ -9,16 +9,20 @@ from specstudio.engine.cepheids import physics
 from specstudio.engine.cepheids.irsb_result import IrsbFlag
 from specstudio.engine.flags import flag_text
 from specstudio.engine.table import DataTable
+from specstudio.gui.column_plot import ColumnCanvas, ColumnPlot
 from specstudio.gui.panels.phase.star_tab import StarFilter, StarTab
-from specstudio.gui.plots import Axis, Curve, Layer, Plot, Points
+from specstudio.gui.plots import Curve, Layer
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.layout import boxed, button, column, row, split
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.table_view import TableView
+from specstudio.gui.workspace import SharedSelection
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.cepheids.exports import sample_recipe, write_sample
 from specstudio.project.cepheids.sample import sample_table
 from specstudio.project.cepheids.stars import STARS
+from specstudio.project.plotting.spec import Along, PlotSpec
+from specstudio.project.plotting.tables import cepheid_columns
 
 COLUMNS = {
     "star": ("Star", ""),
@@ -33,7 +37,35 @@ COLUMNS = {
     "reason": ("What is missing", ""),
 }
 FLAGS_WIDTH = 190
-PERIOD = Axis("Period (d)", log=True)
+PERIOD = Along("Period", log=True)
+PLOTS = {
+    "Period-radius": PlotSpec(PERIOD, Along("Radius", log=True)),
+    "Period-luminosity": PlotSpec(PERIOD, Along("Absolute K", reverse=True)),
+    "Instability strip": PlotSpec(Along("Mean Teff", reverse=True), Along("log L"), error_bars=False),
+}
+USUAL = {
+    "Radius": ("Groenewegen 2007", physics.usual_radius),
+    "Absolute K": ("Storm et al. 2011", physics.usual_absolute_k),
+}
+"""Against the period."""
+
+
+def _first_plot(title: str, _: DataTable) -> PlotSpec:
+    return PLOTS[title]
+
+
+def _underlay(table: DataTable, spec: PlotSpec) -> dict[str, Layer]:
+    """A published relation, or the range of each star's Teff."""
+    x, y = spec.x.quantity, spec.y.quantity
+    if x == PERIOD.quantity and y in USUAL:
+        periods, (source, relation) = np.sort(table[x][np.isfinite(table[x])]), USUAL[y]
+        return {"relation": Curve(periods, relation(periods), colour=Colour.GREY, name=source)}
+    if x == "Mean Teff" and y in table.numeric_names():
+        ends = np.column_stack([table["Lowest Teff"], table["Highest Teff"], np.full(len(table), np.nan)])
+        return {
+            "range": Curve(ends.ravel(), np.repeat(table[y], 3), width=1, opacity=0.4, name="over the cycle")
+        }
+    return {}
 
 
 class SampleTab(StarTab):
@@ -44,15 +76,14 @@ class SampleTab(StarTab):
         self.table.rows_selected.connect(lambda: self._choose(*self.table.selected_rows()))
         self.filter = StarFilter("Filter: a name, a flag, or such as distance_pc < 2000")
         self.filter.textChanged.connect(self._show)
+        self._marked = SharedSelection(self)
+        """Rows of the table shown."""
+        self._marked.changed.connect(lambda: self._choose(*self._marked.ids[:1]))
+        canvas = partial(ColumnCanvas, self, selection=self._marked, rows="stars", underlay=_underlay)
         self.plots = {
-            ("period", "radius_rsun"): Plot("Period-radius", PERIOD, Axis("Radius (R☉)", log=True)),
-            ("period", "abs_k"): Plot("Period-luminosity", PERIOD, Axis("Absolute K (mag)", inverted=True)),
-            ("teff_mean", "log_luminosity"): Plot(
-                "Instability strip", Axis("Teff (K)", inverted=True), "log L (L☉)"
-            ),
+            title: ColumnPlot(canvas(), partial(_first_plot, title), compact=True, title=title)
+            for title in PLOTS
         }
-        for plot in self.plots.values():
-            plot.point_clicked.connect(lambda _, index: self._choose(index))
         self.export_table = button(
             "Export table…", self._export, "The stars shown, with every term of their errors."
         )
@@ -65,7 +96,10 @@ class SampleTab(StarTab):
     def redraw(self) -> None:
         stars = list(self.project.items(STARS).values())
         self.export_table.setEnabled(False)
-        self.run("sample", "Solving the stars", partial(sample_table, stars), self._take)
+        over = [self.table, *self.plots.values()]
+        self.run(
+            "sample", "Solving the stars", partial(sample_table, stars), self._take, asked=False, over=over
+        )
 
     def _take(self, whole: DataTable) -> None:
         self._whole = whole
@@ -79,33 +113,12 @@ class SampleTab(StarTab):
         headings, formats = ({name: each[part] for name, each in COLUMNS.items()} for part in (0, 1))
         doubts = np.array([flag_text(IrsbFlag.among(cell)) for cell in table["flags"].tolist()], str)
         self.table.set_table(table.with_columns({"doubts": doubts}), headings=headings, formats=formats)
-        current, flagged = table["key"] == self.state.key, doubts != ""
-        self.table.select_rows(np.flatnonzero(current))
+        current = np.flatnonzero(table["key"] == self.state.key)
+        self.table.select_rows(current)
         self.table.setColumnWidth(len(COLUMNS) - 2, FLAGS_WIDTH)
-        periods = np.sort(table["period"][np.isfinite(table["period"])])
-        known = {
-            "radius_rsun": ("Groenewegen 2007", physics.usual_radius(periods)),
-            "abs_k": ("Storm et al. 2011", physics.usual_absolute_k(periods)),
-        }
-        for (across, up), plot in self.plots.items():
-            x, y = table[across], table[up]
-            layers: dict[str, Layer | None] = {}
-            if up in known:
-                layers["relation"] = Curve(periods, known[up][1], colour=Colour.GREY, name=known[up][0])
-            else:
-                ends = np.column_stack([table["teff_min"], table["teff_max"], np.full(len(y), np.nan)])
-                layers["range"] = Curve(
-                    ends.ravel(), np.repeat(y, 3), width=1, opacity=0.4, name="over the cycle"
-                )
-            layers["stars"] = Points(x, y, errors=table.columns.get(f"e_{up}"))
-            if np.isfinite(y[flagged]).any():
-                layers["flagged"] = Points(
-                    x, np.where(flagged, y, np.nan), colour=Colour.ORANGE, name="flagged"
-                )
-            layers["current"] = Points(
-                x, np.where(current, y, np.nan), symbol="ring", size=13, colour=Colour.RED
-            )
-            plot.draw(layers, keep_zoom=True) if np.isfinite(y).any() else plot.say("No star has this yet.")
+        self._marked.ids, columns = current, cepheid_columns(self.table.table)
+        for plot in self.plots.values():
+            plot.show_table(columns)
 
     def _choose(self, index: int | None = None) -> None:
         if index is not None:

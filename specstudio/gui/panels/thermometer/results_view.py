@@ -11,6 +11,7 @@ from specstudio.gui.tab import Tabs
 from specstudio.gui.widgets.layout import column, split
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.view import Context, View
+from specstudio.project.column_names import RATIO
 from specstudio.project.thermometer.inspecting import Results
 from specstudio.project.thermometer.wording import labels_in
 
@@ -28,6 +29,11 @@ class ResultsView(View):
         )
         self.table = TableView(self.workspace.selection)
         self.setLayout(column(split((self.tabs, 7), (self.table, 3), vertical=True)))
+        self.workspace.spectrum_wanted.connect(self._show_own_measurement)
+
+    def _show_own_measurement(self, panel: str) -> None:
+        if panel == RATIO.panel:
+            self.tabs.setCurrentWidget(self.spectrum)
 
     def show_result(self, results: Results) -> None:
         relations, table = results.measured.relations, results.table

@@ -1,19 +1,26 @@
 """One star over its cycle (the paper's Fig. 9), and the reddening that its offset implies (Fig. 13)."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.ratios.number_text import number_format
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.table import DataTable
-from specstudio.gui.plots import ColourScale, Curve, Layer, Marker, Plot, Points
+from specstudio.gui.column_plot import ColumnCanvas, ColumnPlot
+from specstudio.gui.plots import Curve, Layer, Marker, Plot, Points
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import boxed, column, row, split
-from specstudio.gui.widgets.text import ElidedLabel, Text
+from specstudio.gui.widgets.text import Readout
 from specstudio.project.cepheids.reddening import ReddeningChange, implied_reddening
+from specstudio.project.column_names import RATIO
+from specstudio.project.plotting.presets import numbers_among, residuals
+from specstudio.project.plotting.spec import Along, PlotSpec, known_label
+from specstudio.project.plotting.tables import NUMBER, one_star_columns
+from specstudio.project.quantities import terms
 from specstudio.project.thermometer.inspecting import Offset, Results, mean_offset
 
 _MOST_LISTED = 2000
@@ -28,11 +35,15 @@ class StarView(Tab[Results]):
         )
         self.stars.setAccessibleName("Star")
         self.stars.chosen.connect(self._select_star)
-        self.summary, self.reddening_text = ElidedLabel(), Text()
-        self.values, self.residuals = (Plot(selection=self._selection) for _ in range(2))
+        self.summary, self.reddening_text = Readout(lines=2), Readout(lines=3)
+        self._offset: Offset | None = None
+        self.values = ColumnCanvas(self, underlay=_labels)
+        self.residuals = ColumnCanvas(self, underlay=self._mean_line)
         self.values.link_x(self.residuals)
+        self.plot = ColumnPlot(self.values, self._first_plot, compact=True, title="Measured")
+        self.plot.changed.connect(self._show_residuals)
         self.reddening = Plot("Implied reddening", "Phase", "Change in IRSB Teff (K)")
-        cycle = split((self.values, 1), (self.residuals, 1), vertical=True)
+        cycle = split((self.plot, 1), (self.residuals, 1), vertical=True)
         self._reddening_box = boxed(column((self.reddening, 1), self.reddening_text))
         plots = split((cycle, 2), (self._reddening_box, 1))
         self.setLayout(column(row(self.stars, (self.summary, 1)), (plots, 1), margin=4))
@@ -54,51 +65,39 @@ class StarView(Tab[Results]):
             sorted({star, *np.unique(table["star"][: 50 * _MOST_LISTED])[:_MOST_LISTED].tolist()})
         )
         self.stars.set_value(star)
-        rows = table.take(table["star"] == star)
-        offset = mean_offset(rows)
-        self._draw_cycle(relations, rows, offset)
-        self.summary.set_text(_summary(relations, len(rows), offset))
+        project, measured, own = self.project, self.state.measured, table["star"] == star
+        rows = table.take(own)
+        self._offset = offset = mean_offset(rows)
+        self._reddening_box.setVisible(bool(np.isfinite(rows["label"]).any()) and relations.target == "teff")
+
+        def done(columns: DataTable) -> None:
+            is_trained = "yes" in columns.columns.get(RATIO.column("trained"), ())
+            caution = " The relations were trained on this star, which flatters them." * is_trained
+            self.summary.setText(_summary(relations, len(rows), offset) + caution)
+            self.plot.show_table(columns)
+
+        self.run("star", "Plotting", lambda _: one_star_columns(project, measured, own), done, optional=False)
         self._find_reddening(star, offset if relations.target == "teff" else None)
 
-    def _draw_cycle(self, relations: RelationSet, rows: DataTable, offset: Offset | None) -> None:
-        name, unit, dated = label_title(relations.target), relations.unit, np.isfinite(rows["mjd"]).any()
-        axis, x = "Spectrum", np.arange(1.0, len(rows) + 1)
-        if np.isfinite(rows["phase"]).any():
-            axis, x = "Phase", rows["phase"]
-        elif dated:
-            axis, x = "MJD", rows["mjd"]
-        scale = ColourScale.spanning("MJD", rows["mjd"]) if dated and len(rows) > 1 else None
-        errors, labelled = (
-            rows[
-                next(
-                    name
-                    for name in (f"e_{relations.target}_repeat", f"e_{relations.target}_stat")
-                    if name in rows
-                )
-            ],
-            np.isfinite(rows["label"]).any(),
+    def _first_plot(self, table: DataTable) -> PlotSpec:
+        x = Along(numbers_among(table, "phase", "mjd", NUMBER)[0] if len(table) else NUMBER)
+        dated = len(table) > 1 and numbers_among(table, "mjd")
+        return PlotSpec(
+            x, Along(RATIO.column(self.state.measured.relations.target)), Along("mjd" * bool(dated))
         )
-        x_range = (0.0, 1.0) if axis == "Phase" else None
-        self.values.set_labels(
-            title="Measured, and labels as rings" if labelled else "Measured", x=axis, y=with_unit(name, unit)
-        )
-        self.values.draw(
-            {
-                "labels": Points(x, rows["label"], symbol="ring", colour=Colour.GREY) if labelled else None,
-                "measured": Points(x, rows[relations.target], rows["mjd"], errors, rows["id"], scale=scale),
-            },
-            x_range=x_range,
-        )
-        self.residuals.setVisible(bool(labelled))
-        self._reddening_box.setVisible(bool(labelled) and relations.target == "teff")
-        if labelled:
-            self.residuals.set_labels(title="Measured − label", x=axis, y=with_unit(f"Δ{name}", unit))
-            layers: dict[str, Layer | None] = {
-                "zero": Marker(y=0.0),
-                "mean": Marker(y=offset.mean, dashed=True, colour=Colour.RED) if offset else None,
-                "residuals": Points(x, rows["residual"], rows["mjd"], errors, rows["id"], scale=scale),
-            }
-            self.residuals.draw(layers, x_range=x_range)
+
+    def _show_residuals(self) -> None:
+        table, spec = self.plot.table, self.plot.spec
+        found = residuals(table, spec.y.quantity)
+        self.residuals.setVisible(found is not None)
+        if found is not None:
+            self.residuals.show_columns(table, replace(spec, y=found.y), "Measured − label")
+
+    def _mean_line(self, table: DataTable, spec: PlotSpec) -> dict[str, Layer]:
+        target, offset = RATIO.column(self.state.measured.relations.target), self._offset
+        if offset is None or spec.scatter or terms(table, spec.y.quantity)[0] != target:
+            return {}
+        return {"mean": Marker(y=offset.mean, dashed=True, colour=Colour.RED)}
 
     def _find_reddening(self, star: str, offset: Offset | None) -> None:
         project = self.project
@@ -120,6 +119,7 @@ class StarView(Tab[Results]):
             work,
             lambda found: self._show_reddening(found, offset),
             optional=False,
+            over=[self.reddening],
         )
 
     def _show_reddening(self, found: ReddeningChange | InputError, offset: Offset | None) -> None:
@@ -137,6 +137,15 @@ class StarView(Tab[Results]):
             f"The labels would agree with E(B−V) = {found.ebv + found.ebv_change:.3f} in place of "
             f"{found.ebv:.3f}: a change of {found.ebv_change:+.3f} mag."
         )
+
+
+def _labels(table: DataTable, spec: PlotSpec) -> dict[str, Layer]:
+    label, x = known_label(table, spec.y.quantity), spec.x.quantity
+    if label is None or spec.by or x not in table.numeric_names():
+        return {}
+    return {
+        "labels": Points(table[x], table[label], symbol="square", size=4, colour=Colour.GREY, name="labels")
+    }
 
 
 def _summary(relations: RelationSet, n_spectra: int, offset: Offset | None) -> str:
