@@ -2,7 +2,7 @@
 
 Each system is tied to 2MASS by Ks = K + zero + slope (J-K), and so to SAAO by the difference of two such
 lines. The coefficients are Carpenter's (2001, as updated for the 2MASS All-Sky Release) and, for BIRCAM,
-those of Monson & Pierce (2011).
+those of Monson & Pierce (2011), which the field stars of their Table 2 bear out.
 """
 
 import re
@@ -24,7 +24,7 @@ class System(NamedTuple):
 SAAO = System("SAAO", "saao|carter|glass|kg", -0.024, 0.017)
 SYSTEMS = (
     SAAO,
-    System("BIRCAM", "bircam", 0.008, -0.042),
+    System("BIRCAM", "bircam", -0.042, 0.008),
     System("2MASS", "2mass|ks", 0.0, 0.0),
     System("CIT", "k?cit|ctio", -0.019, 0.001),
     System("UKIRT", "ukirt", 0.003, 0.004),

@@ -6,6 +6,7 @@ import pytest
 from specstudio.engine.cepheids.folding import fold_star
 from specstudio.engine.cepheids.irsb import solve_irsb
 from specstudio.engine.cepheids.irsb_result import IrsbSettings
+from specstudio.engine.cepheids.k_systems import system_named
 from specstudio.engine.cepheids.physics import BolometricTable
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
@@ -80,6 +81,13 @@ def test_the_budget():
     assert result.summary()["e_distance_pc"] ** 2 == pytest.approx(
         sum(t["distance"] ** 2 for t in terms.values())
     )
+
+
+def test_bircam_magnitudes_meet_2mass_as_field_stars_do():
+    """Mean Ks - K in four bins of J-K, with its error, of 213 stars in Table 2 of Monson & Pierce (2011)."""
+    colour, offset = np.array([0.22, 0.65, 0.98, 1.54]), np.array([-0.042, -0.031, -0.034, -0.037])
+    system = system_named("BIRCAM")
+    assert np.all(np.abs(system.zero + system.slope * colour - offset) < 2 * np.array([13, 7, 5, 5]) / 1000)
 
 
 def test_2mass_magnitudes_give_what_saao_ones_do():
