@@ -31,22 +31,22 @@ from specstudio.engine.psm.fit_settings import FitSettings
 from specstudio.engine.psm.labels import split_names
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.plan import PlanSettings
-from specstudio.engine.psm.trial_table import trial_table
 from specstudio.engine.ranges import parse_intervals
 from specstudio.engine.table import DataTable
 from specstudio.io.models import check_model_path, write_model
 from specstudio.io.spectra import ReadOptions
 from specstudio.io.tables import write_results
-from specstudio.project.batch import BatchSettings, failure_summary
+from specstudio.project.batch import BatchSettings
 from specstudio.project.catalogue import Selection
 from specstudio.project.psm import models
 from specstudio.project.psm.calibrating import calibrate_on
 from specstudio.project.psm.fit_options import Named, label_windows, read_windows, with_typed
 from specstudio.project.psm.fit_work import FitWork
 from specstudio.project.psm.fitting import fit_setup, models_of
+from specstudio.project.psm.inspection import write_stars
 from specstudio.project.psm.library import default_labels, spelled_as_in
 from specstudio.project.psm.planning import make_plan, plan_meta, write_plan
-from specstudio.project.psm.visits import fit_visits
+from specstudio.project.psm.visits import plan_visits
 from specstudio.project.sources import open_source
 
 Wavelengths = Iterable[str | Sequence[float]]
@@ -212,7 +212,7 @@ def _written(model: SpectralModel, path: Path | None, stars_path: Path | None) -
     if stars_path is not None and model.trial is None:
         note(f"{stars_path.name} is not written: only observed stars, 30 or more, are fitted while held out.")
     elif stars_path is not None:
-        write_results(stars_path, trial_table(model), {"method": citations.PSM, "model": str(model)})
+        write_stars(stars_path, model)
     return model
 
 
@@ -269,7 +269,9 @@ def validate_model(
     }
     if path is not None:
         columns = {"label": np.array(tested.labels), "rms": found.label_rms, "unit": np.array(tested.units)}
-        write_results(path, DataTable(columns), {"method": citations.PSM, **summary})
+        write_results(
+            path, DataTable(columns), {"title": "Recovery of labels", "method": citations.PSM, **summary}
+        )
     return summary | {"label_rms": dict(zip(tested.labels, found.label_rms.tolist(), strict=True))}
 
 
@@ -358,17 +360,13 @@ def fit_spectra(
     work = FitWork(found, fit_settings, True, _folder_for_fits(save_fits, spectra))
 
     progress.report(0, "Fitting spectra")
+    batch = Batch(spectra, labels, read, selection, sharing, processes)
     if not fit_settings.group_by:
-        batch = Batch(spectra, labels, read, selection, sharing, processes)
         return batch.run(work, work.meta(), path, progress, 4 * work.chunk_size)
+    # A project sets aside copies, which would count as further visits and shrink the errors.
     with opened(spectra, labels, read, progress.part(0, 0.05), output=path) as project:
-        table = fit_visits(
-            work, project, chosen(project, selection), progress.part(0.05, 1), sharing
-        ).without("id")
-    note(failure_summary(table), skipped=True)
-    if path is not None:
-        write_results(path, table, work.meta())
-    return Result(table, work.meta())
+        stars = plan_visits(project, chosen(project, selection), fit_settings.group_by)
+        return batch.run_planned(work, stars, work.meta(), path, progress.part(0.05, 1))
 
 
 def _folder_for_fits(given: PathLike | None, spectra: Spectra) -> str:

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import astropy.units as u
 import numpy as np
@@ -10,7 +11,7 @@ from astropy.io import fits
 from astropy.table import Table
 
 import specstudio
-from specstudio.engine.progress import Progress
+from specstudio.engine.progress import Cancelled, Progress
 from specstudio.engine.spectra.spectrum import Frame, Spectrum, SpectrumStack
 from specstudio.engine.table import DataTable
 from specstudio.io.models import read_model, write_model
@@ -100,6 +101,29 @@ def test_calibrate_on_a_table_of_some_labels(cli, folder):
     )
     plain, calibrated = (specstudio.validate_model(name, "new.fits") for name in ("model.fits", "c.fits"))
     assert calibrated["mean_abs_error"] < plain["mean_abs_error"] < 0.02
+
+
+def test_joined_visits_resume_unless_a_file_has_changed(folder):
+    class StopAtOnce(Progress):
+        def report(self, fraction, message=""):
+            if 0.1 < fraction < 1:
+                raise Cancelled
+
+    def write(seed):
+        stack, labels = library(4, seed=seed, reach=0.7)
+        write_stack("visits.fits", stack, labels.with_columns({"pair": np.array([1, 2, 1, 2])}))
+
+    fit = partial(specstudio.fit_spectra, "model.fits", "visits.fits", group_by="pair", workers=1)
+    write(seed=1)
+    with pytest.raises(Cancelled):
+        fit(output="f.csv", progress=StopAtOnce())
+    with pytest.warns(UserWarning, match="Resumed: 1 "):
+        resumed = fit(output="f.csv")
+    assert np.array_equal(resumed["teff"], fit()["teff"]) and "(digest)" not in resumed.colnames
+    with pytest.raises(Cancelled):
+        fit(output="f.csv", progress=StopAtOnce())
+    write(seed=2)
+    assert fit(output="f.csv")["teff"][0] != resumed["teff"][0]
 
 
 def test_a_survey_fit_takes_columns_joins_visits_and_saves_spectra(cli, folder):

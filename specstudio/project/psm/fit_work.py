@@ -132,6 +132,7 @@ class FitWork:
 
     def meta(self) -> dict[str, Any]:
         return {
+            "title": "Labels fitted with a polynomial spectral model",
             "method": citations.PSM,
             "models": {name: str(model) for name, model in self.models.items()},
             "settings": changed_settings(self.settings)

@@ -127,5 +127,9 @@ def stacked_residuals(
 def export_stars(project: Project, name: str, path: Path) -> None:
     if origin := model_origin(project, name):
         origin.for_export(project)
-    model = get_model(project, name)
-    write_results(path, trial_table(model), {"method": citations.PSM, "model": str(model)})
+    write_stars(path, get_model(project, name))
+
+
+def write_stars(path: Path, model: SpectralModel) -> None:
+    meta = {"title": "Labels of stars fitted while held out", "method": citations.PSM, "model": str(model)}
+    write_results(path, trial_table(model), meta)

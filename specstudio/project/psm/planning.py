@@ -112,7 +112,12 @@ def plan_for(project: Project, setup: PlanSetup, progress: Progress = SILENT) ->
 
 
 def plan_meta(settings: PlanSettings) -> dict[str, object]:
-    return {"method": citations.PSM, "strategy": str(settings.strategy), "seed": settings.seed}
+    return {
+        "title": "Planned label points",
+        "method": citations.PSM,
+        "strategy": str(settings.strategy),
+        "seed": settings.seed,
+    }
 
 
 def write_plan(path: Path, plan: Plan, settings: PlanSettings) -> None:

@@ -1,5 +1,6 @@
 """Several visits or arms of a star in one fit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +12,11 @@ from specstudio.engine.psm.training_stars import rows_by_group
 from specstudio.engine.stars import identify_stars
 from specstudio.engine.table import DataTable, as_text
 from specstudio.io.tables import find_column
-from specstudio.project.batch import BatchSettings, Row
-from specstudio.project.batch.chunks import Piece
-from specstudio.project.batch.in_project import pieces_of
-from specstudio.project.batch.runner import run_tasks
-from specstudio.project.batch.work import table_of_results
+from specstudio.project.batch import Row
+from specstudio.project.batch.chunks import Chunk, plan_chunks
+from specstudio.project.batch.in_project import pieces_of, run_planned
+from specstudio.project.batch.work import Task
+from specstudio.project.catalogue import positions
 from specstudio.project.psm.fit_work import FitWork
 from specstudio.project.store import Project
 
@@ -39,39 +40,39 @@ def visits_in(rows: DataTable, group_by: str) -> tuple[list[Ints], Column]:
 
 
 @dataclass(frozen=True, eq=False)
-class _StarTask:
+class _Star:
+    """A task for the runner. Its row has the `id` and the file of the first spectrum that can be read."""
+
     name: str
-    pieces: tuple[Piece, ...]
+    visits: Chunk
+
+    def __str__(self) -> str:
+        return self.name
 
     def __call__(self, work: FitWork) -> list[Row]:
-        entries = [entry for piece in self.pieces for entry in piece.read()]
-        read = [entry for entry in entries if entry.item is not None]
-        if not read:
+        entries = list(self.visits.entries())
+        items = [entry.item for entry in entries if entry.item is not None]
+        if not items:
             return [entries[0].row | {"name": self.name}]
-        [row] = work.rows([[entry.item for entry in read if entry.item is not None]])
-        if lost := len(entries) - len(read):
+        [row] = work.rows([items])
+        if lost := len(entries) - len(items):
             row["notes"] = "; ".join(
                 filter(None, (row.get("notes"), f"{lost} of its spectra cannot be read"))
             )
-        return [{"id": read[0].row["id"], "file": read[0].row["file"], "name": self.name} | row]
+        first = next(entry for entry in entries if entry.item is not None)
+        return [first.row | {"name": self.name} | row]
 
 
-def fit_visits(
-    work: FitWork,
-    project: Project,
-    rows: DataTable,
-    progress: Progress,
-    sharing: BatchSettings = BatchSettings(),
-) -> DataTable:
-    """A row for each star, with the `id` of its first spectrum. Each goes to `progress.partial`."""
-    groups, names = visits_in(rows, work.settings.group_by)
-    tasks = (
-        (_StarTask(str(names[group[0]]), tuple(pieces_of(project, rows.take(group)))), len(group) / len(rows))
-        for group in groups
-    )
+def plan_visits(project: Project, rows: DataTable, group_by: str) -> Iterator[tuple[Task, float]]:
+    """A task for each star, with its share of the whole."""
+    groups, names = visits_in(rows, group_by)
+    for group in groups:
+        chunks = plan_chunks(pieces_of(project, rows.take(group)), len(group))
+        visits = Chunk(tuple(part for chunk, _ in chunks for part in chunk.parts))
+        yield _Star(str(names[group[0]]), visits), len(group) / len(rows)
 
-    def finished(results: list[Row]) -> None:
-        progress.partial(table_of_results(work, results))
 
-    with run_tasks(work, tasks, None, sharing, progress, finished=finished) as run:
-        return table_of_results(work, [row for results in run for row in results])
+def fit_visits(work: FitWork, project: Project, rows: DataTable, progress: Progress) -> DataTable:
+    """A row for each star, in the order of `rows`. Each goes to `progress.partial`."""
+    table = run_planned(work, plan_visits(project, rows, work.settings.group_by), progress)
+    return table.take(np.argsort(positions(rows["id"], table["id"])))
