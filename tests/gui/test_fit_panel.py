@@ -6,13 +6,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from specstudio.engine.spectra.spectrum import SpectrumStack
-from specstudio.gui.panels.fit.parameters import FIXED, HIGH, KNOWN, VALUE
+from specstudio.gui.panels.fit.parameters import DIFFERENCE, FIXED, HIGH, KNOWN, VALUE
+from specstudio.gui.panels.fit.star_tab import TRAINED_ON, UNSEEN
 from specstudio.io.models import write_model
-from specstudio.io.spectra import write_stack
+from specstudio.io.spectra import write_spectrum, write_stack
 from specstudio.io.tables import read_table
 from specstudio.project.catalogue import catalogue
 from specstudio.project.psm import fitting
-from tests.engine.psm.toy import INFO, WAVE, draw_labels, flux_of, noisy, table_of, toy_model
+from tests.engine.psm.toy import INFO, WAVE, draw_labels, flux_of, library, noisy, table_of, toy_model
+from tests.gui.places import places_of
 from tests.recipes import run_copied
 
 STARS = draw_labels(12, seed=7, reach=0.8)
@@ -66,6 +68,7 @@ def test_fixing_bounding_and_masking_refit_and_are_undone(app, panel):
     table, whole = panel.star.parameters, panel.star.fit
     type_in_cell(app, table, "rv", VALUE, "29")
     assert table.cell("rv", FIXED).checkState() == Qt.CheckState.Checked
+    app.click("Bounds")
     type_in_cell(app, table, "teff", HIGH, str(round(STARS[0, 0] - 80)))
     assert panel.star.fit.values[[0, 3]] == pytest.approx([round(STARS[0, 0] - 80), 29])
     assert "At a bound: Teff" in panel.star.flags.text("flags")
@@ -80,6 +83,37 @@ def test_fixing_bounding_and_masking_refit_and_are_undone(app, panel):
     for _ in range(4):
         app.keys("Ctrl+Z")
     assert np.array_equal(panel.star.fit.values, whole.values)
+
+
+@pytest.mark.parametrize(
+    ("use", "sigma"), [("weight", "noise and model error"), ("propagate", "noise alone")]
+)
+def test_chi_square_and_the_residuals_have_one_sigma_and_name_it(app, panel, use, sigma):
+    app.click(panel.form.more)
+    app.choose(panel.form.fields["model_error"], use)
+    for nuisance in ("all", "none"):
+        app.choose(panel.form.fields["nuisance"], nuisance)
+        star = panel.star
+        drawn = np.nanmean(star.residuals.layers["residuals"].y ** 2)
+        assert drawn == pytest.approx(star.fit.chi2_reduced, rel=0.05)
+        assert f"χ² {star.fit.chi2_reduced:.2f} (σ: {sigma})" in star.status.text()
+        assert sigma in star.residuals.title.text()
+
+
+def test_known_labels_stand_beside_the_fit_and_training_stars_are_named(app, panel, tmp_path):
+    star = panel.star
+    assert star.parameters.cell("teff", DIFFERENCE).text() == f"{star.fit.values[0] - STARS[0, 0]:+z.0f}"
+    assert star.training.text() == UNSEEN
+    sight = star.spectrum.layers["names"].sight
+    assert (sight.teff, sight.star) == (star.fit.values[0], pytest.approx(30, abs=0.5))
+    places = places_of(app)
+    write_stack(tmp_path / "training.fits", *library(2))
+    app.drop(tmp_path / "training.fits")
+    assert star.training.text() == TRAINED_ON
+    write_spectrum(tmp_path / "unlabelled.fits", noisy(flux_of([9000, 2.5, 0]), 0))
+    app.drop(tmp_path / "unlabelled.fits")
+    assert star.flags.text("flags") and places_of(app) == places
+    assert star.training.text() == star.parameters.cell("teff", KNOWN).text() == ""
 
 
 def test_known_labels_priors_and_the_normalised_view(app, panel):

@@ -69,13 +69,14 @@ class Fitter:
     def fit_as_in_batch(self, star: Spectrum | Target, watch: Watch | None = None) -> StarFit:
         """Like `fit`, but ending on the very numbers of `fit_all`, whose search for labels alone is wider."""
         fit = self.fit(star, watch)
-        if (spectrum := self._for_batch(star)) is None or fit.curves is None:
+        if (spectrum := self._for_batch(star)) is None:
             return fit
         [final] = self._fit_together([spectrum])
         if isinstance(final, InputError):
             raise final
-        model = self.model.predict(final.values)[np.searchsorted(spectrum.wave, fit.curves.wave)]
-        return replace(final, curves=replace(fit.curves, model=model))
+        # Drawn at those very labels, so that the residuals are the ones that its chi-square counts.
+        held = [Prior(name, value, 0) for name, value in zip(final.names, final.values.tolist(), strict=True)]
+        return replace(final, curves=self.fit(Target([spectrum], held)).curves)
 
     def _for_batch(self, star: Spectrum | Target) -> Spectrum | None:
         """Its spectrum, if it can be iterated together with others."""

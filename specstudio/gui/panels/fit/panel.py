@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Progress
@@ -37,7 +37,9 @@ from specstudio.project.psm import fitting
 from specstudio.project.psm.fit_options import label_windows, typed_options, with_typed
 from specstudio.project.psm.fit_work import FitWork
 from specstudio.project.psm.fitting import FIT_BATCH, FIT_SETUP, FitSetup
+from specstudio.project.psm.library import with_names
 from specstudio.project.psm.models import MODEL_ENTRIES, ON_VIEW, model_names, model_origin, view_model
+from specstudio.project.psm.one_star import FittedStar, fit_one_star
 from specstudio.project.recipe import Recipe
 
 WATCH_SECONDS = 0.12
@@ -92,7 +94,8 @@ class FitPanel(Panel):
         self.spectra, self.stars = SelectionBox(self.workspace), TableView(self.workspace.selection)
         self.spectra.changed.connect(self._list_stars)
         self.stars.horizontalHeader().hide()
-        self.stars.setFixedHeight(110)
+        self.stars.setMinimumHeight(80)
+        self.stars.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.form = SettingsForm(FitSettings())
         self.form.changed.connect(lambda: self._change(settings=self.form.last_valid))
         self.draw_masks = button(
@@ -117,7 +120,7 @@ class FitPanel(Panel):
             self.model,
             heading("Spectra"),
             self.spectra,
-            self.stars,
+            (self.stars, 100),
             button("Add spectra…", self._ask_for_spectra, "Or drop files and folders on the window."),
             row(self.fit, button("Fit all", self._fit_all, "Every spectrum in the list."), self.stop),
             heading("How to fit"),
@@ -295,16 +298,15 @@ class FitPanel(Panel):
         self.cancel("fit")
         self._fitted, key = self._inputs(), fitting.batch_inputs(project, setup)
         parameters = fitting.parameters_of(project, setup)
-        self.star.parameters.set_parameters(
-            parameters, setup.settings, fitting.known_labels(star, parameters)
-        )
+        known = with_names(catalogue(project), parameters).numeric_names()
+        self.star.show_setup(parameters, setup.settings, any_known=any(name in known for name in parameters))
         if not len(star) or not model_names(project):
             self.star.blank("No spectrum is chosen. Loosen the selection on the left.")
             return
         name, kept = str(star["name"][0]), self._work
         history: list[float] = []
 
-        def work(progress: Progress) -> tuple[FitWork, str, StarFit]:
+        def work(progress: Progress) -> tuple[FitWork, FittedStar]:
             shown_at = time.monotonic()
 
             def watch(step: StarFit) -> None:
@@ -317,12 +319,11 @@ class FitPanel(Panel):
                     shown_at = time.monotonic()
 
             ready = kept[1] if kept and kept[0] == key else fitting.work_for(project, setup)
-            visits = fitting.items_of(project, fitting.visits_of(project, setup, star))
-            return ready, *ready.fit_one(visits, watch)
+            return ready, fit_one_star(project, ready, setup, star, watch)
 
-        def done(result: tuple[FitWork, str, StarFit]) -> None:
+        def done(result: tuple[FitWork, FittedStar]) -> None:
             self._work = key, result[0]
-            self.star.show_result(name, result[1], result[2], history)
+            self.star.show_result(name, result[1], history)
 
         def ended() -> None:
             if self.messages.text("fit"):
@@ -336,6 +337,7 @@ class FitPanel(Panel):
             done,
             partial=lambda step: self.star.show_step(name, *step),
             ended=ended,
+            optional=watched,
         )
         self._show_running()
 

@@ -14,10 +14,11 @@ from specstudio.engine.ranges import parse_number
 from specstudio.gui.widgets.text import tooltip
 from specstudio.project.psm.fitting import Parameter
 
-NAME, VALUE, ERROR, KNOWN, FIXED, LOW, HIGH = range(7)
+NAME, VALUE, ERROR, KNOWN, DIFFERENCE, FIXED, LOW, HIGH = range(8)
 _TIPS = {
     ERROR: "The total error, one sigma. A cell's tooltip gives its parts.",
     KNOWN: "What the project's labels say of this star.",
+    DIFFERENCE: "Fitted minus known.",
     FIXED: "Tick to hold a parameter at its present value, or type a value in its Value cell.",
     LOW: "Type a lower bound. Empty is the default, shown as the cell's tooltip.",
     HIGH: "Type an upper bound.",
@@ -36,12 +37,12 @@ class ParameterTable(QTableWidget):
     limit_changed = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__(0, 7)
+        super().__init__(0, 8)
         self._parameters: Mapping[str, Parameter] = {}
         self._settings = FitSettings()
         self._known: Mapping[str, float] = {}
         self._fit: StarFit | None = None
-        self.setHorizontalHeaderLabels(["", "Value", "±", "Known", "Fix", "Min", "Max"])
+        self.setHorizontalHeaderLabels(["", "Value", "±", "Known", "Diff.", "Fix", "Min", "Max"])
         for place, tip in _TIPS.items():
             if header := self.horizontalHeaderItem(place):
                 header.setToolTip(tooltip(tip))
@@ -51,9 +52,10 @@ class ParameterTable(QTableWidget):
         self.horizontalHeader().setMinimumSectionSize(20)
         self.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
         for place, sample in {
-            VALUE: "-0.00000",
-            ERROR: "0.00000",
+            VALUE: "-00.0000",
+            ERROR: "0.0000",
             KNOWN: "-0.000",
+            DIFFERENCE: "+00000",
             FIXED: "Fix",
             LOW: "0000",
             HIGH: "0000",
@@ -71,11 +73,16 @@ class ParameterTable(QTableWidget):
         assert item is not None
         return item
 
-    def set_parameters(
-        self, parameters: Mapping[str, Parameter], settings: FitSettings, known: Mapping[str, float]
-    ) -> None:
-        self._settings, self._known = settings, known
-        self.setColumnHidden(KNOWN, not known)
+    def show_columns(self, *, known: bool, bounds: bool) -> None:
+        """It is as wide as they need, which leaves the rest to the spectrum."""
+        for place, shown in {KNOWN: known, DIFFERENCE: known, LOW: bounds, HIGH: bounds}.items():
+            self.setColumnHidden(place, not shown)
+        numbers = sum(map(self.columnWidth, range(VALUE, self.columnCount())))
+        names = self.fontMetrics().horizontalAdvance("broadening (km/s)") + 12
+        self.setFixedWidth(names + numbers + self.verticalScrollBar().sizeHint().width())
+
+    def set_parameters(self, parameters: Mapping[str, Parameter], settings: FitSettings) -> None:
+        self._settings = settings
         if parameters != self._parameters:
             self._parameters = parameters
             self.blockSignals(True)
@@ -84,10 +91,14 @@ class ParameterTable(QTableWidget):
                 for place in range(self.columnCount()):
                     self.setItem(line, place, _new_item(place))
             self.blockSignals(False)
-        self.show_fit(self._fit)
+        self._fill()
 
-    def show_fit(self, fit: StarFit | None) -> None:
-        self._fit = fit
+    def show_fit(self, fit: StarFit | None, known: Mapping[str, float] | None = None) -> None:
+        self._fit, self._known = fit, known or {}
+        self._fill()
+
+    def _fill(self) -> None:
+        fit = self._fit
         found = dict(zip(fit.names, zip(fit.values, fit.errors, strict=True), strict=True)) if fit else {}
         limits, parts = upper_limits(fit) if fit else {}, {}
         if fit is not None:
@@ -111,11 +122,8 @@ class ParameterTable(QTableWidget):
                 ),
                 VALUE: (f"{limit.low:g}" if limit.is_fixed else value, unit),
                 ERROR: (error, parts.get(name, "")),
-                KNOWN: (
-                    f"{self._known[name]:.{0 if unit == 'K' else 3}f}" if name in self._known else "",
-                    unit,
-                ),
             }
+            texts |= self._against_known(name, unit, None if name in limits else found.get(name))
             for place, given, default in (
                 (LOW, limit.low, parameter.low),
                 (HIGH, limit.high, parameter.high),
@@ -132,6 +140,18 @@ class ParameterTable(QTableWidget):
             )
         self.blockSignals(False)
 
+    def _against_known(
+        self, name: str, unit: str, found: tuple[float, float] | None
+    ) -> dict[int, tuple[str, str]]:
+        """Each cell's text and tooltip, from the fitted value and its error."""
+        known, digits = self._known.get(name), 0 if unit == "K" else 3
+        cells = {KNOWN: ("" if known is None else f"{known:.{digits}f}", unit), DIFFERENCE: ("", "")}
+        if known is not None and found is not None:
+            difference, error = found[0] - known, found[1]
+            tip = f"{abs(difference) / error:.1f} times the fit's error" if error > 0 else ""
+            cells[DIFFERENCE] = f"{difference:+z.{digits}f}", tip
+        return cells
+
     def _take_edit(self, item: QTableWidgetItem) -> None:
         name = list(self._parameters)[item.row()]
         try:
@@ -147,7 +167,7 @@ class ParameterTable(QTableWidget):
                     value = self._parameters[name].start
                 limit = Limit(name, value, value)
         finally:
-            self.show_fit(self._fit)
+            self._fill()
         self.limit_changed.emit(limit)
 
 
@@ -155,7 +175,6 @@ def _new_item(place: int) -> QTableWidgetItem:
     item, flags = QTableWidgetItem(), Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
     if place == FIXED:
         flags |= Qt.ItemFlag.ItemIsUserCheckable
-
     elif place in (VALUE, LOW, HIGH):
         flags |= Qt.ItemFlag.ItemIsEditable
     item.setFlags(flags)

@@ -1,12 +1,15 @@
 """One star's fit as it runs: data, model, residuals, chi-square, labels and their correlations."""
 
+from collections.abc import Mapping
+
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from specstudio.engine.label_text import label_title
-from specstudio.engine.psm.fit_settings import BROADENING
+from specstudio.engine.psm.fit_settings import BROADENING, FitSettings
 from specstudio.engine.psm.results import FitFlag, StarFit
 from specstudio.engine.ranges import Intervals
+from specstudio.engine.spectra.sightline import Sightline
 from specstudio.gui.panels.fit.parameters import ParameterTable
 from specstudio.gui.panels.model.comparison import short_title
 from specstudio.gui.plots import (
@@ -15,6 +18,7 @@ from specstudio.gui.plots import (
     ColourScale,
     Curve,
     Image,
+    LineNames,
     Marker,
     Plot,
     Points,
@@ -24,10 +28,14 @@ from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.layout import boxed, column, row
 from specstudio.gui.widgets.messages import Messages
-from specstudio.gui.widgets.text import ElidedLabel, tooltip
+from specstudio.gui.widgets.text import ElidedLabel, Readout, tooltip
 from specstudio.gui.widgets.view import Context
+from specstudio.project.psm.fitting import Parameter
+from specstudio.project.psm.one_star import FittedStar
 
-TABLE_WIDTH = 400
+TRAINED_ON = "The model was made from this star, so agreement with its known labels is no test."
+UNSEEN = "This star is not among those that the model was made from."
+SIGMAS = {True: "noise and model error", False: "noise alone"}
 
 
 class StarTab(Tab[None]):
@@ -37,32 +45,60 @@ class StarTab(Tab[None]):
         self.history: list[float] = []
         self._masks: Intervals = ()
         self._drawn_normalised = False
+        self._sight: Sightline | None = None
         self.status, self.flags = ElidedLabel(), Messages()
         self.spectrum = Plot(y="Flux", zoom_x_only=True)
         self.residuals = Plot(
-            "Residuals, as χ² counts them",
+            "Residuals",
             "Wavelength (Å, as observed)",
             "(Data − model) / σ",
             zoom_x_only=True,
         )
         self.spectrum.link_x(self.residuals)
         self.correlation = Plot("Correlation between the parameters")
-        self.progress = Plot("", "Iteration", Axis("Reduced χ²", log=True))
+        self.progress = Plot("Convergence", "Iteration", Axis("Reduced χ²", log=True))
         self.progress.setFixedHeight(128)
-        self.parameters = ParameterTable()
+        self.residuals.setToolTip(
+            tooltip(
+                "As χ² counts them. Where σ has the model's error, its correlated part is taken off first."
+            )
+        )
+        self.parameters, self.training = ParameterTable(), Readout(lines=2)
+        self._any_known = False
+        self.bounds = QCheckBox("Bounds")
+        self.bounds.setToolTip(
+            tooltip("Show columns in which to type each parameter's least and greatest value.")
+        )
+        self.bounds.toggled.connect(self._show_columns)
         self.normalised = QCheckBox("Normalised")
         self.normalised.setToolTip(tooltip("Divide the data and the model by the fitted continuum."))
         self.normalised.toggled.connect(self._show_curves)
-        curves = boxed(column((self.spectrum, 3), (self.residuals, 2), spacing=2))
+        curves = boxed(column((self.spectrum, 2), (self.residuals, 1), spacing=2))
         self.views: Tabs[None] = Tabs({"Spectrum": curves, "Correlations": self.correlation})
-        numbers = boxed(column((self.parameters, 1), self.progress, spacing=0))
-        numbers.setFixedWidth(TABLE_WIDTH)
-        body = row((column(self.flags, (self.views, 1), spacing=3), 1), numbers)
-        self.setLayout(column(row((self.status, 1), self.normalised, recipe), (body, 1), spacing=3, margin=4))
+        numbers = boxed(column((self.parameters, 1), self.training, self.progress, spacing=2))
+        numbers.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+        self.progress.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        bar = row((self.status, 1), self.normalised, self.bounds, recipe)
+        self.setLayout(column(self.flags, bar, (row((self.views, 1), numbers), 1), spacing=3, margin=4))
+
+    def show_setup(
+        self, parameters: Mapping[str, Parameter], settings: FitSettings, *, any_known: bool
+    ) -> None:
+        self.parameters.set_parameters(parameters, settings)
+        self._any_known = any_known
+        # A bound that is in force must not be out of sight.
+        bounded = any(not limit.is_fixed for limit in settings.limits)
+        self.bounds.setChecked(bounded or self.bounds.isChecked())
+        self.bounds.setEnabled(not bounded)
+        self._show_columns()
+
+    def _show_columns(self) -> None:
+        self.parameters.show_columns(known=self._any_known, bounds=self.bounds.isChecked())
 
     def blank(self, why: str) -> None:
         self.fit, self.history = None, []
         self.status.set_text("")
+        self.training.setText("")
         self.flags.clear("flags")
         self.parameters.show_fit(None)
         self.spectrum.set_labels(title="")
@@ -82,6 +118,8 @@ class StarTab(Tab[None]):
 
     def show_step(self, name: str, fit: StarFit, history: list[float]) -> None:
         self.history = history
+        if name != self.spectrum.title.text():
+            self._sight = None
         self._show(name, fit, f"Iteration {fit.iterations}: reduced χ² {fit.chi2_reduced:.4g}")
         self.correlation.say("Known once the fit has finished.")
 
@@ -89,15 +127,15 @@ class StarTab(Tab[None]):
         if self.fit is not None and self.fit.covariance is None:
             self.flags.warning("flags", "Stopped before it converged. These values are not a result.")
 
-    def show_result(self, name: str, model: str, fit: StarFit, history: list[float]) -> None:
-        self.history = history
+    def show_result(self, name: str, star: FittedStar, history: list[float]) -> None:
+        self.history, fit, sigma = history, star.fit, SIGMAS[star.counts_model_error]
         clipped = f", {fit.n_clipped:,} clipped" if fit.n_clipped else ""
         notes = "".join(f"; {note}" for note in fit.notes)
-        self._show(
-            name,
-            fit,
-            f"{model}: reduced χ² {fit.chi2_reduced:.3f} on {fit.n_pixels:,} pixels{clipped}{notes}",
-        )
+        quality = f"reduced χ² {fit.chi2_reduced:.2f} (σ: {sigma}) on {fit.n_pixels:,} pixels"
+        self._sight = star.sight
+        self._show(name, fit, f"{star.model}: {quality}{clipped}{notes}", star.known)
+        self.residuals.set_labels(title=f"Residuals (σ: {sigma})")
+        self.training.setText(TRAINED_ON if star.trained_on else UNSEEN if star.known else "")
         bounds = f"At a bound: {', '.join(map(label_title, fit.at_bounds))}."
         self.flags.warning(
             "flags", " ".join(bounds if it == FitFlag.AT_BOUND else it.meaning for it in fit.flags)
@@ -111,12 +149,13 @@ class StarTab(Tab[None]):
         scale = ColourScale("Correlation", -1, 1, "diverging")
         self.correlation.draw({"matrix": Image(PooledImage(fit.correlation), scale=scale)})
 
-    def _show(self, name: str, fit: StarFit, status: str) -> None:
+    def _show(self, name: str, fit: StarFit, status: str, known: Mapping[str, float] | None = None) -> None:
         self.fit = fit
         self.spectrum.set_labels(title=name)
         self.status.set_text(status)
         self.flags.clear("flags")
-        self.parameters.show_fit(fit)
+        self.training.setText("")
+        self.parameters.show_fit(fit, known)
         steps, chi2 = np.arange(len(self.history), dtype=float), np.array(self.history)
         self.progress.draw({"line": Curve(steps, chi2), "steps": Points(steps, chi2, size=5)})
         self._show_curves()
@@ -144,6 +183,7 @@ class StarTab(Tab[None]):
                 ),
                 "data": Curve(curves.wave, curves.flux * used, name="Data", colour=Colour.INK),
                 "model": Curve(curves.wave, model, name="Model", colour=Colour.BLUE),
+                "names": self._sight and LineNames(self._sight, curves.wave, curves.flux),
                 "clipped": Points(
                     curves.wave[curves.clipped],
                     curves.flux[curves.clipped],
