@@ -65,12 +65,25 @@ def test_clicking_the_map_shows_that_spectrum_and_that_pixel(app, panel):
     row = np.argsort(stars[:, 1])[5]
     assert app.window.workspace.selection.ids.tolist() == [catalogue(app.project)["id"][row]]
     assert np.allclose(errors.spectrum.layers["exact"].y, flux_of(stars[row]), atol=1e-6)
+    assert errors.spectrum.layers["names"].sight.teff == pytest.approx(stars[row, 0])
     app.choose(errors.against, "[Fe/H]")
     points = errors.pixel_flux.layers["exact"]
     stars = stars[np.argsort(stars[:, 0])]
     assert np.allclose([points.x, points.y], [stars[:, 2], flux_of(stars)[:, 20]], atol=1e-6)
     app.choose(errors.sign, "absolute")
     assert errors.map.layers["map"].pooled.values.min() >= 0
+
+
+def test_a_hidden_map_follows_a_change_to_a_larger_model(app, panel):
+    app.click("Build")
+    app.choose(panel.model, "Paper 60")
+    app.tab("Recovery")
+    app.choose(panel.model, "Paper 80")
+    app.window.workspace.selection.set(catalogue(app.project)["id"][-1:])
+    errors = app.tab("Error map")
+    row = errors.map.layers["map"].pooled.order[int(errors.map.layers["row"].y)]
+    assert errors.state.errors.stored.ids[row] == catalogue(app.project)["id"][-1] and row >= 60
+    assert errors.spectrum.title.text() == catalogue(app.project)["name"][-1]
 
 
 def test_a_smaller_region_gives_a_better_model(app, panel):
@@ -135,6 +148,18 @@ def test_a_model_goes_stale_when_its_spectra_go(app, panel, tmp_path):
     app.click("Rebuild")
     assert not panel.messages.text("stale")
     assert len(get_model(app.project, panel.model.value()).training_labels) == 55
+
+
+def test_only_stellar_labels_are_offered_and_recovery_claims_nothing_of_noise(app, tmp_path):
+    stack, labels = library(30)
+    others = {name: np.linspace(1, 50, 30) for name in ("mjd", "ra", "e_teff", "airmass", "fit_teff")}
+    write_stack(tmp_path / "stars.fits", stack, labels.with_columns(others))
+    app.drop(tmp_path / "stars.fits")
+    offered = app.panel("Model").controls.labels
+    assert [offered.item(row).text() for row in range(offered.count())] == ["Teff", "log g", "[Fe/H]"]
+    for step in ("Split", "Build", "Test"):
+        app.click(step)
+    assert app.tab("Recovery").plot.title.text().endswith("with the noise that they have")
 
 
 def test_labels_are_ticked_and_problems_are_named(app, panel):

@@ -7,6 +7,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.label_text import is_derived
 from specstudio.engine.stars import USUAL_LABELS
 from specstudio.engine.table import DataTable
 from specstudio.engine.terms import term_name
@@ -51,7 +52,7 @@ def _candidates(table: DataTable) -> list[str]:
     return [
         name
         for name in table.numeric_names()
-        if not _BOOKKEEPING.fullmatch(name)
+        if not (_BOOKKEEPING.fullmatch(name) or is_derived(name))
         and table[name].dtype.kind != "b"
         and np.isfinite(table[name]).any()
     ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from specstudio.engine.label_text import label_title
+from specstudio.engine.label_text import label_title, usual_unit
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.table import DataTable
 
@@ -27,7 +27,7 @@ def trial_summary(model: SpectralModel) -> str:
     if model.trial is None:
         return ""
     parts = [
-        f"{label_title(name)} {after:.3g}{f' {unit}' * (unit != '')}"
+        f"{label_title(name)} {after:.3g}{f' {unit or usual_unit(name)}'.rstrip()}"
         + f" (before: {before:.3g})" * model.is_calibrated
         for name, unit, before, after in zip(
             model.labels, model.units, model.trial.rms(before=True), model.trial.rms(), strict=True

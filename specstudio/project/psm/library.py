@@ -18,6 +18,7 @@ from specstudio.engine.table import DataTable
 from specstudio.io.tables import find_column
 from specstudio.io.templates import shipped_templates
 from specstudio.project.catalogue import check_any_chosen, label_names
+from specstudio.project.column_names import is_label
 from specstudio.project.sources import map_spectra, spectra_of
 from specstudio.project.store import Project
 from specstudio.project.velocities import velocity_setup
@@ -29,7 +30,7 @@ MOST_DEGRADED = 1.15
 
 
 def default_labels(rows: DataTable) -> list[str]:
-    return likely_labels(DataTable({name: rows[name] for name in label_names(rows)}))
+    return list(filter(is_label, likely_labels(DataTable({name: rows[name] for name in label_names(rows)}))))
 
 
 def spelled_as_in(table: DataTable, text: str) -> str:

@@ -1,10 +1,14 @@
 """What the tabs of the Model panel show: a model, perhaps beside another, and the names of its axes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from specstudio.engine.arrays import Floats
 from specstudio.engine.label_text import label_title, usual_unit, with_unit
 from specstudio.engine.psm.model import SpectralModel
+from specstudio.engine.spectra.sightline import Sightline
+from specstudio.engine.spectra.spectrum import Frame, SpectrumInfo
+from specstudio.gui.plots import LineNames
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.project.psm.inspection import ErrorSummary, InspectedModel
@@ -30,6 +34,17 @@ def short_title(name: str) -> str:
 
 def wavelength_axis(model: SpectralModel) -> str:
     return f"Wavelength (Å, {model.info.medium})" if model.info.medium else "Wavelength (Å)"
+
+
+def names_for(model: SpectralModel, labels: Floats, flux: Floats | None = None) -> LineNames:
+    """Of the lines of a star with these labels, on the model's grid."""
+    return names_at_rest(model.info, dict(zip(model.labels, labels.tolist(), strict=True)), model.wave, flux)
+
+
+def names_at_rest(
+    info: SpectrumInfo, labels: Mapping[str, object], wave: Floats, flux: Floats | None
+) -> LineNames:
+    return LineNames(Sightline.of(replace(info, frame=Frame.REST), labels), wave, flux)
 
 
 def offer_labels(choice: Choice, model: SpectralModel, preferred: int = 0) -> None:

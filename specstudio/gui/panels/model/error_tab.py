@@ -8,6 +8,7 @@ from specstudio.gui.panels.model.comparison import (
     NO_ERRORS,
     Comparison,
     label_axis,
+    names_for,
     offer_labels,
     wavelength_axis,
 )
@@ -42,7 +43,7 @@ class ErrorTab(Tab[Comparison]):
         self._pooled: PooledImage | None = None
         self._pixel: int | None = None
         self.sort = Choice(tip="The order of the map's rows, from the bottom up.")
-        self.sign = Choice({"signed": True, "absolute": False}, "Signed is model minus exact.")
+        self.sign = Choice({"signed": True, "absolute": False}, "Signed is model minus data.")
         self.limit = Choice(PERCENTILES, "What the colour scale spans.", letters=11)
         self.against = Choice(tip="The label to plot this pixel against.")
         self.spectrum = Plot(y="Flux", zoom_x_only=True)
@@ -52,7 +53,7 @@ class ErrorTab(Tab[Comparison]):
         self.by_pixel = Plot("By pixel", Axis("Mean |error|", log=True), "Share of pixels")
         self.by_spectrum = Plot("By spectrum", Axis("Median |error|", log=True), "Share of spectra")
         self.pixel_flux = Plot(y="Flux", selection=self._selection)
-        self.pixel_error = Plot("Its error", y="Model − exact", selection=self._selection)
+        self.pixel_error = Plot("Its error", y="Model − data", selection=self._selection)
         distributions = split((self.by_pixel, 1), (self.by_spectrum, 1), vertical=True)
         against = row(Text("Against", wrap=False), (self.against, 1))
         pixel = boxed(column(against, (self.pixel_flux, 1), (self.pixel_error, 1), margin=2))
@@ -65,7 +66,7 @@ class ErrorTab(Tab[Comparison]):
             self.limit,
             STRETCH,
         )
-        linked = column(controls, (self.spectrum, 3), (self.map, 5), (self.error, 4), spacing=2)
+        linked = column(controls, (self.spectrum, 5), (self.map, 5), (self.error, 4), spacing=2)
         self.setLayout(column(split((boxed(linked), 5), (self.side, 2)), margin=4))
 
         for choice in (self.sort, self.sign, self.limit):
@@ -113,7 +114,7 @@ class ErrorTab(Tab[Comparison]):
                 residuals if signed else np.abs(residuals), model.wave, order=np.argsort(key)
             )
             if signed:
-                return Image(pooled, scale=ColourScale("Model − exact", -limit, limit, "diverging"))
+                return Image(pooled, scale=ColourScale("Model − data", -limit, limit, "diverging"))
             return Image(pooled, scale=ColourScale("|Error|", 0, limit, "heat"))
 
         def done(image: Image) -> None:
@@ -123,7 +124,7 @@ class ErrorTab(Tab[Comparison]):
                 self.map.draw({"map": image}, keep_zoom=True)
                 self._mark()
 
-        self.run("map", "Drawing the error map", work, done, optional=False)
+        self.run("map", "Drawing the error map", work, done, optional=False, over=[self.map])
 
     def _draw_distribution(self, plot: Plot, samples: list[Floats]) -> None:
         samples = [sample[sample > 0] for sample in samples]
@@ -149,8 +150,10 @@ class ErrorTab(Tab[Comparison]):
             return
         one = self._selected_row(first.stored.ids)
         exact = first.mean_flux if one is None else first.stored.flux[one]
+        labels = self.state.model.centre if one is None else first.stored.labels[one]
         spectra: dict[str, Layer | None] = {
-            "exact": Curve(self.state.model.wave, exact, name="Exact", colour=Colour.INK)
+            "names": names_for(self.state.model, labels, exact),
+            "exact": Curve(self.state.model.wave, exact, name="Data", colour=Colour.INK),
         }
         errors: dict[str, Layer | None] = {}
         for shown, found, colour in reversed(self.state.with_errors()):
@@ -166,7 +169,7 @@ class ErrorTab(Tab[Comparison]):
         self.spectrum.set_labels(title=str(names[0]) if len(names) else "Mean spectrum")
         self.error.set_labels(
             title="Mean absolute error" if one is None else "Its residual",
-            y=Axis("|Error|", log=True) if one is None else Axis("Model − exact"),
+            y=Axis("|Error|", log=True) if one is None else Axis("Model − data"),
         )
         wave = self.state.model.wave
         for plot, layers in ((self.spectrum, spectra), (self.error, errors)):
@@ -222,7 +225,7 @@ class ErrorTab(Tab[Comparison]):
                     ids=stored.ids,
                     size=4,
                     colour=Colour.GREY,
-                    name="Exact",
+                    name="Data",
                 ),
                 "model": Curve(
                     line[:, label],

@@ -24,7 +24,10 @@ def load_models(view: View, paths: Sequence[Path], loaded: Callable[[str], objec
     project = view.project
     if paths:
         view.run(
-            "load", "Loading models", lambda _: [load_model(project, path) for path in paths][-1], loaded
+            f"load {paths[0]}",
+            "Loading models",
+            lambda _: [load_model(project, path) for path in paths][-1],
+            loaded,
         )
 
 

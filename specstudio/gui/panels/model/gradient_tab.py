@@ -4,6 +4,7 @@ from specstudio.engine.label_text import label_title
 from specstudio.engine.psm.information import InformationMap
 from specstudio.gui.panels.model.comparison import (
     Comparison,
+    names_for,
     offer_labels,
     unit_of,
     wavelength_axis,
@@ -31,7 +32,7 @@ class GradientTab(Tab[Comparison]):
         self.spread = Plot(
             "How it is spread", Axis("Share of pixels, most telling first", log=True), "Share of information"
         )
-        linked = split((self.gradient, 2), (self.where, 4), vertical=True)
+        linked = split((self.gradient, 4), (self.where, 5), vertical=True)
         controls = row(Text("Label", wrap=False), self.label, (self.summary, 1))
         self.setLayout(column(controls, (split((linked, 5), (self.spread, 2)), 1), margin=4))
         self.label.chosen.connect(self._draw_label)
@@ -40,7 +41,12 @@ class GradientTab(Tab[Comparison]):
     def redraw(self) -> None:
         model, self._information = self.state.model, None
         self.run(
-            "gradients", "Computing gradients", lambda _: InformationMap(model), self._show, optional=False
+            "gradients",
+            "Computing gradients",
+            lambda _: InformationMap(model),
+            self._show,
+            optional=False,
+            over=(self.gradient, self.where, self.spread),
         )
 
     def _show(self, information: InformationMap) -> None:
@@ -63,7 +69,7 @@ class GradientTab(Tab[Comparison]):
             return
         model, label = self.state.model, self.label.value()
         name, title = model.labels[label], label_title(model.labels[label])
-        gradients: dict[str, Layer | None] = {}
+        gradients: dict[str, Layer | None] = {"names": names_for(model, model.centre)}
         for shown, colour in reversed(self.state.coloured()):
             if name in shown.model.labels:
                 slopes = shown.model.gradients(shown.model.centre)[shown.model.labels.index(name)]

@@ -12,6 +12,7 @@ from specstudio.engine.table import DataTable
 from specstudio.gui.panels.model.comparison import (
     Comparison,
     label_axis,
+    names_for,
     offer_labels,
     unit_of,
     wavelength_axis,
@@ -61,7 +62,7 @@ class ObservedTab(Tab[Comparison]):
         )
         above, below = split((self.labels, 1), (self.table, 1)), split((self.before, 1), (self.after, 1))
         self.setLayout(
-            column(controls, self.summary, (split((above, 6), (below, 5), vertical=True), 1), margin=4)
+            column(controls, self.summary, (split((above, 1), (below, 1), vertical=True), 1), margin=4)
         )
         self.label.chosen.connect(self.redraw)
 
@@ -84,6 +85,7 @@ class ObservedTab(Tab[Comparison]):
             lambda _: (held_out_stars(project, name), stacked_residuals(project, name, label)),
             lambda found: self._show(*found) if self.state is state else None,
             optional=False,
+            over=(self.labels, self.table, self.before, self.after),
         )
 
     def _show(self, stars: DataTable, stacks: Stacks) -> None:
@@ -91,7 +93,7 @@ class ObservedTab(Tab[Comparison]):
         name = model.labels[label]
         headings = {
             "name": "name",
-            "verdict": "",
+            "verdict": "verdict",
             f"known_{name}": "known",
             name: "held out",
             f"e_{name}": "±",
@@ -125,7 +127,11 @@ class ObservedTab(Tab[Comparison]):
                     zip(stacks[source], STACK_COLOURS, strict=False)
                 )
             }
-            plot.draw(dict(curves), x_range=tuple(model.wave[model.covered][[0, -1]]), y_range=y_range)
+            plot.draw(
+                {**curves, "names": names_for(model, model.centre)},
+                x_range=tuple(model.wave[model.covered][[0, -1]]),
+                y_range=y_range,
+            )
             y_range = plot.as_shown().y_range
 
     def _plot_labels(self, stars: DataTable, name: str, unit: str) -> None:

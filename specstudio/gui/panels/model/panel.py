@@ -146,6 +146,7 @@ class ModelPanel(Panel):
             lambda progress: [inspect(project, it, source, progress) for it in names],
             done,
             optional=False,
+            over=self._views.values(),
         )
 
     def _mark_stale(self, name: str | None) -> None:
@@ -224,7 +225,7 @@ class ModelPanel(Panel):
             self._choose(previous, result[0])
 
         self.messages.clear("left out")
-        self.run("build", title, work, done)
+        self.run("build", title, work, done, over=self._views.values())
 
     def _test(self, name: str | None = None) -> None:
         project, selection, tested = self.project, self._keep_setup().test, name or self.model.value()
@@ -239,6 +240,7 @@ class ModelPanel(Panel):
             f"Testing {tested}",
             lambda progress: models.run_test(project, tested, selection, progress),
             done,
+            over=(self.errors, self.region, self.recovery),
         )
 
     def _ask_for_models(self) -> None:

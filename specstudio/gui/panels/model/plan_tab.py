@@ -99,9 +99,8 @@ class PlanTab(Tab[Sequence[str]]):
 
     def _set_catalogue(self, path: str) -> None:
         self._catalogue = path
-        self.catalogue.set_text(Path(path).name)
-        self.catalogue.setVisible(bool(path))
-        self.forget.setVisible(bool(path))
+        self.catalogue.set_text(Path(path).name or "no catalogue")
+        self.forget.setEnabled(bool(path))
         self._drop_plan()
 
     def _drop_plan(self) -> None:
@@ -118,7 +117,13 @@ class PlanTab(Tab[Sequence[str]]):
         with project.edit("Plan models", undoable=False) as edit:
             edit.put(PLAN_SETUP, setup)
             edit.log("Plan models", setup)
-        self.run("plan", "Choosing points", lambda progress: plan_for(project, setup, progress), self._show)
+        self.run(
+            "plan",
+            "Choosing points",
+            lambda progress: plan_for(project, setup, progress),
+            self._show,
+            over=(self.plot, self.table),
+        )
 
     def _show(self, plan: Plan | None) -> None:
         self.plan = plan
@@ -133,6 +138,7 @@ class PlanTab(Tab[Sequence[str]]):
         )  # fmt: skip
         for choice in (self.x_label, self.y_label):
             choice.offer(plan.candidates if plan else DataTable())
+            choice.setEnabled(plan is not None)
         self._plot()
 
     def _plot(self) -> None:

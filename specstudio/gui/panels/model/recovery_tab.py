@@ -64,7 +64,7 @@ class RecoveryTab(Tab[Comparison]):
 
     def redraw(self) -> None:
         model, snr, windows = self.state.model, self.form.last_valid.snr, self._windows
-        self.forget.setVisible(bool(windows))
+        self.forget.setEnabled(bool(windows))
 
         def work(_: object) -> tuple[Floats, Floats, float]:
             pixels = inside(model.wave, windows) if windows else strongest_pixels(model)
@@ -76,7 +76,9 @@ class RecoveryTab(Tab[Comparison]):
                 self.windows.set_text(f"Windows: {kind}, {result[2]:.0%} of the spectrum")
                 self._plot(*result[:2], snr)
 
-        self.run("bounds", "Computing Cramér–Rao bounds", work, done, optional=False)
+        self.run(
+            "bounds", "Computing Cramér–Rao bounds", work, done, optional=False, over=(self.plot, self.table)
+        )
 
     def _plot(self, whole: Floats, windowed: Floats, snr: float) -> None:
         model = self.state.model
@@ -101,7 +103,7 @@ class RecoveryTab(Tab[Comparison]):
                 layers[f"rms {shown.name}"] = Points(places, rms, name=shown.name, colour=colour, size=8)
         tested = self.state.models[0].test is not None
         self.plot.set_labels(
-            title="Rms error of labels fitted to the test spectra as they are"
+            title="Rms error of labels fitted to the test spectra, with the noise that they have"
             if tested
             else "Cramér–Rao bounds. Test the model to see its label recovery beside them.",
             x=Axis(names=titles if len(titles) < 9 else [short_title(name) for name in model.labels]),

@@ -14,13 +14,16 @@ from specstudio.gui import dialogs
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import SETTINGS_WIDTH, button, column
 from specstudio.gui.widgets.selection_box import SelectionBox
-from specstudio.gui.widgets.text import Text, heading, tooltip
+from specstudio.gui.widgets.text import Readout, heading, tooltip
 from specstudio.gui.workspace import Workspace
 from specstudio.project.catalogue import label_names, select
+from specstudio.project.column_names import is_label
 from specstudio.project.psm.fit_options import label_windows
 from specstudio.project.psm.library import default_labels, spelled_as_in
 
 _NAME = Qt.ItemDataRole.UserRole
+_ACROSS, _MOST_LINES = 3, 7
+"""Of the list of labels."""
 _ONLY_FOR = {
     Method.PAPER: ("order", "raised_labels", "raised_order"),
     Method.AUTO: ("max_order", "max_terms", "folds", "drop_doubtful"),
@@ -40,7 +43,7 @@ class BuildControls(QWidget):
         self.labels.setWrapping(True)
         self.labels.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.form = SettingsForm(BuildSettings(), without=["label_names"])
-        self.needed = Text(quiet=True)
+        self.needed = Readout(lines=3, quiet=True)
         self.windows = button(
             "", self._toggle_windows, "A table of label, start and end: where alone it changes the flux."
         )
@@ -81,18 +84,26 @@ class BuildControls(QWidget):
         except InputError:
             return
         ticked = default_labels(rows) if self._picked is None else self._picked
-        names = [name for name in label_names(rows) if name in ticked or not name.startswith("e_")]
+        names = [name for name in label_names(rows) if name in ticked or is_label(name)]
         self.labels.blockSignals(True)
         self.labels.clear()
-        height = self.fontMetrics().height() + 3
+        height, lines = self.fontMetrics().height() + 3, max(-(-len(names) // _ACROSS), 1)
+        # Left to itself, the list wraps for a scroll bar, and then needs one.
+        policy, scrolls = Qt.ScrollBarPolicy, lines > _MOST_LINES
+        self.labels.setVerticalScrollBarPolicy(
+            policy.ScrollBarAlwaysOn if scrolls else policy.ScrollBarAlwaysOff
+        )
+        width = (
+            SETTINGS_WIDTH - 28 - scrolls * self.labels.verticalScrollBar().sizeHint().width()
+        ) // _ACROSS
         for name in sorted(names, key=lambda name: name not in ticked):
             item = QListWidgetItem(label_title(name), self.labels)
             item.setData(_NAME, name)
-            item.setSizeHint(QSize((SETTINGS_WIDTH - 28) // 3, height))
+            item.setSizeHint(QSize(width, height))
             item.setToolTip(tooltip(name))
             item.setCheckState(Qt.CheckState.Checked if name in ticked else Qt.CheckState.Unchecked)
         self.labels.blockSignals(False)
-        self.labels.setFixedHeight(height * min(max(-(-len(names) // 3), 1), 7) + 6)
+        self.labels.setFixedHeight(height * min(lines, _MOST_LINES) + 6)
         self._follow_settings()
 
     def _toggle_windows(self) -> None:

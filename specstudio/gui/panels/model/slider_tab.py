@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QSlider
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.psm.results import TrainingRegion
-from specstudio.gui.panels.model.comparison import Comparison, label_axis, wavelength_axis
+from specstudio.gui.panels.model.comparison import Comparison, label_axis, names_for, wavelength_axis
 from specstudio.gui.plots import Curve, Plot
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
@@ -89,6 +89,7 @@ class SliderTab(Tab[Comparison]):
             else "Model spectrum"
         )
         layers = {
+            "names": names_for(model, self._labels, flux),
             "median": Curve(model.wave, median, name="Median star", colour=Colour.GREY),
             "model": Curve(
                 model.wave, flux, name="These labels", colour=Colour.RED if outside else Colour.BLUE
