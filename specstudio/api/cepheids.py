@@ -65,7 +65,7 @@ def find_period(series: Tables, *, star: str | None = None, output: PathLike | N
     fit = folded.steady()
     e_period = max(fit.e_period, to_rival)
     found = {"period": fit.ephemeris.period, "e_period": e_period, "epoch": folded.ephemeris.epoch}
-    meta = exports.MADE_BY | found | {"flags": flag_text(flags)}
+    meta = exports.MADE_BY | found | {"title": "Peaks of the periodogram", "flags": flag_text(flags)}
     if path:
         write_results(path, search.candidates(), meta)
     return Result(search.candidates(), meta)

@@ -5,16 +5,19 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from specstudio.engine.cepheids.irsb_result import IrsbSettings
 from specstudio.io.spectra import write_spectrum
 from specstudio.io.tables import read_table
 from specstudio.io.templates import shipped_templates
 from specstudio.project.catalogue import catalogue
+from specstudio.project.cepheids import edits
 from specstudio.project.cepheids.stars import get_star
 from specstudio.project.relations.searching import Request, run_search
 from specstudio.project.store import Project
 from specstudio.project.thermometer.measuring import current_setup, measure
 from specstudio.project.velocities import velocity_setup
 from tests.cepheid_files import measured, survey_files  # noqa: F401 - fixtures
+from tests.gui.places import places_of
 from tests.recipes import run_copied
 
 
@@ -34,7 +37,10 @@ def test_spectra_and_tables_are_loaded_and_measured_by_mouse(app, survey_files):
     app.drop(*survey_files[0])
     panel = app.panel("Phase")
     app.will_pick(*survey_files[1])
-    app.click("Load tables…")
+    app.click("Load tables…", wait=False)
+    assert app.computing(panel.empty).startswith("Loading tables")
+    app.settle()
+    assert "Loaded the tables of 3 stars" in panel.messages.text("load")
     app.tab("Rephasing")
     app.click("Measure")
     assert panel.star_list.table["status"].tolist() == ["to rephase", "orbit?", "to rephase"]
@@ -46,6 +52,7 @@ def test_real_spectra_of_delta_cep_get_velocities_and_labels(app, shared):
     app.drop(shared / "cepheids/series/delta_Cep.csv")
     assert "Give E(B-V)" in panel.messages.text("star")
     assert panel.form.fields["period"].placeholderText().startswith("5.3662")
+    assert app.tab("Period").in_use.text().startswith("In use: 5.366261 d, refined from a peak")
     for name, value in {"period": 5.36627863, "epoch": 48304.736, "ebv": 0.075}.items():
         app.type(panel.form.fields[name], value)
     diameters = app.tab("Compare").plots["diameter"].layers
@@ -178,6 +185,20 @@ def test_every_tab_copes_with_a_star_of_which_nothing_is_known(app, panel):
         app.click("Remove star")
     app.click("List the stars of my spectra")
     assert panel.star_list.table["spectra"].tolist() == [16, 16, 16]
+
+
+def test_picking_a_star_moves_no_control_and_the_list_shows_flags(app, panel):
+    edits.add_stars(app.project, ["Unknown"])
+    edits.change_star(app.project, "sim2", "Change", irsb=IrsbSettings(p_factor=0.8))
+    for title in panel.tabs.pages:
+        app.tab(title)
+        app.click_row(panel.star_list, 1)
+        places = places_of(app)
+        app.click_row(panel.star_list, 3)
+        assert places_of(app) == places, title
+    app.type(panel.filter, "odd_radius")
+    assert panel.star_list.table["star"].tolist() == ["Sim 02"]
+    assert "odd_radius" in panel.star_list.model().index(0, 2).data()
 
 
 def test_a_wrong_period_is_refused_and_the_right_one_picked_from_the_periodogram(app, panel):

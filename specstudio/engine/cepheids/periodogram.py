@@ -68,6 +68,10 @@ class Periodogram:
         """Of the highest peak over the next."""
         return float(-np.diff(np.r_[self.peak_score, 0, 0][:2])[0])
 
+    def width(self, period: float) -> float:
+        """Of the peak at a period, in days."""
+        return period**2 / self.span
+
     def candidates(self) -> DataTable:
         """The highest peaks: `period`, `score`, and how each is related to the first."""
         periods = 1 / self.peak_frequency[:MOST_PEAKS]

@@ -41,7 +41,10 @@ DESCRIPTIONS = {
     "log_luminosity": "Mean luminosity, in solar units",
 }
 MADE_BY: dict[str, Any] = {"software": f"specstudio {__version__}"}
-SAMPLE_META = MADE_BY | {"method": f"{citations.IRSB}; {citations.FLUX_RATIOS}"}
+SAMPLE_META = MADE_BY | {
+    "title": "Periods, distances and radii of the Cepheids",
+    "method": f"{citations.IRSB}; {citations.FLUX_RATIOS}",
+}
 
 
 def velocity_table(project: Project, ids: Ints) -> DataTable:
@@ -63,7 +66,11 @@ def velocity_table(project: Project, ids: Ints) -> DataTable:
 
 
 def velocity_meta(setup: VelocitySetup) -> dict[str, Any]:
-    return MADE_BY | {"settings": asdict(setup.settings), "method": citations.FLUX_RATIOS}
+    return MADE_BY | {
+        "title": "Radial velocities",
+        "settings": asdict(setup.settings),
+        "method": citations.FLUX_RATIOS,
+    }
 
 
 def write_velocities(path: Path, project: Project) -> None:
@@ -75,6 +82,7 @@ def write_velocities(path: Path, project: Project) -> None:
 
 def curves_meta(star: Star, result: IrsbResult) -> dict[str, Any]:
     return SAMPLE_META | {
+        "title": f"Surface-brightness curves of {star.name}",
         "star": star.name,
         **asdict(fold(star).ephemeris),
         **result.summary(),
@@ -94,7 +102,11 @@ def write_sample(path: Path, table: DataTable) -> None:
 
 
 def labels_meta(settings: RephaseSettings) -> dict[str, Any]:
-    return MADE_BY | {"settings": asdict(settings), "method": citations.FLUX_RATIOS}
+    return MADE_BY | {
+        "title": "Phases and labels of the spectra",
+        "settings": asdict(settings),
+        "method": citations.FLUX_RATIOS,
+    }
 
 
 def write_labels(path: Path, labels: DataTable, settings: RephaseSettings) -> None:

@@ -24,6 +24,8 @@ from specstudio.project.sources import checksum
 from specstudio.project.store import Project
 
 MOST_STARS = 5000
+_READING_SHARE = 0.1
+"""Of the time. The rest goes into solving the stars."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def import_tables(
     files = table_files(paths)
     tables, problems = [], {}
     for number, path in enumerate(files):
-        progress.report(0.2 * number / len(files), f"Reading {path.name}")
+        progress.report(_READING_SHARE * number / len(files), f"Reading {path.name}")
         try:
             tables.append((path, read_table(path)))
         except InputError as error:
@@ -69,7 +71,7 @@ def import_tables(
         except InputError as error:
             problems[path] = str(error)
     changed = {key: star for key, star in stars.items() if star is not old.get(key)}
-    change_stars(project, "Load Cepheid tables", changed, log + remarks, progress.part(0.2, 1))
+    change_stars(project, "Load Cepheid tables", changed, log + remarks, progress.part(_READING_SHARE, 1))
     return ImportReport(tuple(changed), problems, tuple(remarks))
 
 

@@ -13,6 +13,7 @@ from specstudio.engine.cepheids.folding import ZERO_POINTS
 from specstudio.engine.cepheids.rephasing import RephaseSettings, ShiftFlag
 from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
+from specstudio.engine.flags import flag_text
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.table import DataTable
 from specstudio.project.catalogue import ENTRIES, LABELS, positions, put_labels
@@ -63,6 +64,8 @@ class StarStatus:
     n_labelled: int
     inputs: str
     """The fingerprint of the spectra and decisions from which the star's labels were made."""
+    flags: str
+    """The doubts about its period and its IRSB solution."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,7 @@ class StarStatuses:
 STATUSES = Cache("cepheid_statuses", StarStatuses)
 CEPHEID_SHELVES = (STARS, DECISIONS, STATUSES, REPHASE_SETTINGS, ENTRIES, LABELS, VELOCITIES)
 
+_LISTED_SHARE = 0.02
 _storing = threading.Lock()
 
 
@@ -166,8 +170,10 @@ def _relabel(
     old_layer = project.get(LABELS, LAYER)
     old = project.setup(STATUSES).by_star if old_layer or not np.any(keys != "") else {}
     new, parts, kept = {}, [], np.zeros(len(keys), bool)
+    # The time goes into fitting curves, so a star that is only listed hardly counts.
+    done = np.cumsum([0, *(1 if star.series else _LISTED_SHARE for star in stars.values())])
     for number, (key, star) in enumerate(stars.items()):
-        progress.report(number / len(stars), f"Labelling {star.name}")
+        progress.report(float(done[number] / done[-1]), f"Solving {star.name}")
         own = keys == key
         state = Phasing(star, rows.take(own), settings)
         brought = {name: spectra.numbers(name)[own] for name in GIVEN_LABELS}
@@ -229,11 +235,14 @@ def _status(state: Phasing, n_labelled: int, inputs: str) -> StarStatus:
         Stage.UNFIXED: (kept & state.unfixed()).any(),
     }
     status = next((word for word, holds in conditions.items() if holds), Stage.LABELLED)
-    return StarStatus(status, len(state.rows), n_labelled, inputs)
+    flags = [
+        flag for part in (folded, state.solution.irsb) if part for flag in part.flags if not flag.harmless
+    ]
+    return StarStatus(status, len(state.rows), n_labelled, inputs, flag_text(flags))
 
 
 def star_table(project: Project) -> DataTable:
-    """A row for each star: its key, name, parameters, counts of spectra and status."""
+    """A row for each star: its key, name, parameters, counts of spectra, status and flags."""
     stars, known = project.items(STARS), project.setup(STATUSES).by_star
     keys = sorted(stars.keys() & known.keys(), key=lambda key: stars[key].name.casefold())
     parameters = ("period", "epoch", "ebv", "feh", "ra", "dec", "period_change")
@@ -246,6 +255,7 @@ def star_table(project: Project) -> DataTable:
         "spectra": np.array([known[key].n_spectra for key in keys], int),
         "labelled": np.array([known[key].n_labelled for key in keys], int),
         "status": np.array([known[key].status for key in keys], str),
+        "flags": np.array([known[key].flags for key in keys], str),
     }
     return DataTable(columns, {"period": "d", "ebv": "mag", "ra": "deg", "dec": "deg"})
 

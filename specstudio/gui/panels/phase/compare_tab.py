@@ -34,7 +34,7 @@ class CompareTab(StarTab):
         )
         load = button("Load for this star…", lambda: self.tables_wanted.emit(self.state.key))
         side = settings_column(
-            heading("Offsets"), self.offsets, row(load, self.clear), heading("Labels come from"), self.source
+            row(load, self.clear), heading("Labels come from"), self.source, heading("Offsets"), self.offsets
         )
         self.setLayout(row((column(*self.plots.values(), spacing=0), 1), side, margin=4))
 
@@ -48,6 +48,8 @@ class CompareTab(StarTab):
             "Comparing",
             lambda _: with_thermometer(state, current_temperatures(self.project)),
             lambda found: self._show(found, keep_zoom),
+            optional=False,
+            over=self.plots.values(),
         )
 
     def _show(self, found: list[Comparison], keep_zoom: bool) -> None:

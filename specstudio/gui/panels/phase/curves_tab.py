@@ -12,8 +12,8 @@ from specstudio.engine.cepheids.timing import EphemerisFit
 from specstudio.gui.panels.phase.star_tab import QUANTITIES, WHOLE_CYCLE, StarTab, cycle_layers, series_plots
 from specstudio.gui.plots import ColourScale, Curve, Layer, Marker, Plot, Points
 from specstudio.gui.theme import SERIES, Colour
-from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, split
-from specstudio.gui.widgets.text import ElidedLabel, Text
+from specstudio.gui.widgets.layout import boxed, button, column, row, split
+from specstudio.gui.widgets.text import ElidedLabel, Readout
 from specstudio.project.cepheids import edits
 
 
@@ -25,7 +25,7 @@ class CurvesTab(StarTab):
             plot.point_clicked.connect(partial(self._click, quantity))
             plot.box_drawn.connect(partial(self._box, quantity))
         self.o_minus_c = Plot("O-C of each season", "MJD", "O-C (d)")
-        self.fit_texts = {False: Text(), True: Text()}
+        self.fit_texts = {False: Readout(lines=3), True: Readout(lines=4)}
         self.adopt = {
             False: button("Use this period", lambda: self._adopt(False), "Take this period and its epoch."),
             True: button("Use this change", lambda: self._adopt(True), "Take this period, epoch and change."),
@@ -48,7 +48,7 @@ class CurvesTab(StarTab):
             self.clear,
         )
         curves = boxed(column(*self.plots.values(), spacing=0))
-        timing = boxed(column((self.o_minus_c, 3), *fits, STRETCH))
+        timing = boxed(column((self.o_minus_c, 3), *fits))
         self.setLayout(column(controls, (split((curves, 4), (timing, 3)), 1), margin=4))
 
     def redraw(self) -> None:

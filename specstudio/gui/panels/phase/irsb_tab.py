@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QGridLayout
 from specstudio.engine.arrays import Floats
 from specstudio.engine.cepheids.budget import Term
 from specstudio.engine.cepheids.irsb_result import IrsbResult, IrsbSettings, budget_table, describe_irsb
+from specstudio.engine.table import DataTable
 from specstudio.gui.panels.phase.star_tab import WHOLE_CYCLE, StarTab, cycle_layers
 from specstudio.gui.plots import Curve, Layer, Plot, Points
 from specstudio.gui.theme import Colour
@@ -14,7 +15,7 @@ from specstudio.gui.widgets.layout import button, column, row, settings_column
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.table_view import TableView
-from specstudio.gui.widgets.text import Text, heading
+from specstudio.gui.widgets.text import Readout, heading
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.cepheids.exports import irsb_recipe, write_curves
 from specstudio.project.cepheids.stars import SOURCE_TITLES, LabelSource
@@ -40,12 +41,12 @@ class IrsbTab(StarTab):
         self.form.changed.connect(
             lambda: self.change_star("Change the IRSB settings", irsb=self.form.last_valid)
         )
-        self.result, self.warnings = Text(), Messages()
+        self.result, self.warnings = Readout(lines=4), Messages()
         self.export_button = button(
             "Export curves…", self._export, "Teff, log g, radius and diameter against phase."
         )
         self.recipe = RecipeButton(lambda: irsb_recipe(self.project, self.state.key))
-        self.budget, self.k_systems = TableView(), Text(quiet=True)
+        self.budget, self.k_systems = TableView(), Readout(lines=4, quiet=True)
         self.budget.setFixedHeight((len(Term) + 2) * self.budget.verticalHeader().defaultSectionSize() + 8)
         side = settings_column(
             heading("Result"),
@@ -71,11 +72,11 @@ class IrsbTab(StarTab):
         other = f"The labels come from {SOURCE_TITLES[source]}, and not from these curves."
         to_compare = ("Show", lambda: self.tab_wanted.emit("Compare"))
         self.warnings.info("source", "" if source is LabelSource.IRSB else other, to_compare)
-        self.budget.setVisible(result is not None)
         self.k_systems.setText(result.k_systems if result else "")
         if result is None:
+            self.budget.set_table(DataTable())
             for plot in (self.fit, self.diameter, *self.labels.values()):
-                plot.say("No IRSB solution.")
+                plot.say(solution.irsb_problem if plot is self.fit else "No IRSB solution.")
             return
         self.budget.set_table(budget_table(result.summary()), headings=BUDGET, formats=BUDGET_FORMATS)
         self._draw_fit(result, self.same_star)

@@ -1,6 +1,7 @@
 """The list of stars, the current star's parameters, and the tabs that work on it."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,7 @@ from specstudio.project.thermometer.measuring import MEASURED
 from specstudio.project.velocities import VELOCITY_SETUP
 
 LIST_WIDTH = 236
+_LISTED = {"star": "Star", "status": "Status", "flags": "Flags"}
 
 
 class PhasePanel(Panel):
@@ -45,6 +47,8 @@ class PhasePanel(Panel):
         super().__init__(workspace)
         self.key = ""
         self.state: Phasing | None = None
+        self._edits = count()
+        """Each edit's job has a name of its own, so that the next does not take its place."""
         self._synced: tuple[int, ...] | None = None
         self.empty = EmptyState(
             "Give Cepheid spectra their Teff",
@@ -109,8 +113,10 @@ class PhasePanel(Panel):
 
     def _list_stars(self) -> None:
         stars = self.filter.applied_to(star_table(self.project))
-        self.star_list.set_table(stars, headings={"star": "Star", "status": "Status"})
-        self.star_list.setColumnWidth(0, LIST_WIDTH // 2 - 8)
+        self.star_list.set_table(stars, headings=_LISTED)
+        for place, longest in enumerate(("V340 Nor", Stage.NEEDS_REDDENING)):
+            self.star_list.setColumnWidth(place, self.fontMetrics().horizontalAdvance(longest) + 10)
+        self.star_list.setColumnWidth(2, 1)
         self.star_list.select_rows(np.flatnonzero(stars["key"] == self.key))
 
     def _turn_to(self, title: str) -> None:
@@ -136,6 +142,7 @@ class PhasePanel(Panel):
                 lambda _: solved_phasing(self.project, key),
                 self._take,
                 optional=False,
+                over=[self.tabs],
             )
 
     def _allow_edits(self, allowed: bool) -> None:
@@ -178,7 +185,7 @@ class PhasePanel(Panel):
             edit()
             self._synced = self.project.revision(*CEPHEID_SHELVES)
         else:
-            self.run("edit", "Updating labels", lambda _: edit())
+            self.run(f"edit {next(self._edits)}", "Updating labels", lambda _: edit())
 
     def _catch_up(self) -> None:
         """Labels follow spectra that are loaded or measured elsewhere, even while this panel is hidden."""
@@ -190,6 +197,7 @@ class PhasePanel(Panel):
                 "Updating labels",
                 lambda progress: sync_labels(self.project, progress),
                 optional=False,
+                over=[self.empty],
             )
 
     def _change_parameters(self) -> None:
@@ -220,10 +228,11 @@ class PhasePanel(Panel):
 
     def load(self, paths: Sequence[Path], into: str | None = None) -> None:
         self.run(
-            "load",
+            f"load {paths[0]}",
             "Loading tables",
             lambda progress: import_tables(self.project, paths, into, progress),
             self._loaded,
+            over=[self.tabs, self.empty],
         )
 
     def _loaded(self, report: ImportReport) -> None:
@@ -232,7 +241,8 @@ class PhasePanel(Panel):
             as_spectra = ("Load as spectra", lambda: self._load_as_spectra(failed))
             self.messages.error("load", report.problems[failed[0]] + more, as_spectra)
         else:
-            self.messages.info("load", report.remark())
+            many = f"Loaded the tables of {len(report.stars):,} stars. " if report.stars[1:] else ""
+            self.messages.info("load", f"{many}{report.remark()}".strip())
         if len(report.stars) == 1:
             self.key = report.stars[0]
             self.refresh()

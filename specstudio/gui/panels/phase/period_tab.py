@@ -10,6 +10,7 @@ from specstudio.gui.plots import Axis, ColourScale, Curve, Marker, Plot, Points
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, split
 from specstudio.gui.widgets.table_view import TableView
+from specstudio.gui.widgets.text import Readout
 from specstudio.project.cepheids import edits
 from specstudio.project.cepheids.stars import STARS, period_search, trial_phases
 
@@ -23,14 +24,18 @@ class PeriodTab(StarTab):
         self.peaks = TableView()
         self.peaks.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.peaks.rows_selected.connect(self._fold_chosen)
-        self.plots = series_plots()
-        self.use = button("Use this period", self._use, "Give the star the period of the selected peak.")
+        self.plots, self.in_use = series_plots(), Readout(lines=3)
+        self.use = button(
+            "Use this period",
+            self._use,
+            "Refine the selected peak on all the observations, and give the star that period.",
+        )
         everyone = button(
             "Find for all stars",
             self._find_all,
             "Fill in missing periods, and replace those that the observations contradict.",
         )
-        left = column((self.periodogram, 1), (self.peaks, 1), row(self.use, everyone, STRETCH))
+        left = column((self.periodogram, 1), (self.peaks, 1), self.in_use, row(self.use, everyone, STRETCH))
         self.setLayout(
             column(split((boxed(left), 4), (boxed(column(*self.plots.values(), spacing=0)), 3)), margin=4)
         )
@@ -45,7 +50,15 @@ class PeriodTab(StarTab):
                 return error
 
         self.use.setEnabled(False)
-        self.run("periodogram", "Searching for periods", search, lambda found: self._show(found, keep_zoom))
+        self.in_use.setText("")
+        self.run(
+            "periodogram",
+            "Searching for periods",
+            search,
+            lambda found: self._show(found, keep_zoom),
+            asked=False,
+            over=(self.periodogram, self.peaks, *self.plots.values()),
+        )
 
     def _show(self, found: Periodogram | InputError, keep_zoom: bool) -> None:
         if isinstance(found, InputError) or not len(found.peak_score):
@@ -55,6 +68,7 @@ class PeriodTab(StarTab):
             return
         peaks, given = found.candidates(), self.state.star.settings.period
         self.peaks.set_table(peaks, headings=HEADINGS, formats={"period": ".4f", "score": ".0f"})
+        self.in_use.setText(self._about_peaks(found))
         layers = {
             "score": Curve(1 / found.frequency[::-1], found.score[::-1]),
             "peaks": Points(
@@ -64,6 +78,15 @@ class PeriodTab(StarTab):
         }
         self.periodogram.draw(layers, keep_zoom=keep_zoom)
         self._show_peak(0)
+
+    def _about_peaks(self, found: Periodogram) -> str:
+        """Why the best peak and the period in use differ in their last digits."""
+        folded, width = self.state.solution.folded, found.width(1 / found.peak_frequency[0])
+        rough = f"Peaks are rough, {width:.2g} d wide: the search takes {found.span:,.0f} days at a time."
+        if folded is None:
+            return rough
+        how = "refined from a peak by timing all the observations" if folded.flags else "as given"
+        return f"In use: {folded.ephemeris.period:.6f} d, {how}. {rough}"
 
     def _show_peak(self, index: int) -> None:
         self.peaks.select_rows(np.array([index]))
@@ -79,7 +102,7 @@ class PeriodTab(StarTab):
         phase, scale = trial_phases(series, self._period()), ColourScale.spanning("MJD", series["mjd"])
         for quantity, plot in self.plots.items():
             own = (series["quantity"] == quantity) & ~series["left_out"]
-            plot.set_labels(title=f"{QUANTITIES[quantity]} at {self._period():.4f} d")
+            plot.set_labels(title=f"{QUANTITIES[quantity]} near {self._period():.4f} d")
             points = Points(phase[own], series["value"][own], series["mjd"][own], scale=scale, size=4)
             plot.draw({"points": points}, x_range=WHOLE_CYCLE) if own.any() else plot.say("None are loaded.")
 

@@ -18,7 +18,7 @@ from specstudio.gui.widgets.layout import button, column, row, settings_column
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.table_view import TableView
-from specstudio.gui.widgets.text import Text, heading, tooltip
+from specstudio.gui.widgets.text import ElidedLabel, Text, tooltip
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.cepheids import edits
 from specstudio.project.cepheids.exports import rephase_recipe, write_labels
@@ -83,7 +83,7 @@ class RephasingTab(StarTab):
         self.setLayout(column(row((self.plots, 1), side), margin=4))
 
     def _selection_controls(self) -> QGridLayout:
-        self.selected = heading("")
+        self.selected = ElidedLabel(bold=True)
         self.typed_shift = QLineEdit()
         self.typed_shift.setPlaceholderText("shift")
         self.typed_shift.setToolTip(
@@ -170,7 +170,7 @@ class RephasingTab(StarTab):
     def follow_selection(self) -> None:
         chosen = np.isin(self.state.rows["id"], self._selection.ids)
         count = np.count_nonzero(chosen)
-        self.selected.setText(f"{count:,} selected" if count else "Select seasons or dots to change them")
+        self.selected.set_text(f"{count:,} selected" if count else "Select seasons or dots to change them")
         for control in (*self.buttons.values(), self.typed_shift):
             control.setEnabled(bool(count))
         if "group" in self.seasons.table:

@@ -23,8 +23,11 @@ HEADINGS = {
     "spectra": "Spectra",
     "labelled": "Labelled",
     "status": "Status",
+    "flags": "Flags",
 }
 FORMATS = {"period": ".6f", "epoch": ".3f", "ebv": ".3f", "feh": "+.2f", "ra": ".4f", "dec": "+.4f"}
+_DIGITS = (10, 10, 11, 6, 6, 8, 9, 7, 8, 12)
+"""The widths of the columns. The last takes what is left."""
 
 
 class StarsTab(StarTab):
@@ -57,10 +60,8 @@ class StarsTab(StarTab):
     def redraw(self) -> None:
         stars = star_table(self.project)
         self.table.set_table(stars, headings=HEADINGS, formats=FORMATS)
-        for place in range(len(HEADINGS) - 1):
-            self.table.setColumnWidth(
-                place, self.fontMetrics().horizontalAdvance("0" * (9 if place > 2 else 13)) + 8
-            )
+        for place, digits in enumerate(_DIGITS):
+            self.table.setColumnWidth(place, self.fontMetrics().horizontalAdvance("0" * digits) + 10)
         self.table.select_rows(np.flatnonzero(stars["key"] == self.state.key))
 
     def _choose(self) -> None:

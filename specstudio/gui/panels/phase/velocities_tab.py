@@ -16,7 +16,7 @@ from specstudio.gui.widgets.layout import STRETCH, boxed, button, column, row, s
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.table_view import TableView
-from specstudio.gui.widgets.text import Text, heading
+from specstudio.gui.widgets.text import Readout, heading
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.io.templates import read_templates
 from specstudio.project.catalogue import rows_for
@@ -59,7 +59,7 @@ class VelocitiesTab(StarTab):
         )
         self.form = SettingsForm(VelocitySettings())
         self.form.changed.connect(lambda: self._set_up(settings=self.form.last_valid))
-        self.templates = Text(quiet=True)
+        self.templates = Readout(lines=2, quiet=True)
         self.own_templates = button("My own…", self._ask_for_templates, "Spectra at rest, in a known medium.")
         self.paper_templates = button("The paper's", lambda: self._set_up(templates=()))
         side = settings_column(
@@ -95,7 +95,11 @@ class VelocitiesTab(StarTab):
         keys, scope = matches(self.project), self.scope.value()
         shown = {OWN: keys == self.state.key, UNMATCHED: keys == "", ALL: np.ones(len(keys), bool)}[scope]
         listed = velocity_table(self.project, own_catalogue(self.project)["id"][shown])
-        self.table.set_table(listed, headings=HEADINGS, formats=FORMATS)
+        # Among one star's spectra its names say nothing, and would push the flags out of sight.
+        headings = {
+            key: text for key, text in HEADINGS.items() if scope != OWN or key not in ("object", "star")
+        }
+        self.table.set_table(listed, headings=headings, formats=FORMATS)
         unmatched = np.count_nonzero(keys == "") * (scope == OWN)
         self.notes.info(
             "unmatched",
@@ -121,6 +125,8 @@ class VelocitiesTab(StarTab):
                 "Correlating",
                 lambda _: correlation_of(self.project, spectrum),
                 lambda found: self._draw_peak(name, found),
+                optional=False,
+                over=[self.peak],
             )
 
     def _draw_peak(self, name: str, found: Velocity) -> None:
