@@ -56,12 +56,13 @@ def plan_models(labels: TableLike | None=None, *, count: int=PlanSettings.count,
         | Sequence[str]='', seed: int=0) -> QTable:
     """Choose the label points at which to run a synthesis code."""
 
-def synthesize_spectra(points: TableLike, *, ranges: Wavelengths, output: PathLike, label_names: str='',
-        progress: Progress=SILENT, resolving_power: float | None | Quantity=None, fwhm: float | None |
-        Quantity=None, line_list: str | None=None, atmospheres: str | None=None, vturb: float | Quantity=1.5,
-        command: str | None=None, code_medium: Optional[Literal['air', 'vacuum']]=None, code_version: str='',
-        time_limit: float | Quantity=900.0, target_error: float | None | Quantity=None, most_points: int=200,
-        check_points: int=12, workers: int | None=None, scheduler: str | None=None) -> QTable:
+def synthesize_spectra(points: TableLike | None=None, *, ranges: Wavelengths, output: PathLike, label_names:
+        str='', label_ranges: str='', choose: bool=False, progress: Progress=SILENT, resolving_power: float |
+        None | Quantity=None, fwhm: float | None | Quantity=None, line_list: str | None=None, atmospheres: str
+        | None=None, vturb: float | Quantity=1.5, command: str | None=None, code_medium:
+        Optional[Literal['air', 'vacuum']]=None, code_version: str='', time_limit: float | Quantity=900.0,
+        target_error: float | None | Quantity=None, most_points: int=200, check_points: int=12, workers: int |
+        None=None, scheduler: str | None=None) -> QTable:
     """Compute a spectrum for each point, and write them as a stack with its labels. A rerun resumes."""
 
 def import_grid(paths: PathLike | Sequence[PathLike], *, output: PathLike, ranges: Wavelengths=(), where:

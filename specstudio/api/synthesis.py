@@ -17,17 +17,19 @@ from specstudio.project.batch import BatchSettings
 from specstudio.project.synthesis import importing
 from specstudio.project.synthesis.codes import CodeSettings, make_code
 from specstudio.project.synthesis.computing import Synthesis, duration
-from specstudio.project.synthesis.points import points_from
+from specstudio.project.synthesis.points import chosen_points, points_from
 from specstudio.project.synthesis.running import StackSettings, run_synthesis
 
 
 @public
 def synthesize_spectra(
-    points: TableLike,
+    points: TableLike | None = None,
     *,
     ranges: Wavelengths,
     output: PathLike,
     label_names: str = "",
+    label_ranges: str = "",
+    choose: bool = False,
     progress: Progress = SILENT,
     stack_settings: StackSettings,
     code: CodeSettings,
@@ -40,6 +42,10 @@ def synthesize_spectra(
     ----------
     points, label_names
         A table of labels, such as `plan_models` gives, and which of its columns to use.
+    label_ranges, choose
+        Choose the points here, as the Synthesis panel does: `most_points` of them, or as a `target_error`
+        needs. Ranges such as "teff=5200:6200, feh=-0.5:0.3" stand in for `points`, or add labels to them.
+        `choose` does so among `points` alone.
     ranges
         The wavelengths, such as [(6100, 6200)] or "6100-6200, 6400-6450".
     output
@@ -55,7 +61,14 @@ def synthesize_spectra(
         data, and with a `target_error` the `rounds`, each as (spectra, error, uncertainty).
     """
     path = _stack_output(output, points, code.files())
-    coverage, table = stack_settings.coverage(ranges), points_from(as_table(points), label_names)
+    coverage, table = stack_settings.coverage(ranges), None if points is None else as_table(points)
+    if label_ranges or choose:
+        table = points_from(table, label_names) if table and label_names else table
+        table = chosen_points(table, label_ranges, refining)
+    elif table is None:
+        raise InputError("Give a table of points, or label ranges such as teff=5200:6200, feh=-0.5:0.3.")
+    else:
+        table = points_from(table, label_names)
     synthesis = Synthesis(make_code(code, coverage.padded, progress), coverage)
     synthesis.code.check(table.numeric_names())
     count = min(len(table), refining.most_points) if refining.target_error else len(table)

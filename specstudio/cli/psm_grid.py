@@ -13,7 +13,9 @@ from specstudio.cli.progress_bar import progress_bar
 
 @click.command("grid")
 @click.argument("paths", nargs=-1, required=True, type=PATH)
-@click.option("--range", "ranges", multiple=True, metavar="LOW:HIGH", help="The wavelengths to keep, in Å.")
+@click.option(
+    "--range", "--ranges", "ranges", multiple=True, metavar="LOW:HIGH", help="The wavelengths to keep, in Å."
+)
 @click.option(
     "--where", default="", help="Comparisons that pick spectra, such as: teff < 6500 and alpha == 0"
 )

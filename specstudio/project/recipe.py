@@ -17,14 +17,16 @@ class Recipe:
     """Such as "relations search"."""
     function: str
     """Such as "search_relations"."""
-    arguments: tuple[Path | str | None, ...]
-    """Usually the project's path, which stands for its spectra."""
+    arguments: tuple[Path | str | tuple[Path, ...] | None, ...]
+    """Usually the project's path, which stands for its spectra. A tuple is one argument of many paths."""
     output: str
     options: dict[str, Any] = field(default_factory=dict)
     """A list stands for an option that is repeated."""
 
     def as_command(self) -> str:
-        words = ["specstudio", *self.command.split(), *map(str, self.arguments)]
+        words = ["specstudio", *self.command.split()]
+        for argument in self.arguments:
+            words += map(str, argument if isinstance(argument, tuple) else [argument])
         for name, value in self.options.items():
             flag = name.replace("_", "-")
             if isinstance(value, bool):
@@ -34,7 +36,7 @@ class Recipe:
         return shlex.join([*words, "-o", self.output])
 
     def as_python(self) -> str:
-        arguments = [repr(str(argument)) for argument in self.arguments]
+        arguments = [repr([*map(str, it)] if isinstance(it, tuple) else str(it)) for it in self.arguments]
         arguments += [f"{name}={value!r}" for name, value in {**self.options, "output": self.output}.items()]
         body = "".join(f"    {argument},\n" for argument in arguments)
         return f"import specstudio\n\nresult = specstudio.{self.function}(\n{body})\n"

@@ -2,6 +2,7 @@ import time
 
 import numpy as np
 import pytest
+from astropy.io import fits
 
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame, Medium, Spectrum, SpectrumInfo
@@ -12,10 +13,12 @@ from specstudio.io.synthesis.built_in import BuiltIn
 from specstudio.io.tables import read_table
 from specstudio.project.catalogue import catalogue
 from specstudio.project.psm.models import model_names
+from specstudio.project.sources import SOURCES
 from specstudio.project.synthesis.abundances import ABUNDANCES
 from specstudio.project.synthesis.codes import CodeSettings
 from specstudio.project.synthesis.in_project import CODE_SETUP
 from tests.cli.test_grid import ferre
+from tests.recipes import run_copied
 from tests.synthesis import calls, script
 
 
@@ -112,6 +115,10 @@ def test_a_dropped_spectrum_ends_in_its_abundances(app, tmp_path, monkeypatch):
     assert table["value"][:5] == pytest.approx(list(truth.values()), rel=0.005, abs=0.03)
     assert table["log_eps"][table["element"] == "Ca"] == pytest.approx([6.49], abs=0.02)
 
+    assert tab.fit.layers["names"].sight.teff == pytest.approx(table["value"][0])
+    for copy in run_copied(app, tab.recipe, tmp_path):
+        assert read_table(copy)["ca_fe"] == pytest.approx(table["value"][4], abs=1e-3)
+
     app.click("Open in Fit")
     fit = app.window.panel("Fit")
     assert fit.star.isVisible() and fit.model.value() == app.project.get(ABUNDANCES).model
@@ -133,3 +140,25 @@ def test_a_grid_from_elsewhere_becomes_a_model(app, tmp_path):
     app.type(tab.wavelengths, "6003-6007")
     app.click("Import and build")
     assert model_names(app.project) == ["Auto 12"] and catalogue(app.project)["n_pixels"][0] == 40
+    assert_copies_give_the_stack(app, tab.recipe, tmp_path)
+
+
+def test_a_run_is_copied_as_a_script_and_a_command(app, tmp_path, monkeypatch):
+    fine = np.arange(5995, 6010, 0.01)
+    monkeypatch.setattr("specstudio.project.synthesis.codes.pysme_version", lambda: "stand-in")
+    monkeypatch.setattr(
+        BuiltIn,
+        "spectrum",
+        lambda _, labels, __: Spectrum(fine, toy_flux(fine, {"vturb": 1} | labels)),
+    )
+    tab = any_labels(app, None, 10)
+    tab.label_ranges.appendPlainText("logg=4:4.5")
+    app.click("Compute")
+    assert tab.view.spectrum.layers["names"].sight.teff == tab.view.outcomes[-1].labels["teff"]
+    assert_copies_give_the_stack(app, tab.controls.recipe, tmp_path)
+
+
+def assert_copies_give_the_stack(app, recipe, folder):
+    [source] = (it.location.absolute for it in app.project.items(SOURCES).values())
+    for copy in run_copied(app, recipe, folder):
+        assert np.array_equal(fits.getdata(copy), fits.getdata(source))

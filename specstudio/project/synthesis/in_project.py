@@ -1,5 +1,6 @@
 """From a plan to a model, in a project: the stack becomes one of its raw files."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,9 +9,9 @@ import numpy as np
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.build import BuildSettings, models_needed
-from specstudio.engine.psm.plan import MAX_POINTS, PlanSettings
 from specstudio.engine.synthesis.refining import CHECK, TRAIN, USE, RefineSettings, build_settings
 from specstudio.engine.table import DataTable
+from specstudio.io.grids import GridOptions
 from specstudio.io.spectra import write_stack
 from specstudio.io.tables import read_table
 from specstudio.project.batch import BatchSettings
@@ -20,14 +21,14 @@ from specstudio.project.home import home_folder, is_unnamed
 from specstudio.project.loading import load_files
 from specstudio.project.origins import checksum
 from specstudio.project.psm import models
-from specstudio.project.psm.planning import make_plan
 from specstudio.project.psm.point_names import named
+from specstudio.project.recipe import Recipe, changed_settings
 from specstudio.project.sources import SOURCES
 from specstudio.project.store import Project, Shelf
 from specstudio.project.synthesis.codes import CodeSettings, make_code, needs_agreement
 from specstudio.project.synthesis.computing import Synthesis, duration
 from specstudio.project.synthesis.importing import ImportedGrid
-from specstudio.project.synthesis.points import points_from
+from specstudio.project.synthesis.points import chosen_points
 from specstudio.project.synthesis.running import Run, StackSettings, run_synthesis
 
 
@@ -55,13 +56,27 @@ class Made:
 
 
 def planned_points(setup: SynthesisSetup, progress: Progress = SILENT) -> DataTable:
-    """The points to compute or, with a target, to choose among."""
-    table, count = read_table(Path(setup.catalogue)) if setup.catalogue else None, setup.refining.most_points
-    if table is not None and len(table) <= count and not setup.label_ranges.strip():
-        return points_from(table)
-    refining = setup.refining.target_error is not None
-    plan = make_plan(table, setup.label_ranges, "", None, PlanSettings(1 if refining else count), progress)
-    return points_from(plan.candidates.take(slice(MAX_POINTS)) if refining else plan.points)
+    table = read_table(Path(setup.catalogue)) if setup.catalogue else None
+    return chosen_points(table, setup.label_ranges, setup.refining, progress)
+
+
+def synthesis_recipe(setup: SynthesisSetup, code: CodeSettings, batch: BatchSettings) -> Recipe:
+    """It gives the same stack, from which `psm build` makes the model."""
+    plan = {"label_ranges": setup.label_ranges} if setup.label_ranges.strip() else {"choose": True}
+    options = (
+        {"ranges": setup.wavelengths} | plan | changed_settings(setup.stack, setup.refining, code, batch)
+    )
+    catalogue = (setup.catalogue,) if setup.catalogue else ()
+    return Recipe("psm synthesize", "synthesize_spectra", catalogue, "stack.fits", options)
+
+
+def grid_recipe(
+    paths: Sequence[Path], options: GridOptions, where: str, wavelengths: str, stack: StackSettings
+) -> Recipe:
+    kept = {name: text for name, text in {"where": where, "ranges": wavelengths}.items() if text.strip()}
+    return Recipe(
+        "psm grid", "import_grid", (tuple(paths),), "stack.fits", kept | changed_settings(options, stack)
+    )
 
 
 def synthesis_for(setup: SynthesisSetup, code: CodeSettings, progress: Progress = SILENT) -> Synthesis:

@@ -1,5 +1,7 @@
 """Compute spectra over any labels and wavelengths, and refine their model."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
@@ -9,6 +11,8 @@ from specstudio.gui.tab import Tab
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import button, column, row, settings_column
 from specstudio.gui.widgets.text import heading, tooltip
+from specstudio.gui.widgets.view import Context
+from specstudio.project.recipe import Recipe
 from specstudio.project.synthesis.in_project import SynthesisSetup
 
 
@@ -16,6 +20,10 @@ class ComputeTab(Tab[SynthesisSetup]):
     changed = Signal()
     run_wanted = Signal()
     trial_wanted = Signal()
+
+    def __init__(self, context: Context, recipe: Callable[[SynthesisSetup | None], Recipe]) -> None:
+        super().__init__(context)
+        self._recipe = recipe
 
     def build(self) -> None:
         self.wavelengths, self.label_ranges = QLineEdit(), QPlainTextEdit(tabChangesFocus=True)
@@ -31,7 +39,10 @@ class ComputeTab(Tab[SynthesisSetup]):
             "Catalogue…", "A table of points, or of real stars. Ranges add labels to it.", "none"
         )
         self.stack, self.refining = SettingsForm(SynthesisSetup.stack), SettingsForm(SynthesisSetup.refining)
-        self.controls, self.view = RunControls(self.context, "Compute", self.run_wanted.emit), RunView()
+        self.controls = RunControls(
+            self.context, "Compute", self.run_wanted.emit, lambda: self._recipe(self.setup())
+        )
+        self.view = RunView()
         side = settings_column(
             heading("Wavelengths (Å)"),
             self.wavelengths,

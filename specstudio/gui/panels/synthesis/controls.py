@@ -8,11 +8,14 @@ from PySide6.QtWidgets import QWidget
 
 from specstudio.gui import dialogs
 from specstudio.gui.widgets.layout import SETTINGS_WIDTH, button, column, row
-from specstudio.gui.widgets.text import ElidedLabel, Text
+from specstudio.gui.widgets.recipe_button import RecipeButton
+from specstudio.gui.widgets.text import ElidedLabel, Readout
 from specstudio.gui.widgets.view import Context, View
+from specstudio.project.recipe import Recipe
 
 RUN = "run"
 """The name of the one job that computes spectra."""
+KEPT = "Finished points are kept: start again to resume."
 
 
 class PathChoice(QWidget):
@@ -33,7 +36,7 @@ class PathChoice(QWidget):
     def set_path(self, path: str | None) -> None:
         self.path = path or ""
         self.name.set_text(Path(self.path).name or self._unset)
-        self.forget.setVisible(bool(path))
+        self.forget.setEnabled(bool(path))
 
     def _choose(self, path: str) -> None:
         self.set_path(path)
@@ -41,15 +44,16 @@ class PathChoice(QWidget):
 
 
 class RunControls(View):
-    """The estimate of the time, above the buttons that start and stop a run."""
+    """The estimate of the time, above the buttons that start, stop and copy a run."""
 
-    def __init__(self, context: Context, text: str, start: Callable[[], object]) -> None:
+    def __init__(
+        self, context: Context, text: str, start: Callable[[], object], recipe: Callable[[], Recipe]
+    ) -> None:
         super().__init__(context)
-        self.estimate, self.start = Text(), button(text, start, primary=True)
-        self.stop = button(
-            "Stop", lambda: self.cancel(RUN), "Finished points are kept: start again to resume."
-        )
-        self.setLayout(column(self.estimate, row((self.start, 1), self.stop), margin=2))
+        self.estimate, self.start = Readout(lines=3), button(text, start, primary=True)
+        self.stop = button("Stop", lambda: self.cancel(RUN), KEPT)
+        self.recipe = RecipeButton(recipe)
+        self.setLayout(column(self.estimate, self.start, row(self.stop, self.recipe), spacing=4, margin=2))
         self.setFixedWidth(SETTINGS_WIDTH)
         self.workspace.jobs.changed.connect(self._follow_jobs)
         self._follow_jobs()

@@ -9,15 +9,17 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Progress
 from specstudio.engine.table import DataTable
 from specstudio.gui import dialogs
+from specstudio.gui.panels.model.comparison import names_at_rest
 from specstudio.gui.plots import Curve, Plot
 from specstudio.gui.tab import Tab
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import button, row, settings_column, split
+from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import ElidedLabel, Text, heading
 from specstudio.io.grids import Grid, GridOptions, open_grid
 from specstudio.project.synthesis.importing import ImportedGrid, import_grid
-from specstudio.project.synthesis.in_project import add_grid
+from specstudio.project.synthesis.in_project import add_grid, grid_recipe
 from specstudio.project.synthesis.running import StackSettings
 
 _KINDS = (
@@ -34,6 +36,7 @@ class GridTab(Tab[object]):
         self.wavelengths = QLineEdit(placeholderText="all wavelengths, or e.g. 6100-6200")
         self.plot = Plot("First spectrum, as imported", "Wavelength (Å)", "Flux", zoom_x_only=True)
         self.plot.say("Open a grid, check its labels above, and import it.")
+        self.recipe = RecipeButton(lambda: grid_recipe(*self._request()))
         side = settings_column(
             Text(_KINDS, quiet=True),
             row(button("Folder…", self._ask_for_folder), button("Files…", self._ask_for_files)),
@@ -45,8 +48,14 @@ class GridTab(Tab[object]):
             self.wavelengths,
             heading("Degrade to"),
             self.stack,
-            button(
-                "Import and build", self._import, "Add it to the project, and build its model.", primary=True
+            row(
+                button(
+                    "Import and build",
+                    self._import,
+                    "Add it to the project, and build its model.",
+                    primary=True,
+                ),
+                self.recipe,
             ),
         )
         self.setLayout(row(side, (split((self.table, 1), (self.plot, 1), vertical=True), 1), margin=4))
@@ -71,14 +80,26 @@ class GridTab(Tab[object]):
             self.table.set_table(grid.labels)
 
         self.run(
-            "grid", "Reading the grid's labels", lambda progress: open_grid(paths, options, progress), done
+            "labels",
+            "Reading the grid's labels",
+            lambda progress: open_grid(paths, options, progress),
+            done,
+            over=[self.table],
+        )
+
+    def _request(self) -> tuple[Sequence[Path], GridOptions, str, str, StackSettings]:
+        if not self._paths:
+            raise InputError("Open a grid first.")
+        return (
+            self._paths,
+            self.options.value(),
+            self.where.text(),
+            self.wavelengths.text(),
+            self.stack.value(),
         )
 
     def _import(self) -> None:
-        if not self._paths:
-            raise InputError("Open a grid first.")
-        project, kept = self.project, (self.where.text(), self.wavelengths.text())
-        request = self._paths, self.options.value(), *kept, self.stack.value()
+        project, request = self.project, self._request()
 
         def work(progress: Progress) -> tuple[ImportedGrid, str]:
             grid = import_grid(*request, progress.part(0, 0.6))
@@ -87,8 +108,10 @@ class GridTab(Tab[object]):
         def done(result: tuple[ImportedGrid, str]) -> None:
             grid, model = result
             self.table.set_table(grid.labels)
-            self.plot.draw({"flux": Curve(grid.stack.wave, grid.stack.flux[0], width=1)})
+            wave, flux = grid.stack.wave, grid.stack.flux[0]
+            names = names_at_rest(grid.stack.info, grid.labels.row(0), wave, flux)
+            self.plot.draw({"flux": Curve(wave, flux, width=1), "names": names})
             show = ("Show the model", lambda: self.workspace.panel_wanted.emit("Model"))
             self.messages.info("grid", f"{grid.summary} Built {model}.", show)
 
-        self.run("grid", "Importing the grid", work, done)
+        self.run("grid", "Importing the grid", work, done, over=[self.plot])

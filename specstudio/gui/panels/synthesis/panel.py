@@ -11,7 +11,7 @@ from specstudio.gui.dropping import Dropped, load_dropped
 from specstudio.gui.panel import Panel
 from specstudio.gui.panels.synthesis.code_tab import CodeTab
 from specstudio.gui.panels.synthesis.compute_tab import ComputeTab
-from specstudio.gui.panels.synthesis.controls import RUN
+from specstudio.gui.panels.synthesis.controls import KEPT, RUN
 from specstudio.gui.panels.synthesis.grid_tab import GridTab
 from specstudio.gui.panels.synthesis.star_tab import StarState, StarTab
 from specstudio.gui.tab import Tabs
@@ -20,6 +20,7 @@ from specstudio.project.batch import BatchSettings
 from specstudio.project.catalogue import CATALOGUE_SHELVES
 from specstudio.project.psm.fitting import FIT_SETUP
 from specstudio.project.psm.models import MODEL_ENTRIES, model_names
+from specstudio.project.recipe import Recipe
 from specstudio.project.synthesis import in_project
 from specstudio.project.synthesis.abundances import ABUNDANCES, CURVES, measure_abundances
 from specstudio.project.synthesis.codes import (
@@ -40,7 +41,7 @@ class SynthesisPanel(Panel):
         super().__init__(workspace)
         self._timed: tuple[object, float | None] = None, None
         """What a point has been tried with, and the seconds that it took."""
-        self.star, self.compute = StarTab(self.context), ComputeTab(self.context)
+        self.star, self.compute = StarTab(self.context, self._recipe), ComputeTab(self.context, self._recipe)
         self.code, self.grid = CodeTab(self.context), GridTab(self.context)
         self.tabs: Tabs[Any] = Tabs(
             {
@@ -91,6 +92,11 @@ class SynthesisPanel(Panel):
         self.code.ensure_built()
         return self.code.batch.value()
 
+    def _recipe(self, setup: SynthesisSetup | None) -> Recipe:
+        if setup is None:
+            raise InputError("Press Make a model for this star first.")
+        return in_project.synthesis_recipe(setup, self.project.setup(CODE_SETUP), self._batch())
+
     def _estimate(self) -> None:
         tab, code = self.tabs.currentWidget(), self.project.setup(CODE_SETUP)
         if not isinstance(tab, StarTab | ComputeTab) or tab.previous is None:
@@ -140,6 +146,7 @@ class SynthesisPanel(Panel):
             "Trying one point",
             lambda progress: in_project.try_one_point(setup, code, progress),
             partial=take,
+            over=[view.spectrum],
         )
 
     def _run_for_star(self) -> None:
@@ -169,11 +176,16 @@ class SynthesisPanel(Panel):
             tell(RUN, f"{made.run}{built}{failed}", *show)
 
         tab.view.begin(setup.refining.target_error)
-        self.run(RUN, "Computing", work, done, partial=tab.view.take)
+        self.run(RUN, "Computing", work, done, partial=tab.view.take, kept=KEPT)
 
     def _fit(self, star: int, model: str) -> None:
         project = self.project
-        self.run("fit", "Fitting the star", lambda _: measure_abundances(project, star, model))
+        self.run(
+            "fit",
+            "Fitting the star",
+            lambda _: measure_abundances(project, star, model),
+            over=[self.star.shown_side],
+        )
 
     def _fit_again(self) -> None:
         if result := self.project.get(ABUNDANCES):

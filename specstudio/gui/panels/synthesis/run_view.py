@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.synthesis.refining import Round
 from specstudio.engine.table import DataTable
+from specstudio.gui.panels.model.comparison import names_at_rest
 from specstudio.gui.plots import Axis, Curve, Marker, Plot, Points
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.label_choice import LabelChoice, axis_label
@@ -32,7 +33,7 @@ class RunView(QWidget):
         for place, widget in enumerate((self.y_label, Text("against", wrap=False), self.x_label), 1):
             self.points.header.insertWidget(place, widget)
         upper = split((self.points, 1), (self.errors, 1))
-        self.setLayout(column(split((upper, 3), (self.spectrum, 2), (self.failures, 1), vertical=True)))
+        self.setLayout(column(split((upper, 3), (self.spectrum, 3), (self.failures, 1), vertical=True)))
         # Points from an earlier run arrive by the hundred.
         self._timer = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         for signal in (self._timer.timeout, self.x_label.chosen, self.y_label.chosen):
@@ -64,7 +65,10 @@ class RunView(QWidget):
         self._draw_points(DataTable.from_rows([it.labels for it in done]), failures)
         self._draw_errors()
         if done and (latest := done[-1].spectrum):
-            self.spectrum.draw({"flux": Curve(latest.wave, latest.flux, width=1)}, keep_zoom=True)
+            names = names_at_rest(latest.info, done[-1].labels, latest.wave, latest.flux)
+            self.spectrum.draw(
+                {"flux": Curve(latest.wave, latest.flux, width=1), "names": names}, keep_zoom=True
+            )
         else:
             self.spectrum.say("No spectrum has been computed yet.")
 
@@ -72,6 +76,7 @@ class RunView(QWidget):
         known = self._planned or done
         for choice in (self.x_label, self.y_label):
             choice.offer(known)
+            choice.setEnabled(bool(known))
         if not known:
             self.points.say("Points fill in here as their spectra are computed.")
             return

@@ -1,27 +1,31 @@
 """From one observed spectrum to its abundances."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
-from specstudio.engine.psm.results import FitCurves, FitFlag
+from specstudio.engine.psm.results import FitFlag
 from specstudio.engine.table import DataTable
 from specstudio.gui.panels.fit.parameters import with_error
 from specstudio.gui.panels.synthesis.controls import RUN, RunControls
 from specstudio.gui.panels.synthesis.run_view import RunView
-from specstudio.gui.plots import Axis, Curve, Marker, Plot, Points
+from specstudio.gui.plots import Axis, Curve, LineNames, Marker, Plot, Points
 from specstudio.gui.tab import Tab, Tabs
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import SETTINGS_WIDTH, boxed, button, column, row, split
+from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.table_view import TableView
-from specstudio.gui.widgets.text import ElidedLabel, Text, heading
+from specstudio.gui.widgets.text import ElidedLabel, Readout, Text, heading
+from specstudio.gui.widgets.view import Context
 from specstudio.io.tables import TABLE_FORMATS
-from specstudio.project.synthesis.abundances import Abundances, export_abundances
+from specstudio.project.recipe import Recipe
+from specstudio.project.synthesis.abundances import Abundances, DrawnFit, abundances_recipe, export_abundances
 from specstudio.project.synthesis.in_project import CODE_SETUP, SynthesisSetup
 from specstudio.project.synthesis.star import Proposal, StarSettings, propose
 
@@ -36,7 +40,7 @@ class StarState:
     spectra: DataTable
     models: list[str]
     result: Abundances | None
-    curves: FitCurves | None
+    drawn: DrawnFit | None
 
 
 class StarTab(Tab[StarState]):
@@ -46,15 +50,21 @@ class StarTab(Tab[StarState]):
     fit_wanted = Signal(object, str)
     """A spectrum's id, and a model's name."""
 
+    def __init__(self, context: Context, recipe: Callable[[SynthesisSetup | None], Recipe]) -> None:
+        super().__init__(context)
+        self._recipe = recipe
+
     def build(self) -> None:
         self.proposal: Proposal | None = None
         self.star, self.form = (
             Choice(tip="Or select a spectrum in any table or plot."),
             SettingsForm(StarSettings()),
         )
-        self.description, self.elements = Text(), QListWidget()
+        self.description, self.elements = Readout(lines=7), QListWidget()
         self.controls, self.view = (
-            RunControls(self.context, "Compute and fit", self.run_wanted.emit),
+            RunControls(
+                self.context, "Compute and fit", self.run_wanted.emit, lambda: self._recipe(self.setup())
+            ),
             RunView(),
         )
         self.proposed = boxed(column(self.description, heading("Elements"), self.elements))
@@ -78,10 +88,10 @@ class StarTab(Tab[StarState]):
         )
         self._results = self._make_results()
         self._views: Tabs[None] = Tabs({"Run": self.view, "Abundances": self._results})
-        self._right = QStackedWidget()
+        self.shown_side = QStackedWidget()
         for page in (self.empty, self._views):
-            self._right.addWidget(page)
-        self.setLayout(row(column((side, 1), self.controls), (self._right, 1), margin=4))
+            self.shown_side.addWidget(page)
+        self.setLayout(row(column((side, 1), self.controls), (self.shown_side, 1), margin=4))
         self.star.chosen.connect(self._forget_proposal)
         self.form.changed.connect(self._forget_proposal)
         self.elements.itemChanged.connect(self.changed)
@@ -91,10 +101,12 @@ class StarTab(Tab[StarState]):
         self.title, self.table = ElidedLabel(bold=True), TableView()
         self.pattern = Plot("Abundances", y="[X/H]")
         self.fit = Plot("The fit", "Wavelength (Å, as observed)", "Flux", zoom_x_only=True)
+        self.recipe = RecipeButton(lambda: abundances_recipe(self.project))
         bar = row(
             (self.title, 1),
             button("Open in Fit", self._open_in_fit, "Residuals, masks and fixed labels are there."),
             button("Export…", self._export),
+            self.recipe,
         )
         upper = split((self.table, 5), (self.pattern, 4))
         return boxed(column(bar, (split((upper, 1), (self.fit, 1), vertical=True), 1)))
@@ -103,14 +115,14 @@ class StarTab(Tab[StarState]):
         self._list_stars()
         self.make.setEnabled(bool(self.state.spectra))
         self.model.set_options(self.state.models)
-        self._reuse.setVisible(bool(self.state.models and self.state.spectra))
-        result, curves = self.state.result, self.state.curves
-        self._right.setCurrentWidget(self._views if self.state.spectra or result else self.empty)
+        self._reuse.setEnabled(bool(self.state.models and self.state.spectra))
+        result = self.state.result
+        self.shown_side.setCurrentWidget(self._views if self.state.spectra or result else self.empty)
         self._views.setTabEnabled(1, result is not None)
         if result is None:
             self.messages.clear("flags")
         elif self.previous is None or result is not self.previous.result:
-            self._show_result(result, curves)
+            self._show_result(result, self.state.drawn)
 
     def _list_stars(self) -> None:
         spectra, before = self.state.spectra, self.star.value()
@@ -142,6 +154,7 @@ class StarTab(Tab[StarState]):
             "Looking at the star",
             lambda progress: propose(project, star, settings, code, progress),
             self._take,
+            over=[self.proposed],
         )
 
     def _take(self, proposal: Proposal | None) -> None:
@@ -169,7 +182,7 @@ class StarTab(Tab[StarState]):
     def show_run(self) -> None:
         self._views.setCurrentWidget(self.view)
 
-    def _show_result(self, result: Abundances, curves: FitCurves | None) -> None:
+    def _show_result(self, result: Abundances, drawn: DrawnFit | None) -> None:
         self._views.setCurrentWidget(self._results)
         doubts = [flag.meaning for flag in FitFlag.among(result.flags) if not flag.harmless]
         self.messages.warning("flags", " ".join(doubts))
@@ -192,12 +205,16 @@ class StarTab(Tab[StarState]):
             x_range=(-0.5, len(metals) - 0.5),
             y_range=(-reach, reach),
         )
-        if curves is None:
+        if drawn is None:
             self.fit.say("Open the star in Fit to see its spectrum.")
             return
+        curves = drawn.curves
         used = np.where(curves.used, 1, np.nan)
         data = Curve(curves.wave, curves.flux * used, name="Data", colour=Colour.INK, width=1)
-        self.fit.draw({"data": data, "model": Curve(curves.wave, curves.model * used, name="Model", width=1)})
+        model = Curve(curves.wave, curves.model * used, name="Model", width=1)
+        self.fit.draw(
+            {"data": data, "model": model, "names": LineNames(drawn.sight, curves.wave, curves.flux)}
+        )
 
     def _open_in_fit(self) -> None:
         if self.state.result:
