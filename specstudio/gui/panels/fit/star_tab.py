@@ -183,7 +183,7 @@ class StarTab(Tab[None]):
                 ),
                 "data": Curve(curves.wave, curves.flux * used, name="Data", colour=Colour.INK),
                 "model": Curve(curves.wave, model, name="Model", colour=Colour.BLUE),
-                "names": self._sight and LineNames(self._sight, curves.wave, curves.flux),
+                "names": LineNames(self._sight, curves.wave, curves.flux) if self._sight else None,
                 "clipped": Points(
                     curves.wave[curves.clipped],
                     curves.flux[curves.clipped],
