@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -64,8 +64,8 @@ class StarStatus:
     n_labelled: int
     inputs: str
     """The fingerprint of the spectra and decisions from which the star's labels were made."""
-    flags: str
-    """The doubts about its period and its IRSB solution."""
+    flags: str | None = None
+    """The doubts about its period and its IRSB solution. None, from format 1, until it is solved."""
 
 
 @dataclass(frozen=True)
@@ -179,7 +179,8 @@ def _relabel(
         brought = {name: spectra.numbers(name)[own] for name in GIVEN_LABELS}
         inputs = _fingerprint(state, brought)
         if key not in changed and key in old and old[key].inputs == inputs:
-            new[key], kept = old[key], kept | own
+            known = old[key] if old[key].flags is not None else replace(old[key], flags=_flags(state))
+            new[key], kept = known, kept | own
             continue
         labels = state.labels()
         new[key] = _status(state, int(np.isfinite(labels["teff"]).sum()), inputs)
@@ -235,10 +236,12 @@ def _status(state: Phasing, n_labelled: int, inputs: str) -> StarStatus:
         Stage.UNFIXED: (kept & state.unfixed()).any(),
     }
     status = next((word for word, holds in conditions.items() if holds), Stage.LABELLED)
-    flags = [
-        flag for part in (folded, state.solution.irsb) if part for flag in part.flags if not flag.harmless
-    ]
-    return StarStatus(status, len(state.rows), n_labelled, inputs, flag_text(flags))
+    return StarStatus(status, len(state.rows), n_labelled, inputs, _flags(state))
+
+
+def _flags(state: Phasing) -> str:
+    parts = filter(None, (state.solution.folded, state.solution.irsb))
+    return flag_text(flag for part in parts for flag in part.flags if not flag.harmless)
 
 
 def star_table(project: Project) -> DataTable:
@@ -255,7 +258,7 @@ def star_table(project: Project) -> DataTable:
         "spectra": np.array([known[key].n_spectra for key in keys], int),
         "labelled": np.array([known[key].n_labelled for key in keys], int),
         "status": np.array([known[key].status for key in keys], str),
-        "flags": np.array([known[key].flags for key in keys], str),
+        "flags": np.array([known[key].flags or "" for key in keys], str),
     }
     return DataTable(columns, {"period": "d", "ebv": "mag", "ra": "deg", "dec": "deg"})
 
