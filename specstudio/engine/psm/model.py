@@ -10,6 +10,7 @@ import numpy as np
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.psm.continuum import chips
+from specstudio.engine.psm.labels import numbers_or_nan
 from specstudio.engine.psm.training_stars import among_stars
 from specstudio.engine.psm.trial import Trial
 from specstudio.engine.spectra.correlation import Template
@@ -172,8 +173,11 @@ class SpectralModel:
         return np.column_stack([table.numbers(name) for name in self.labels])
 
     def was_trained_on(self, table: DataTable) -> Bools:
-        """Which rows of a table of labels are of a star that the model was built from or calibrated on."""
-        self.label_values(table)
+        """Which rows of a table of labels are of a star that the model was built from or calibrated on.
+
+        A row that lacks the labels is known by its name or position.
+        """
+        table = table.with_columns({name: numbers_or_nan(table, name) for name in self.labels})
         known = self.training_stars.with_columns(dict(zip(self.labels, self.training_labels.T, strict=True)))
         if self.trial is not None and self.is_calibrated:
             references = dict(zip(self.labels, self.trial.known.T, strict=True)) | {"name": self.trial.names}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Floats, Ints
+from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.cores import one_blas_thread
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
@@ -116,19 +116,3 @@ def error_profile(residuals: Floats, progress: Progress = SILENT) -> ErrorProfil
         count += known.sum(axis=0)
         means[block] = size.sum(axis=1) / np.where(in_row, in_row, np.nan)
     return ErrorProfile(total / np.where(count, count, np.nan), means, medians)
-
-
-@dataclass(frozen=True, eq=False)
-class Agreement:
-    """One label as it was fitted and as it is known, for the spectra that have both."""
-
-    ids: Ints
-    known: Floats
-    fitted: Floats
-    errors: Floats
-    flagged: Bools
-
-    def summary(self) -> tuple[float, float, float]:
-        """The bias, the rms difference, and the rms of the quoted errors."""
-        miss = self.fitted - self.known
-        return float(miss.mean()), float(np.sqrt(np.mean(miss**2))), float(np.sqrt(np.mean(self.errors**2)))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from specstudio.engine.psm.fit_settings import VELOCITY, ErrorUse
-from specstudio.engine.psm.labels import numbers_or_nan
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.regrid import relative_width
 from specstudio.engine.psm.results import StarFit
@@ -42,8 +41,9 @@ def fit_one_star(
     # A label's velocity is barycentric, and a fit's is in the frame of its first spectrum.
     if len(visits) > 1 or visits[0].spectrum.info.frame != Frame.BARYCENTRIC:
         known.pop(VELOCITY, None)
+    seen = bool(model.was_trained_on(with_names(row, model.labels))[0])
     weighted = work.settings.error_use(model) == ErrorUse.WEIGHT
-    return FittedStar(name, fit, known, _has_seen(model, row), weighted, _sightline(model, fit, visits))
+    return FittedStar(name, fit, known, seen, weighted, _sightline(model, fit, visits))
 
 
 def _sightline(model: SpectralModel, fit: StarFit, visits: Sequence[Item]) -> Sightline:
@@ -56,10 +56,3 @@ def _sightline(model: SpectralModel, fit: StarFit, visits: Sequence[Item]) -> Si
     shift = fitted.pop(VELOCITY, 0.0)
     sight = Sightline.of(info, visits[0].labels | fitted, shift if info.medium else None)
     return replace(sight, remark=sight.remark or ("(in its first spectrum)" if visits[1:] else "(fitted)"))
-
-
-def _has_seen(model: SpectralModel, row: DataTable) -> bool:
-    """By its name or position, if it lacks the labels."""
-    row = with_names(row, model.labels)
-    labelled = row.with_columns({name: numbers_or_nan(row, name) for name in model.labels})
-    return bool(model.was_trained_on(labelled)[0])

@@ -93,7 +93,7 @@ def propose(
     ranges = parse_intervals(settings.wavelengths or ()) or for_a_star.choose_wavelengths(
         spectrum, line_list(code), resolution, estimate["teff"]
     )
-    ends = np.ravel(ranges)
+    ends = np.clip(np.ravel(ranges), spectrum.wave[0], spectrum.wave[-1])
     # The sharpest that it is anywhere: a fit can broaden a model, but not sharpen it.
     power = round(float(np.max(ends / resolution.fwhm_at(ends))), -1)
     stack = StackSettings(fwhm=resolution.fwhm) if resolution.fwhm else StackSettings(power)

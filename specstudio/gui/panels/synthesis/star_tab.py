@@ -60,7 +60,7 @@ class StarTab(Tab[StarState]):
             Choice(tip="Or select a spectrum in any table or plot."),
             SettingsForm(StarSettings()),
         )
-        self.description, self.elements = Readout(lines=7), QListWidget()
+        self.description, self.elements = Readout(lines=5), QListWidget()
         self.controls, self.view = (
             RunControls(
                 self.context, "Compute and fit", self.run_wanted.emit, lambda: self._recipe(self.setup())
