@@ -11,9 +11,10 @@ import numpy as np
 from specstudio import __version__
 from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.stars import stated_names
 from specstudio.engine.table import DataTable, is_text
 from specstudio.io.tables import write_results
-from specstudio.project.catalogue import Selection, positions
+from specstudio.project.catalogue import Selection, catalogue, positions
 from specstudio.project.column_names import FILE_GROUP, column_groups, is_detail
 from specstudio.project.columns import project_columns
 from specstudio.project.guide import GUIDE
@@ -54,6 +55,7 @@ def columns_to_export(
     rows = np.flatnonzero(keep) if ids is None else positions(table["id"], ids)
     if not len(rows := rows[np.append(keep, False)[rows]]):
         raise InputError("There are no spectra to export. Load some, or loosen the selection.")
+    table = table if mean_by else _with_stated_stars(project, table)
     groups = column_groups(table)
     if mean_by:
         listed = (name for title, names in groups.items() if title != FILE_GROUP for name in names)
@@ -72,6 +74,12 @@ def columns_to_export(
     meta = {"title": title, **({"warning": guide.notice} if guide else {})}
     meta |= {"software": f"specstudio {__version__}", **changed_settings(selection)}
     return Export(table, meta | ({"left_out": remark} if remark else {}), remark)
+
+
+def _with_stated_stars(project: Project, table: DataTable) -> DataTable:
+    """A spectrum's own name is no star's. Joined again as one, it would keep a star's spectra apart."""
+    stated = np.isin(table["star"], stated_names(catalogue(project)))
+    return table.with_columns({"star": np.where(stated, table["star"], "")})
 
 
 def columns_recipe(project: Project, selection: Selection, mean_by: str = "") -> Recipe:

@@ -26,7 +26,7 @@ class LeftOut:
 
     def __str__(self) -> str:
         return (
-            f"Left out: {self.kind.group.lower()} of {self.n_spectra:,} spectra. {self.staleness} "
+            f"{self.kind.group}: the results of {self.n_spectra:,} spectra are left out. {self.staleness} "
             f"Compute them again in the {self.kind.panel} panel."
         )
 

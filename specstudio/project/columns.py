@@ -32,7 +32,17 @@ _NOT_RESULTS = ("id", "name", "file", "mjd")
 
 def project_columns(project: Project) -> Columns:
     """Ask in a job: the first call after an edit checks every result, and finds the stars."""
-    return project.derived(_project_columns, *COLUMN_SHELVES)
+    while True:
+        revision = project.revision(*COLUMN_SHELVES)
+        # An edit made meanwhile leaves parts that do not fit together, whether or not that raises.
+        try:
+            columns = project.derived(_project_columns, *COLUMN_SHELVES)
+        except (IndexError, ValueError):
+            if revision == project.revision(*COLUMN_SHELVES):
+                raise
+        else:
+            if revision == project.revision(*COLUMN_SHELVES):
+                return columns
 
 
 def all_columns(project: Project) -> DataTable:

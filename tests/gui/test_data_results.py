@@ -38,7 +38,7 @@ def test_results_are_shown_filtered_on_named_and_exported_only_while_current(app
     app.type(box.where, "fit_teff > 0")
     assert "Name a subset by it" in box.count.text()
     app.type(box.where, "")
-    app.choose(box.subset, "Subset: Subset")
+    app.choose(box.subset, "Subset: Untitled")
     app.click("Fit all")
     assert app.project.get(FIT_BATCH).table["name"].tolist() == ["visit 4"]
     assert np.isfinite(app.panel("Data").table.table["fit_teff"]).all()

@@ -1,4 +1,5 @@
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,14 +11,20 @@ from specstudio.engine.errors import InputError, InputNote
 from specstudio.engine.table import DataTable
 from specstudio.io.tables import TABLE_FORMATS, read_table
 from specstudio.project.catalogue import Selection, catalogue, save_subset, select, stellar_labels
-from specstudio.project.cepheids.labels import label_table
+from specstudio.project.cepheids.labels import label_table, store
+from specstudio.project.cepheids.stars import Star
 from specstudio.project.column_export import columns_recipe, columns_to_export
 from specstudio.project.column_names import FIT, column_groups, column_title
 from specstudio.project.columns import all_columns, out_of_date, project_columns
 from specstudio.project.joining import Join, join_labels
+from specstudio.project.loading import load_files
+from specstudio.project.psm.models import MODEL_ENTRIES, ModelOrigin, model_names
 from specstudio.project.store import Project
+from specstudio.project.synthesis.abundances import ABUNDANCES, measure_abundances
+from specstudio.project.thermometer.measuring import current_setup, measure
 from tests.cepheid_files import measured, survey_files  # noqa: F401
 from tests.fitted_project import STARS, add_stars, fit, outdate_fits
+from tests.small_spectra import labelled_stack
 
 SOME = Selection(where="star != 'HD 1'")
 FLAGS = ["", "uncalibrated", "at_bound poor_fit", "poor_fit", "failed", ""]
@@ -104,6 +111,13 @@ def test_an_exported_table_can_be_joined_again(project, tmp_path):
     assert "fit_teff" not in all_columns(project) and "known_fit_teff" in all_columns(project)
 
 
+def test_an_export_gives_nameless_stars_no_names(tmp_path):
+    with Project.create() as project:
+        load_files(project, [labelled_stack(tmp_path / "stack.fits", 3)])
+        assert all_columns(project)["star"].tolist() == ["star 0", "star 1", "star 2"]
+        assert "star" not in columns_to_export(project, Selection()).table
+
+
 @pytest.mark.parametrize("count", [8, 5])
 def test_a_gaia_source_id_survives_every_format(project, tmp_path, count):
     fit(project, SOME, FLAGS)
@@ -157,3 +171,29 @@ def test_velocities_and_phases_are_columns_until_a_date_changes(measured):  # no
             and table["velocity_flags"][0] == ""
         )
         assert [it.n_spectra for it in out_of_date(project)] == [1]
+
+
+def test_temperatures_and_abundances_are_columns(project):
+    rows, stars = catalogue(project), ("teff", "logg", "feh")
+    measure_abundances(project, int(rows["id"][3]), model_names(project)[0])
+    ratios = measure(project, current_setup(project)).table
+    table = all_columns(project)
+    assert [table[f"synthesis_{name}"][3] for name in stars] == project.get(ABUNDANCES).table["value"][
+        :3
+    ].tolist()
+    assert np.flatnonzero(table["synthesis_flagged"] != "").tolist() == [3]
+    assert np.array_equal(table["ratio_teff"], ratios["teff"], equal_nan=True)
+    assert (ratios["flags"] != "").all() and not picked(project, "ratio_flagged == no")
+
+
+def test_a_star_counts_as_trained_on_by_any_of_its_spectra(project):
+    [(name, entry)] = project.items(MODEL_ENTRIES).items()
+    origin = ModelOrigin(Selection(), catalogue(project)["id"][2:3], entry.labels)
+    project.put("Pretend that it was built here", MODEL_ENTRIES, replace(entry, origin=origin), name)
+    fit(project)
+    assert picked(project, "fit_trained == yes") == [2, 3]
+
+
+def test_a_cepheid_without_data_has_no_phases(project):
+    store(project, "Add a star", stars={"hd1": Star("HD 1")})
+    assert "cepheid_phase" not in all_columns(project)

@@ -127,7 +127,9 @@ class DataPanel(Panel):
             return project_columns(project)
 
         if self.isVisible() and len(entries(project)):
-            self.run("columns", "Gathering results", work, self._show_columns, optional=False)
+            self.run(
+                "columns", "Gathering results", work, self._show_columns, optional=False, over=[self.table]
+            )
 
     def _show_columns(self, columns: Columns) -> None:
         if columns is not self.filter.columns:

@@ -59,7 +59,7 @@ class SubsetControls(View):
         self.forget.setEnabled(self._box.value().subset is not None)
 
     def _save(self, subset: Subset) -> None:
-        name = self.name.text().strip() or unused_subset_name(self.project)
+        name = self.name.text().strip() or unused_subset_name(self.project, "Untitled")
         save_subset(self.project, name, subset)
         self.name.clear()
         self._box.set_value(Selection(subset=name))

@@ -61,7 +61,9 @@ class SpectraTable(View):
         """`order` is for that `sort`, which the user may have changed since."""
         self._selection = listing.selection
         self.group.set_options(listing.groups)
-        self.table.set_table(listing.table, order=order if sort == self.table.sort else None)
+        self.table.set_table(
+            listing.table, formats=listing.formats, order=order if sort == self.table.sort else None
+        )
 
     def _count_selected(self) -> None:
         count = len(self.workspace.selection.ids)
