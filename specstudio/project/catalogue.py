@@ -100,7 +100,7 @@ def overlay(table: DataTable, labels: DataTable, rows: Ints, *, blanks: bool = F
     for name, values in labels.without(*BOOKKEEPING, *FILE_FACTS).columns.items():
         given = (rows >= 0) & (blanks | ~is_missing(values))
         if name in ("ra", "dec") and "pointed" in table:
-            given &= table["pointed"][rows] == 0
+            given[given] = table["pointed"][rows[given]] == 0
         column = table[name] if name in table else np.full(len(table), "" if is_text(values) else np.nan)
         if needs_text(values) and given.sum() == len(table) == len(np.unique(rows[given])):
             column = np.zeros(len(table), values.dtype)

@@ -101,7 +101,7 @@ def fit_rows(project: Project, batch: FitBatch) -> DataTable:
 
 
 def _seen_by(project: Project, name: str) -> Bools:
-    """Of the catalogue. A model from a file knows its stars again only if they have its labels here."""
+    """For each row of the catalogue."""
     entry = project.get(MODEL_ENTRIES, name)
     if entry and entry.origin and not entry.parent:
         return _of_same_stars(project, entry.origin.ids)

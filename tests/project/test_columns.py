@@ -17,7 +17,7 @@ from specstudio.project.column_export import columns_recipe, columns_to_export
 from specstudio.project.column_names import FIT, column_groups, column_title
 from specstudio.project.columns import all_columns, out_of_date, project_columns
 from specstudio.project.joining import Join, join_labels
-from specstudio.project.loading import load_files
+from specstudio.project.loading import load_files, remove_spectra
 from specstudio.project.psm.models import MODEL_ENTRIES, ModelOrigin, model_names
 from specstudio.project.store import Project
 from specstudio.project.synthesis.abundances import ABUNDANCES, measure_abundances
@@ -171,6 +171,8 @@ def test_velocities_and_phases_are_columns_until_a_date_changes(measured):  # no
             and table["velocity_flags"][0] == ""
         )
         assert [it.n_spectra for it in out_of_date(project)] == [1]
+        remove_spectra(project, table["id"])
+        assert not len(all_columns(project))
 
 
 def test_temperatures_and_abundances_are_columns(project):
