@@ -27,14 +27,21 @@ def add_survey(project, folder):
     random = np.random.default_rng(2)
     means = {"teff": 5500, "logg": 3, "feh": 1, "snr": 100} | {f"c{n}": 1 for n in range(N_OTHER_COLUMNS)}
     labels = {name: random.normal(mean, mean / 9, COUNT) for name, mean in means.items()}
-    names = {"name": "visit " + np.arange(COUNT).astype(str), "star": "HD " + (np.arange(COUNT) // 4).astype(str)}
+    names = {
+        "name": "visit " + np.arange(COUNT).astype(str),
+        "star": "HD " + (np.arange(COUNT) // 4).astype(str),
+    }
     stack = SpectrumStack(np.linspace(5000, 5010, 20), np.ones((COUNT, 20), np.float32), None, AT_REST)
     write_stack(folder / "survey.fits", stack, DataTable(names | labels))
     write_model(folder / "model.fits", toy_model())
     load_files(project, [folder / "survey.fits"])
     load_model(project, folder / "model.fits")
     rows, setup = catalogue(project), fitting.fit_setup(project)
-    fits = {"id": rows["id"], "name": rows["name"], "flags": np.where(random.random(COUNT) < 0.1, "poor_fit", "")}
+    fits = {
+        "id": rows["id"],
+        "name": rows["name"],
+        "flags": np.where(random.random(COUNT) < 0.1, "poor_fit", ""),
+    }
     for name, error in {"teff": 80.0, "logg": 0.1, "feh": 0.05}.items():
         wrong = error * np.where(fits["flags"] == "", 1, 20)
         fits |= {name: random.normal(labels[name], wrong), f"e_{name}": np.full(COUNT, error)}
@@ -43,6 +50,7 @@ def add_survey(project, folder):
 
 def test_a_survey(app, report, tmp_path):
     add_survey(app.project, tmp_path)
+    app.panel("Data")
     with Heartbeat() as beat:
         panel = app.panel("Explore")
     plot, stalls = panel.plot, {"open": beat.longest}

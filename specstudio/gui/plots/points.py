@@ -114,8 +114,9 @@ class Points(Layer):
         right, down = (view.x.to_pixels(self.x) - x)[shown], (view.y.to_pixels(self.y) - y)[shown]
         beyond, colour = (right != 0) | (down != 0), view.theme.colour(self.colour)
         angles = np.degrees(np.arctan2(np.sign(down), np.sign(right)))
-        places = np.column_stack([x[shown].round(), y[shown].round(), angles])[beyond]
-        for left, top, angle in np.unique(places, axis=0).tolist():
+        places = np.column_stack([x[shown], y[shown], angles])[beyond]
+        apart = np.unique(places // self.size, axis=0, return_index=True)[1]
+        for left, top, angle in places[apart].tolist():
             painter.save()
             painter.translate(left, top)
             painter.rotate(angle)

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from specstudio.engine.errors import InputError
@@ -71,6 +72,8 @@ class ExplorePanel(Panel):
         workspace.selection.changed.connect(self._show_selected)
         self.shown.connect(self._show_selected)
         self.show_page(self._working)
+        # In a turn of its own, while the columns are gathered.
+        QTimer.singleShot(0, self, self.spectrum.ensure_built)
 
     def _make_sidebar(self) -> QWidget:
         self.filter, self.selected = FilterBox(self.context), ElidedLabel(quiet=True)
