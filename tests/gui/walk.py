@@ -44,7 +44,7 @@ _SHARES = {
     "_disturb_file": 0.3,
     "_reopen": 0.3,
 }
-_APPEAL = {"plot": 3, "rows": 3, "choice": 2, "splitter": 0.3, "header": 0.5}
+_APPEAL = {"menu": 4, "plot": 3, "rows": 3, "choice": 2, "splitter": 0.3, "header": 0.5}
 """Some kinds of control can be used in many ways, and others in one."""
 _SIZES = ((1280, 720), (1280, 720), (1920, 1080), (1024, 600), (700, 900), (200, 200))
 _DEMO_STARTS = {"cepheids": "pulsating", "apogee": "library"}

@@ -16,10 +16,12 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QLineEdit,
     QPlainTextEdit,
+    QPushButton,
     QScrollBar,
     QSplitterHandle,
     QTabBar,
     QTextBrowser,
+    QToolButton,
     QWidget,
 )
 
@@ -73,6 +75,9 @@ def controls_in(top, place):
             label = widget.text() if kind == "button" else "" if kind == "plot" else widget.accessibleName()
             if _FORBIDDEN.search(label):
                 return
+            if isinstance(widget, QPushButton | QToolButton) and widget.menu():
+                # Its text is often what was last chosen.
+                kind, label = "menu", ""
             name = f"{path} > {kind} {plain(label)}".strip()
             counts[name] += 1
             found.append(Control(name if label else f"{name} {counts[name]}", kind, widget))

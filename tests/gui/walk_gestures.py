@@ -106,6 +106,8 @@ class Hand:
         boxed = isinstance(button, QCheckBox | QRadioButton)
         self.click(button, QPoint(8, button.height() // 2) if boxed else button.rect().center())
 
+    _menu = _button
+
     def _shortcut(self, control):
         self._keys(control.widget, *[control.part] * self._one_of(1, 1, 4))
 
