@@ -8,6 +8,7 @@ from specstudio.api.outputs import Result, table_output
 from specstudio.api.signatures import Given, public
 from specstudio.engine.errors import InputError, note
 from specstudio.engine.progress import SILENT, Progress
+from specstudio.engine.ratios.looser_cuts import few_relations, looser_cuts
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.spectra.prepare import PrepareSettings
 from specstudio.engine.spectra.resolution import width_ratio
@@ -77,8 +78,13 @@ def search_relations(
         note(stored.skipped, skipped=True)
         note(stored.moved)
         vetting = vetting_of(project, stored, found)
-        if (empty := vetting.survivors.empty_cut) and empty.setting:
-            raise InputError(f"{empty.message} Try --{empty.setting.replace('_', '-')} {empty.value:g}.")
+        if empty := vetting.survivors.empty_cut:
+            looser = looser_cuts(stored.training, found, vetting.settings, progress.part(0.5, 1))
+            options = " ".join(
+                f"--{name.replace('_', '-')} {value:g}" for name, value in looser.changes.items()
+            )
+            raise InputError(f"{empty} {looser.text}" + f" Try {options}." * bool(options))
+        note(few_relations(len(vetting.listed)))
         rows = kept_rows(vetting, export)
         relations = relation_set(project, vetting, rows, folds=export.folds, progress=progress.part(0.5, 1))
     if path is not None:

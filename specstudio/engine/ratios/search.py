@@ -26,7 +26,7 @@ RATIOS_AT_ONCE = 150_000
 MAX_THREADS = 8
 """More would wait on memory."""
 RHO_STEPS = 1000
-"""Of the histogram from which a looser cut is offered, to two digits."""
+"""Of the histogram that tells how many pairs a looser cut would pass."""
 PRECISION_SHARE = 1 / 3
 """Of a label's standard deviation. The paper's 100 K is about this share of a Cepheid's swing in Teff."""
 WORST_OVER_BEST = 2.0

@@ -1,6 +1,6 @@
 """From candidates to independent relations: the late cuts, the ranking, and the funnel that counts them."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,20 +10,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.ratios.search import RHO_STEPS, RatioSearch
 from specstudio.engine.ratios.search_settings import SearchSettings
 
-OFFERED_SHARE, OFFERED_PAIRS = 0.25, 2000
-"""A value offered for a cut lets this share through, or about this many if that is fewer."""
-OFFERED_RHO_SHARE = 0.025
-"""Less, since it is a share of all pairs, most of which follow nothing."""
 _RANKED_AT_ONCE = 256
-
-
-@dataclass(frozen=True)
-class EmptyCut:
-    """The cut that left nothing, and a value for its setting that would leave some."""
-
-    message: str
-    setting: str = ""
-    value: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +21,8 @@ class Survivors:
     """Those of them that share no pixel with a better one."""
     funnel: dict[str, int]
     """What each step leaves."""
-    empty_cut: EmptyCut | None
+    empty_cut: str
+    """Which cut left nothing, if any did."""
 
 
 def apply_cuts(search: RatioSearch, settings: SearchSettings | None = None) -> Survivors:
@@ -66,40 +54,25 @@ def apply_cuts(search: RatioSearch, settings: SearchSettings | None = None) -> S
         "Independent": len(independent),
     }
 
-    empty = None
+    empty = ""
     if search.n_pairs and not search.n_covered:
-        empty = EmptyCut("No pair of windows has flux in enough of the spectra. Lower the coverage.")
+        empty = "No pair of windows has flux in enough of the spectra. Lower the coverage."
     elif not funnel[by_rho]:
-        rho = np.repeat(np.arange(RHO_STEPS) / RHO_STEPS, search.rho_histogram)
-        empty = _offer(by_rho, "min_rho", rho if len(rho) else np.abs(found.rho), OFFERED_RHO_SHARE)
+        empty = _emptied(by_rho, np.r_[np.flatnonzero(search.rho_histogram) / RHO_STEPS, np.abs(found.rho)])
     elif not large.any():
-        excursions = np.r_[found.excursion[correlated], search.small_excursion[small]]
-        empty = _offer(by_excursion, "min_excursion", excursions)
+        empty = _emptied(by_excursion, np.r_[found.excursion[correlated], search.small_excursion[small]])
     elif not precise.any():
-        empty = _offer(by_precision, "max_precision", found.precision[large])
+        empty = _emptied(by_precision, found.precision[large], min)
     elif not accurate.any():
         ratios = found.precision[precise] / np.maximum(np.abs(found.accuracy[precise]), 1e-300)
-        empty = _offer(by_accuracy, "min_precision_ratio", ratios)
+        empty = _emptied(by_accuracy, ratios)
     return Survivors(passing, independent, funnel, empty)
 
 
-def _offer(cut: str, setting: str, values: Floats, share: float = OFFERED_SHARE) -> EmptyCut:
-    values = np.sort(values[np.isfinite(values)])
-    if not len(values):
-        return EmptyCut(
-            "No candidate has flux in enough test spectra. Add spectra, or lower the training share."
-        )
-    upper_limit = setting.startswith("max")
-    best_first = values if upper_limit else values[::-1]
-    value = best_first[min(int(share * len(values)), OFFERED_PAIRS)]
-    step = 10.0 ** (math.floor(math.log10(max(value, 1e-30))) - 1)
-    rounded = float(
-        f"{(math.floor(value / step) + 1 if upper_limit else math.ceil(value / step) - 1) * step:.3g}"
-    )
-    rounded = max(rounded, 0)
-    left = np.sum(values < rounded if upper_limit else values >= rounded)
-    cause = f"Nothing passes the cut “{cut}”: the best is {best_first[0]:.3g}."
-    return EmptyCut(f"{cause} A limit of {rounded:g} would let {left:,} through.", setting, rounded)
+def _emptied(cut: str, values: Floats, best: Callable[[Floats], float] = max) -> str:
+    if not len(values := values[np.isfinite(values)]):
+        return "No candidate has flux in enough test spectra. Add spectra, or lower the training share."
+    return f"Nothing passes the cut “{cut}”: the best is {best(values):.3g}."
 
 
 def overlapping(search: RatioSearch, candidates: Ints, others: Ints | list[int]) -> Bools:

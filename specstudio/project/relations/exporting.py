@@ -26,7 +26,7 @@ from specstudio.project.catalogue import rows_for
 from specstudio.project.guide import GUIDE
 from specstudio.project.recipe import Recipe, changed_settings
 from specstudio.project.relations.searching import DECISIONS, SEARCH_SHELVES, SEARCHES, left_out
-from specstudio.project.relations.validation import errors_on_unseen_stars
+from specstudio.project.relations.validation import errors_on_unseen_stars, known_errors
 from specstudio.project.relations.vetting import Vetting, vetting_of
 from specstudio.project.store import Project
 
@@ -74,10 +74,13 @@ def kept_rows(vetting: Vetting, settings: ExportSettings) -> Ints:
     return np.flatnonzero(kept)
 
 
-def working_rows(vetting: Vetting) -> Ints:
+def working_keep(vetting: Vetting) -> Keep:
     """The accepted relations or, until one is accepted, all that are not rejected."""
-    keep = Keep.ACCEPTED if vetting.listed.count(Verdict.ACCEPTED) else Keep.UNREJECTED
-    return kept_rows(vetting, ExportSettings(keep))
+    return Keep.ACCEPTED if vetting.listed.count(Verdict.ACCEPTED) else Keep.UNREJECTED
+
+
+def working_rows(vetting: Vetting) -> Ints:
+    return kept_rows(vetting, ExportSettings(working_keep(vetting)))
 
 
 def working_text(vetting: Vetting) -> str:
@@ -103,7 +106,7 @@ def relation_set(
 ) -> RelationSet:
     """These rows of the list, with weights learnt for them alone."""
     if empty := vetting.survivors.empty_cut:
-        raise InputError(empty.message)
+        raise InputError(empty)
     if not len(rows):
         raise InputError(f"No relation is in the chosen set: {vetting_remark(vetting, rows)}")
     relations = replace(
@@ -138,12 +141,16 @@ def provenance(project: Project, vetting: Vetting) -> dict[str, str]:
     return {name: fact for name, fact in facts.items() if fact}
 
 
-def vetted_set(project: Project, target: str, progress: Progress = SILENT) -> RelationSet:
+def vetted_set(
+    project: Project, target: str, progress: Progress = SILENT, *, folds: bool = True
+) -> RelationSet:
+    """Without `folds`, it has its error on unseen stars only if that has been measured before."""
     stored = project.get(SEARCHES, target)
     if stored is None:
         raise InputError("This project has no relations yet. Search for some in the Relations panel.")
-    vetting = vetting_of(project, stored)
-    return relation_set(project, vetting, working_rows(vetting), progress=progress)
+    rows = working_rows(vetting := vetting_of(project, stored))
+    folds = folds or known_errors(project, vetting, rows) is not None
+    return relation_set(project, vetting, rows, folds=folds, progress=progress)
 
 
 def export_set(
@@ -183,7 +190,7 @@ def describe(relations: RelationSet) -> str:
 def describe_errors(relations: RelationSet, method: Combination | None = None) -> str:
     estimator = Estimator(relations, method)
     if estimator.method not in relations.cross_validated:
-        return "Its error on unseen stars is not known."
+        return "Its error on unseen stars has not been measured."
     sizes = (
         f"{label_title(label)} {amount(relations.cross_validated[key], relations.unit_of(label), rough=True)}"
         for label, key in zip(estimator.labels, (estimator.method, *estimator.labels[1:]), strict=True)

@@ -28,6 +28,7 @@ from specstudio.project.catalogue import (
     catalogue,
     label_names,
     select,
+    stellar_labels,
 )
 from specstudio.project.cepheids.labels import sync_labels
 from specstudio.project.codec import fingerprint, stored_as, stored_fields
@@ -145,10 +146,8 @@ def put_search(
 
 
 def searchable(table: DataTable) -> list[str]:
-    """The targets to offer: each label that is no date, position or error, and the usual ones together."""
-    names = [
-        name for name in label_names(table) if name not in ("mjd", "ra", "dec") and not name.startswith("e_")
-    ]
+    """The targets to offer: each label, and the usual ones together."""
+    names = stellar_labels(table)
     usual = [name for name in USUAL_LABELS if name in names]
     return [", ".join(usual)] * (len(usual) > 1) + names
 

@@ -38,9 +38,9 @@ def sets_on_offer(project: Project) -> dict[str, str]:
     }
 
 
-def load_set(project: Project, key: str, progress: Progress = SILENT) -> RelationSet:
+def load_set(project: Project, key: str, progress: Progress = SILENT, *, folds: bool = True) -> RelationSet:
     if key in project.keys(SEARCHES):
-        return vetted_set(project, key, progress)
+        return vetted_set(project, key, progress, folds=folds)
     relations = shipped_relations(key) if key in BUILT_IN else project.get(IMPORTED, key)
     if relations is None:
         keys = ", ".join(sets_on_offer(project).values())

@@ -1,5 +1,6 @@
 """The Accuracy tab: the set's error on stars that no step of the search has seen."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from specstudio.engine.ratios.inspection import running_median
 from specstudio.engine.ratios.number_text import amount, number_format
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.training import TrainingSet
+from specstudio.engine.table import DataTable
 from specstudio.gui.panels.relations.showing import show_figure, show_note
 from specstudio.gui.plots.figure import Axis, FigureContent
 from specstudio.gui.plots.layers import Bars, Curve, Marker
@@ -19,9 +21,9 @@ from specstudio.gui.plots.points import Points
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.label_choice import LabelChoice, axis_label
-from specstudio.gui.widgets.layout import button, row, settings_column, split
+from specstudio.gui.widgets.layout import boxed, button, row, settings_column, split
 from specstudio.gui.widgets.table_view import TableView
-from specstudio.gui.widgets.text import Text, heading
+from specstudio.gui.widgets.text import Readout, heading
 from specstudio.project.relations.advice import Advised
 from specstudio.project.relations.exporting import working_rows, working_text
 from specstudio.project.relations.validation import errors_on_unseen_stars, known_errors
@@ -31,6 +33,7 @@ METHODS = {
     Combination.BEST: (f"Best {BEST_N}", Colour.GREEN),
     Combination.COVARIANCE: ("Joint fit", Colour.BLUE),
 }
+_HOW = "The whole search is repeated five times, each time without a fifth of the stars."
 _PLOTTED = (Combination.MEDIAN, Combination.COVARIANCE)
 
 
@@ -49,22 +52,21 @@ class AccuracyTab(Tab[Advised]):
         selection = self.workspace.selection
         self.by_label, self.by_other = Plot(selection=selection), Plot(selection=selection)
         self.histogram, self.worst = Plot(), TableView(selection)
-        self.summary, self.method = Text(bold=True), Text()
+        self.summary, self.method = Readout(lines=5, bold=True), Readout(lines=12, quiet=True)
         self.other = LabelChoice("feh", "logg", "phase", tip="The column for the second plot.")
-        self.measure = button("Measure", self._measure, primary=True)
+        self.measure = button(
+            "Measure", self._measure, "It takes about five times as long as the search.", primary=True
+        )
         controls = settings_column(
-            heading("Error on unseen stars (rms)"),
-            self.summary,
-            self.method,
-            self.measure,
-            heading("Plot against"),
-            self.other,
+            *(heading("Error on unseen stars (rms)"), self.measure, self.summary),
+            *(heading("Plot against"), self.other, heading("How it is measured"), self.method),
         )
         upper, lower = (
             split((self.by_label, 1), (self.by_other, 1)),
             split((self.histogram, 1), (self.worst, 1)),
         )
-        self.setLayout(row(controls, (split((upper, 5), (lower, 4), vertical=True), 1), margin=4))
+        self.findings = boxed(row(split((upper, 5), (lower, 4), vertical=True)))
+        self.setLayout(row(controls, (self.findings, 1), margin=4))
         self.other.chosen.connect(self.redraw)
 
     def redraw(self) -> None:
@@ -72,34 +74,24 @@ class AccuracyTab(Tab[Advised]):
         target, training = vetting.settings.labels[0], advisor.training
         self.other.offer(training.rows.without(target))
         result = known_errors(self.project, vetting, working_rows(vetting))
-        self.worst.setVisible(result is not None)
-        if result is None:
-            self._measure()
-        else:
-            self.measure.hide()
+        waiting = self.is_running("folds")
+        self.measure.setEnabled(result is None and not waiting)
+        if result is not None:
             self._show(result, training, target)
+            return
+        self.summary.setText("Measuring…" if waiting else "Not measured yet")
+        self.method.setText(f"{working_text(vetting)} {_HOW}")
+        self.worst.set_table(DataTable())
+        note = "" if waiting else "Press Measure for the error of this set on stars that it has not seen."
+        show_note(note, self.by_label, self.by_other, self.histogram)
 
     def _measure(self) -> None:
-        project, vetting = self.project, self.state.vetting
-        rows = working_rows(vetting)
-        self.method.setText(
-            "The whole search is repeated five times, each time without a fifth of the stars."
-        )
+        vetting = self.state.vetting
+        work = partial(errors_on_unseen_stars, self.project, vetting, working_rows(vetting))
         self.run(
-            "folds",
-            "Measuring the error on unseen stars",
-            lambda progress: errors_on_unseen_stars(project, vetting, rows, progress),
-            lambda _: self.redraw(),
-            ended=lambda: (
-                None if known_errors(project, vetting, rows) else self._say_unmeasured(waiting=False)
-            ),
+            "folds", "Measuring the error on unseen stars", work, ended=self.redraw, over=[self.findings]
         )
-        self._say_unmeasured(waiting=True)
-
-    def _say_unmeasured(self, *, waiting: bool) -> None:
-        self.summary.setText("Measuring…" if waiting else "Not measured yet")
-        show_note(self.summary.text(), self.by_label, self.by_other, self.histogram)
-        self.measure.setVisible(not waiting)
+        self.redraw()
 
     def _show(self, result: HeldOutErrors, training: TrainingSet, target: str) -> None:
         unit, rms, errors = training.unit(target), result.rms, result.errors[Combination.COVARIANCE]

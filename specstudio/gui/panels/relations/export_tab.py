@@ -8,6 +8,7 @@ from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.ranges import SURVEYS, parse_intervals, wholly_inside
 from specstudio.gui.panels.relations.coverage_figures import coverage_figures
+from specstudio.gui.panels.relations.report_pages import count_pages
 from specstudio.gui.panels.relations.showing import show_figure
 from specstudio.gui.plots.plot import Plot
 from specstudio.gui.tab import Tab
@@ -15,8 +16,9 @@ from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import button, row, settings_column
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.recipe_button import RecipeButton
-from specstudio.gui.widgets.text import Text, heading, tooltip
+from specstudio.gui.widgets.text import Readout, Text, heading, tooltip
 from specstudio.io.tables import TABLE_FORMATS
+from specstudio.project.catalogue import NO_IDS
 from specstudio.project.recipe import Recipe
 from specstudio.project.relations.advice import Advised
 from specstudio.project.relations.exporting import (
@@ -27,6 +29,7 @@ from specstudio.project.relations.exporting import (
     kept_rows,
     search_recipe,
     vetting_remark,
+    working_keep,
 )
 from specstudio.project.relations.queue import Show, shown
 
@@ -46,14 +49,17 @@ class ExportTab(Tab[Advised]):
     """Like `queue_filter`, as the Vet tab last had them."""
 
     def build(self) -> None:
-        self.which = Choice(_SETS, "Which relations go into the table.")
+        self._has_chosen = False
+        """Until then, the set is the one that the other tabs and the Thermometer use."""
+        self.which = Choice(_SETS, "Which relations go into the table and the report.")
         self.survey = Choice(
             {"None": "", **{name: name for name in SURVEYS}, "Your own": None}, "Ranges to overlay."
         )
         self.own = QLineEdit(placeholderText="5100-5400, 6400-6700")
         self.own.setToolTip(tooltip("Ranges in Å, separated by commas."))
         self.restrict, self.problems = QCheckBox("Export only what lies in them"), Messages()
-        self.inside, self.summary = Text(quiet=True), Text()
+        self.inside, self.summary = Readout(lines=1, quiet=True), Readout(lines=3)
+        self.pages = Readout(lines=2, quiet=True)
         self.export_table = button(
             "Export the table…",
             self._export,
@@ -66,21 +72,11 @@ class ExportTab(Tab[Advised]):
             "A PDF with the settings, the funnel and a page for each relation of the set.",
         )
         self.recipe = RecipeButton(self._recipe)
-        contents = Text(
-            "The table carries the covariance of this very set, and its error on unseen stars.", quiet=True
-        )
+        contents = Text("With the joint model of this very set, and its error on unseen stars.", quiet=True)
         controls = settings_column(
-            *(heading("Set"), self.which, heading("Wavelength ranges"), self.survey, self.own, self.problems),
-            *(
-                self.inside,
-                self.restrict,
-                heading("Export"),
-                self.summary,
-                self.export_table,
-                contents,
-                self.report,
-                self.recipe,
-            ),
+            *(heading("Set"), self.which, self.summary),
+            *(heading("Wavelength ranges"), self.survey, self.own, self.restrict, self.inside, self.problems),
+            *(heading("Export"), self.export_table, contents, self.report, self.pages, self.recipe),
         )
         self.plots = [Plot(zoom_x_only=True) for _ in range(5)]
         self.plots[0].link_x(*self.plots[1:])
@@ -90,12 +86,8 @@ class ExportTab(Tab[Advised]):
             grid.addWidget(plot, 1 + place // 2, place % 2)
             plot.point_clicked.connect(self._open)
         self.setLayout(row(controls, (grid, 1), margin=4))
-        for signal in (
-            self.which.chosen,
-            self.survey.chosen,
-            self.own.editingFinished,
-            self.restrict.clicked,
-        ):
+        self.which.chosen.connect(self._choose)
+        for signal in (self.survey.chosen, self.own.editingFinished, self.restrict.clicked):
             signal.connect(self.redraw)
 
     def _ranges(self) -> str:
@@ -119,24 +111,35 @@ class ExportTab(Tab[Advised]):
 
     def redraw(self) -> None:
         vetting = self.state.vetting
-        self.own.setVisible(self.survey.value() is None)
+        if not self._has_chosen:
+            self.which.set_value(working_keep(vetting))
+        self.own.setEnabled(self.survey.value() is None)
         try:
             ranges, rows = parse_intervals(self._ranges()), self._rows()
         except InputError as error:
             self.problems.error("ranges", str(error))
-            self.export_table.setEnabled(False)
+            self._offer(NO_IDS)
             return
         self.problems.clear("ranges")
         inside = wholly_inside(vetting.listed.relations.extent[rows], ranges).sum()
-        self.inside.setText(f"{inside:,} of the set lie in them.")
-        for widget in (self.inside, self.restrict):
-            widget.setVisible(bool(ranges))
-        advice = "" if len(rows) else "The set is empty: accept some relations, or choose another set.\n"
-        self.summary.setText(advice + vetting_remark(vetting, rows))
-        self.export_table.setEnabled(len(rows) > 0)
+        self.inside.setText(f"{inside:,} of the set lie in them." if ranges else "")
+        self.restrict.setEnabled(bool(ranges))
+        empty = "The set is empty: accept some relations, or choose another set."
+        self.summary.setText(vetting_remark(vetting, rows) if len(rows) else empty)
+        self._offer(rows)
         self.recipe.setEnabled(self.which.value() is not None)
         for plot, figure in zip(self.plots, coverage_figures(vetting, rows, ranges), strict=True):
             show_figure(plot, figure, keep_zoom=True)
+
+    def _offer(self, rows: Ints) -> None:
+        for control in (self.export_table, self.report):
+            control.setEnabled(len(rows) > 0)
+        pages = f"A PDF of {count_pages(rows):,} pages, with one for each relation of the set."
+        self.pages.setText(pages if len(rows) else "")
+
+    def _choose(self) -> None:
+        self._has_chosen = True
+        self.redraw()
 
     def _open(self, key: str, index: int) -> None:
         listed, rows = self.state.vetting.listed, self._rows()

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from specstudio.engine.ratios.looser_cuts import Suggestion, few_relations, looser_cuts
 from specstudio.engine.ratios.number_text import titles
 from specstudio.engine.ratios.search import RatioSearch
 from specstudio.gui.panel import Panel
@@ -44,6 +45,8 @@ class RelationsPanel(Panel):
         self.vetting: Vetting | None = None
         self.advisor: Advisor | None = None
         self._search: tuple[StoredSearch, RatioSearch] | None = None
+        self._just_searched = False
+        """Whoever asks for a search that finds nothing wants to know what would."""
         self._seen: dict[str, object] = {}
         self.search_tab, self.vet_tab = SearchTab(self.context), VetTab(self.context)
         self.accuracy_tab, self.stability_tab = AccuracyTab(self.context), StabilityTab(self.context)
@@ -144,12 +147,13 @@ class RelationsPanel(Panel):
             self.show_page(self._no_labels if len(table) else self._no_spectra)
 
     def _explain_losses(self) -> None:
-        empty = self.vetting.survivors.empty_cut if self.vetting else None
-        if empty is None:
-            self.messages.clear("empty")
-        else:
-            offer = [(f"Use {empty.value:g}", partial(self._relax, empty.setting, empty.value))]
-            self.messages.warning("empty", empty.message, *offer * bool(empty.setting))
+        vetting = self.vetting
+        if self._changed("cuts", vetting and (vetting.search, vetting.settings)):
+            self.cancel("looser")
+            self._show_shortage()
+        if self._just_searched and vetting and vetting.survivors.empty_cut:
+            self._find_looser_cuts()
+        self._just_searched = False
         elsewhere = self.vetting.listed.n_accepted_elsewhere if self.vetting else 0
         if self._changed("elsewhere", elsewhere):
             text = (
@@ -158,9 +162,24 @@ class RelationsPanel(Panel):
             )
             self.messages.info("elsewhere", text if elsewhere else "")
 
-    def _relax(self, setting: str, value: float) -> None:
+    def _show_shortage(self, looser: Suggestion | None = None) -> None:
+        """Too few relations, and what would give more. Finding that out may take another search."""
+        survivors = self.vetting.survivors if self.vetting else None
+        cause = survivors.empty_cut or few_relations(len(survivors.independent)) if survivors else ""
+        if looser is None:
+            self.messages.warning("empty", cause, ("Find looser cuts", self._find_looser_cuts))
+        else:
+            use = [("Use these cuts", partial(self._loosen, looser))] if looser.changes else []
+            self.messages.warning("empty", f"{cause} {looser.text}", *use)
+
+    def _find_looser_cuts(self) -> None:
+        if vetting := self.vetting:
+            work = partial(looser_cuts, vetting.training, vetting.search, vetting.settings)
+            self.run("looser", "Trying looser cuts", work, self._show_shortage)
+
+    def _loosen(self, looser: Suggestion) -> None:
         request = self.project.setup(REQUESTS)
-        request = replace(request, settings=replace(request.settings, **{setting: value}))  # type: ignore[arg-type]
+        request = replace(request, settings=replace(request.settings, **looser.changes))
         set_request(self.project, request)
         self._refresh_if_due()
         if self.vetting is None or not request.settings.follows_from(self.vetting.search.settings):
@@ -171,7 +190,13 @@ class RelationsPanel(Panel):
             self.tabs.setCurrentWidget(self.search_tab)
         project, request = self.project, self.project.setup(REQUESTS) if stay else self.search_tab.request()
         set_request(project, request)
-        self.run("search", "Searching for relations", lambda progress: run_search(project, request, progress))
+
+        def done(_: object) -> None:
+            self._just_searched = True
+            self.refresh()
+
+        over = [self.vet_tab.view if stay else self.search_tab.findings]
+        self.run("search", "Searching for relations", partial(run_search, project, request), done, over=over)
 
     def vet(self, candidate: int | None = None) -> None:
         self.tabs.setCurrentWidget(self.vet_tab)

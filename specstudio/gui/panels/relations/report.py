@@ -71,13 +71,14 @@ class _Document:
 def save_report(view: View, state: Advised, rows: Ints, columns: list[str] | None, path: Path) -> None:
     """On these rows of the list, with their residuals against `columns`."""
     project, (vetting, advisor), document, painted = view.project, state, _Document(), Semaphore(0)
+    name = f"export {path}"
     plotted = usual_columns(advisor.training, vetting.settings.target) if columns is None else columns
 
     def paint(step: Callable[[], None]) -> None:
         try:
             step()
         except BaseException:
-            view.cancel("report")
+            view.cancel(name)
             raise
         painted.release()
 
@@ -88,7 +89,7 @@ def save_report(view: View, state: Advised, rows: Ints, columns: list[str] | Non
                 progress.report(fraction)
 
         facts, rms = report_facts(project, vetting, rows, progress.part(0, 0.1))
-        total = count_pages(vetting, rows)
+        total = count_pages(rows)
         for number, page in enumerate(report_pages(vetting, advisor, rows, facts, rms, plotted), 1):
             fraction = 0.1 + 0.9 * number / total
             progress.report(fraction, f"page {number} of {total}")
@@ -101,10 +102,10 @@ def save_report(view: View, state: Advised, rows: Ints, columns: list[str] | Non
             scratch.write_bytes(document.content)
 
     view.run(
-        "report",
+        name,
         f"Writing {path.name}",
         work,
-        lambda _: view.messages.info("saved", f"Saved {path}: {count_pages(vetting, rows):,} pages."),
+        lambda _: view.messages.info("saved", f"Saved {path}: {count_pages(rows):,} pages."),
         partial=paint,
         ended=document.close,
     )

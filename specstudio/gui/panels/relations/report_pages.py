@@ -51,12 +51,9 @@ def _grid(figures: Sequence[FigureContent], area: QRectF, rows: int) -> Page:
     ]
 
 
-def count_pages(vetting: Vetting, rows: Ints) -> int:
-    return _first_relation_page(vetting) - 1 + len(rows)
-
-
-def _first_relation_page(vetting: Vetting) -> int:
-    return 3 + -(-len(vetting.listed) // _INDEX_ROWS)
+def count_pages(rows: Ints) -> int:
+    """Two pages on the search, an index of the set, and a page for each of its relations."""
+    return 2 + -(-len(rows) // _INDEX_ROWS) + len(rows)
 
 
 def report_pages(
@@ -74,8 +71,8 @@ def report_pages(
         _title("Cuts, and the relations against wavelength"),
         *_grid(figures, QRectF(0, 36, WIDTH, HEIGHT - 36), 2),
     ]
-    for start in range(0, len(vetting.listed), _INDEX_ROWS):
-        yield _index(vetting, rows.tolist(), start)
+    for start in range(0, len(rows), _INDEX_ROWS):
+        yield _index(vetting, rows, start)
     for row in rows.tolist():
         yield _relation(vetting, advisor, row, columns)
 
@@ -87,16 +84,13 @@ def _summary(vetting: Vetting, rows: Ints, facts: dict[str, str], rms: dict[str,
         f"{listed.count(verdict):,} {verdict}" for verdict in Verdict if listed.count(verdict)
     )
     lines = [
-        f"{len(listed):,} relations: {verdicts}.",
+        f"This report is of a set of {len(rows):,} relations, from a list of {len(listed):,}: {verdicts}.",
         f"Searched {facts['searched']} in {facts['spectra']}"
         + (f" ({facts['selection']})." if "selection" in facts else "."),
         f"The spectra are at rest, in {relations.medium}, at {relations.resolution}.",
     ]
     if rms:
-        lines.append(
-            f"Rms error of the {len(rows):,} in the set, on unseen stars. "
-            f"{'; '.join(error_lines(rms, relations))}."
-        )
+        lines.append(f"Rms error of the set on unseen stars. {'; '.join(error_lines(rms, relations))}.")
     lines.append(f"Method: {FLUX_RATIOS}. Made with specstudio {__version__}.")
     page: Page = [
         _title(f"Vetting report: flux-ratio relations for {titles(vetting.settings.target)}"),
@@ -126,13 +120,13 @@ def _summary(vetting: Vetting, rows: Ints, facts: dict[str, str], rms: dict[str,
     return page
 
 
-def _index(vetting: Vetting, rows: list[int], start: int) -> Page:
-    relations, first_page = vetting.listed.relations, _first_relation_page(vetting)
+def _index(vetting: Vetting, rows: Ints, start: int) -> Page:
+    relations, first_page = vetting.listed.relations, count_pages(rows) - len(rows) + 1
     names = relations.names()
     lines: list[tuple[str, ...]] = [
         ("Page", "Windows (Å)", "Precision", "Accuracy", "ρ", "Verdict", "Reason and note")
     ]
-    for row in range(start, min(start + _INDEX_ROWS, len(relations))):
+    for number, row in enumerate(rows[start : start + _INDEX_ROWS].tolist(), first_page + start):
         unit = relations.unit_of(str(relations.predicts[row]))
         numbers = (
             amount(relations.precision[row], unit),
@@ -141,10 +135,9 @@ def _index(vetting: Vetting, rows: list[int], start: int) -> Page:
         )
         words = ". ".join(filter(None, (relations.reason[row], relations.note[row])))
         verdict = relations.verdict[row] + " ?" * bool(vetting.listed.second_look[row])
-        number = str(first_page + rows.index(row)) if row in rows else ""
-        lines.append((number, names[row], *numbers, verdict, words))
+        lines.append((str(number), names[row], *numbers, verdict, words))
     lefts = (0, 50, 190, 300, 410, 480, 570, WIDTH)
-    page: Page = [_title("The relations, most precise first")]
+    page: Page = [_title("The relations of the set, most precise first")]
     for line, cells in enumerate(lines):
         for cell, left, right in zip(cells, lefts, lefts[1:], strict=False):
             box = QRectF(left, 40 + _LINE * line, right - left, _LINE)

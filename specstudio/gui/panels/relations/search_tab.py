@@ -82,7 +82,8 @@ class SearchTab(Tab[Searched]):
             "et al. (2020), and the cuts on precision and accuracy can be moved afterwards.",
         )
         settings = column((controls, 1), self.search_button)
-        self.setLayout(row(settings, (self._results, 1), (self._no_results, 1), margin=4))
+        self.findings = boxed(row((self._results, 1), (self._no_results, 1)))
+        self.setLayout(row(settings, (self.findings, 1), margin=4))
 
         self.target.chosen.connect(self._choose_label)
         self.form.changed.connect(self._store)

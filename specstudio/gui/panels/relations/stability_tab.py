@@ -13,12 +13,13 @@ from specstudio.gui.plots.points import Points
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
-from specstudio.gui.widgets.layout import button, row, settings_column, split
-from specstudio.gui.widgets.text import Text, heading
+from specstudio.gui.widgets.layout import boxed, button, row, settings_column, split
+from specstudio.gui.widgets.text import Readout, Text, heading
 from specstudio.project.relations.advice import Advised
 from specstudio.project.relations.exporting import working_rows, working_text
 from specstudio.project.relations.stability import Stability, stability_of
 
+_USUAL_SPECTRUM = "One of middling label, unless you choose another."
 _SERIES = (
     ("This relation", Colour.PURPLE),
     ("Set, weighted median", Colour.ORANGE),
@@ -37,7 +38,7 @@ class StabilityTab(Tab[Advised]):
         self.noise, self.scatter, self.slope, self.spacing = Plot(), Plot(), Plot(), Plot()
         self.relation = Choice(tip="Or click a point in the plot against spacing.")
         self.relation.setStyleSheet("combobox-popup: 0")
-        self.which, self.spectrum_text = Text(), Text()
+        self.which, self.spectrum_text = Readout(lines=2), Readout(_USUAL_SPECTRUM, lines=3)
         self.use_selected = button(
             "Use the selected spectrum", self._use_selected, "Select one in any plot or table."
         )
@@ -52,7 +53,8 @@ class StabilityTab(Tab[Advised]):
             *(heading("Spectrum"), self.spectrum_text, self.use_selected, how, self.again),
         )
         upper, lower = split((self.noise, 1), (self.scatter, 1)), split((self.slope, 1), (self.spacing, 1))
-        self.setLayout(row(controls, (split((upper, 1), (lower, 1), vertical=True), 1), margin=4))
+        self.findings = boxed(row(split((upper, 1), (lower, 1), vertical=True)))
+        self.setLayout(row(controls, (self.findings, 1), margin=4))
         self.relation.chosen.connect(self._draw)
         self.spacing.point_clicked.connect(self._pick)
 
@@ -68,6 +70,7 @@ class StabilityTab(Tab[Advised]):
         )
         if self._wanted[:1] != (vetting.search,):
             self._row = None
+            self.spectrum_text.setText(_USUAL_SPECTRUM)
         if self._wanted != (
             wanted := (vetting.search, vetting.listed.candidates[working_rows(vetting)].tolist())
         ):
@@ -95,13 +98,16 @@ class StabilityTab(Tab[Advised]):
             lambda progress: stability_of(vetting, candidates, chosen, progress),
             self._take,
             ended=lambda: None if self.result else self._clear(waiting=False),
+            over=[self.findings],
         )
         self._clear(waiting=True)
 
     def _clear(self, *, waiting: bool) -> None:
         self.result = None
-        self.again.setVisible(not waiting)
-        note = "Testing…" if waiting else "Press Run the test."
+        self.again.setEnabled(not waiting)
+        note = (
+            "" if waiting else "Press Run the test, to see how noise and a sloping continuum move the result."
+        )
         show_note(note, self.noise, self.scatter, self.slope, self.spacing)
 
     def _take(self, result: Stability) -> None:

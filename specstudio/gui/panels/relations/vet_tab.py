@@ -136,7 +136,7 @@ class VetTab(Tab[Advised]):
         advisor = self.state.advisor
         if not self.is_running("hints"):
             work = partial(advisor.examine, advisor.unexamined(self._listed.candidates))
-            self.run("hints", "Looking for hints", work, lambda _: self.redraw())
+            self.run("hints", "Looking for hints", work, lambda _: self.redraw(), asked=False)
 
     def _follow_undo(self, before: dict[int, Decision], now: dict[int, Decision]) -> None:
         """A decision that changed behind this tab's back was undone or redone: show which."""
@@ -203,6 +203,7 @@ class VetTab(Tab[Advised]):
             "Weighing the relation",
             lambda progress: advisor.gain(accepted, candidate, progress),
             lambda gain: self.advice.show_gain(gain, unit, accepted=candidate in accepted),
+            asked=False,
         )
 
     def go_to(self, candidate: int) -> None:

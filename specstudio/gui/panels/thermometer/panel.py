@@ -19,6 +19,7 @@ from specstudio.gui.widgets.layout import boxed, row, settings_column
 from specstudio.gui.workspace import Workspace
 from specstudio.project.batch import failure_summary
 from specstudio.project.catalogue import NO_IDS, catalogue
+from specstudio.project.relations.validation import TESTED
 from specstudio.project.results import Staleness
 from specstudio.project.thermometer.inspecting import Results, beside_labels
 from specstudio.project.thermometer.measuring import (
@@ -31,7 +32,7 @@ from specstudio.project.thermometer.sets import holds_relations
 
 
 class ThermometerPanel(Panel):
-    watched = THERMOMETER_SHELVES
+    watched = (*THERMOMETER_SHELVES, TESTED)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)

@@ -18,6 +18,7 @@ from specstudio.gui.widgets.text import Text, heading
 from specstudio.gui.widgets.view import Context, View
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.catalogue import catalogue
+from specstudio.project.relations.validation import TESTED
 from specstudio.project.thermometer.measuring import (
     MEASURED,
     SETUP,
@@ -40,7 +41,7 @@ class Sidebar(View):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._described: tuple[str, RelationSet] | None = None
+        self._described: tuple[object, RelationSet] | None = None
         self.sets = Choice(tip="The built-in set, this project's vetted relations, or an imported table.")
         self.description, self.caution = Text(quiet=True), Text(bold=True)
         self.remove = button("Remove", self._remove, "Take this imported table out of the project.")
@@ -97,18 +98,18 @@ class Sidebar(View):
             control.setEnabled(bool(project.keys(MEASURED)))
         earlier = self._described
 
-        def load(progress: Progress) -> tuple[str, RelationSet] | InputError:
+        def load(progress: Progress) -> tuple[object, RelationSet] | InputError:
             try:
-                stamp = set_fingerprint(project, setup.relation_set)
+                stamp = set_fingerprint(project, setup.relation_set), project.revision(TESTED)
                 if earlier and earlier[0] == stamp:
                     return earlier
-                return stamp, load_set(project, setup.relation_set, progress)
+                return stamp, load_set(project, setup.relation_set, progress, folds=False)
             except InputError as error:
                 return error
 
         self.run("set", "Weighing the relations", load, self._describe, optional=False)
 
-    def _describe(self, loaded: tuple[str, RelationSet] | InputError) -> None:
+    def _describe(self, loaded: tuple[object, RelationSet] | InputError) -> None:
         caution = ""
         if isinstance(loaded, InputError):
             self.description.setText(str(loaded))

@@ -1,0 +1,114 @@
+"""Cuts that give a usable set, where the user's leave few relations or none. They are tried, not guessed."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from specstudio.engine.progress import SILENT, Progress
+from specstudio.engine.ratios.number_text import amount
+from specstudio.engine.ratios.search import RHO_STEPS, RatioSearch, search_relations
+from specstudio.engine.ratios.search_settings import JOINT_EXCURSION, JOINT_RHO, SearchSettings
+from specstudio.engine.ratios.selection import apply_cuts
+from specstudio.engine.ratios.training import TrainingSet
+
+ENOUGH = 16
+"""Relations: Lemasle et al. (2020, section 4.1) find that so many suffice."""
+FEWEST, PLENTY = 5, 50
+"""With fewer, a median cannot outvote two that fail. More are not worth looser cuts."""
+_MOST_PAIRS = 15_000
+"""That a trial fits, which keeps it as quick as an ordinary search."""
+_RHO_LADDER = np.arange(0.95, JOINT_RHO - 0.01, -0.05).round(2).tolist()
+"""Down to where a ratio explains half of the label's variance."""
+_CUTS = {
+    "min_excursion": "excursion above",
+    "min_precision_ratio": "precision/|accuracy| above",
+    "max_precision": "precision below",
+    "min_rho": "|ρ| above",
+}
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    text: str
+    changes: dict[str, Any] = field(default_factory=dict)
+    """Of the settings. Empty if no cuts would do."""
+
+
+def few_relations(count: int) -> str:
+    """What to say of a list that is short, but not empty."""
+    are = "relation passes" if count == 1 else "relations pass"
+    return f"Only {count} {are} the cuts. A sound set has {ENOUGH} or more." if 0 < count < ENOUGH else ""
+
+
+def looser_cuts(
+    training: TrainingSet, search: RatioSearch, settings: SearchSettings, progress: Progress = SILENT
+) -> Suggestion:
+    """Loosen every cut, searching again if need be; then tighten each as far as half of the relations stay."""
+
+    def count(cuts: SearchSettings) -> int:
+        return len(apply_cuts(search, cuts).independent)
+
+    before, loose = count(settings), _late_cuts_loosened(search, settings)
+    if count(loose) < ENOUGH:
+        loose = replace(
+            loose,
+            min_rho=min(settings.min_rho, _lowest_rho(search)),
+            min_excursion=min(settings.min_excursion, JOINT_EXCURSION),
+        )
+        if not loose.follows_from(search.settings):
+            search = search_relations(training, loose, progress)
+        limit = _late_cuts_loosened(search, settings).max_precision
+        loose = replace(loose, max_precision=limit)
+    if (most := count(loose)) < max(FEWEST, before + 1):
+        return Suggestion(
+            f"No sensible cuts give a usable set: {_described(search, loose, [*_CUTS])} leave {most}. "
+            + _advice(settings)
+        )
+    wanted = min(most, max(before + 1, int(np.clip(most // 2, ENOUGH, PLENTY))))
+    for name in _CUTS:
+        ladder = [rho for rho in _RHO_LADDER if loose.min_rho < rho < settings.min_rho and name == "min_rho"]
+        tighter = (replace(loose, **{name: value}) for value in (getattr(settings, name), *ladder))
+        loose = next((cuts for cuts in tighter if count(cuts) >= wanted), loose)
+    changes = {
+        name: getattr(loose, name) for name in _CUTS if getattr(loose, name) != getattr(settings, name)
+    }
+    found = search.candidates.take(apply_cuts(search, loose).independent)
+    precisions = found.precision[found.predicts == found.target]
+    typical = (
+        f", typically good to {amount(np.median(precisions), found.unit, rough=True)} each"
+        if len(precisions)
+        else ""
+    )
+    return Suggestion(
+        f"With {_described(search, loose, [*changes])}, about {len(found):,} pass{typical}.", changes
+    )
+
+
+def _late_cuts_loosened(search: RatioSearch, settings: SearchSettings) -> SearchSettings:
+    """Those that need no new search, as far as their defaults."""
+    usual, limit = search.precision_limit(replace(settings, max_precision=None)), settings.max_precision
+    return replace(
+        settings,
+        max_precision=None if limit is None else max(limit, usual),
+        min_precision_ratio=min(settings.min_precision_ratio, SearchSettings().min_precision_ratio),
+    )
+
+
+def _lowest_rho(search: RatioSearch) -> float:
+    affordable = [
+        rho for rho in _RHO_LADDER if search.rho_histogram[round(rho * RHO_STEPS) :].sum() <= _MOST_PAIRS
+    ]
+    return float(min(affordable, default=SearchSettings().min_rho))
+
+
+def _described(search: RatioSearch, cuts: SearchSettings, names: list[str]) -> str:
+    values = {name: f"{getattr(cuts, name) or 0:g}" for name in names}
+    values["max_precision"] = f"{search.precision_limit(cuts):g} {search.candidates.unit}".strip()
+    return ", ".join(f"{_CUTS[name]} {values[name]}" for name in reversed(names))
+
+
+def _advice(settings: SearchSettings) -> str:
+    if "teff" in settings.fitted_labels:
+        return "Search a wider range of wavelengths, or spectra whose labels vary more."
+    return "Teff moves every ratio: add a term in Teff, or search stars within a narrow range of it."
