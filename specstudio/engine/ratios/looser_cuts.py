@@ -44,7 +44,7 @@ def few_relations(count: int) -> str:
 def looser_cuts(
     training: TrainingSet, search: RatioSearch, settings: SearchSettings, progress: Progress = SILENT
 ) -> Suggestion:
-    """Loosen every cut, searching again if need be; then tighten each as far as half of the relations stay."""
+    """Loosen every cut, searching again if need be; then tighten each while half the relations stay."""
 
     def count(cuts: SearchSettings) -> int:
         return len(apply_cuts(search, cuts).independent)
