@@ -2,7 +2,7 @@
 
 import re
 
-from specstudio.engine.label_text import label_title
+from specstudio.engine.label_text import RESULT_WORDS, label_title
 from specstudio.engine.tex_text import tex_text
 
 _SYMBOLS = {
@@ -52,15 +52,19 @@ _SYMBOLS = {
     "y": "y",
 }
 _WORDS = {"relation": "No.", "id": "ID", "ra": "RA", "k_systems": "$K$ systems"}
+_PLAIN_WORD = re.compile(r"[a-z]{3,}\b")
+"""It may take a capital. A shorter one is likely a symbol, as v is beside V."""
 _COEFFICIENT = re.compile(r"c(\d+)")
 _CORRELATION = re.compile(r"corr_([^_]+)_(.+)")
 _QUALIFIERS = {
+    **RESULT_WORDS,
     "known": "Known",
     "uncalibrated": "Uncalibrated",
     "upper": "Upper limit",
-    "fit": "Fitted",
-    "ratio": "Flux-ratio",
     "median": "Median",
+    "scatter": "Scatter of",
+    "sem": "Standard error of",
+    "n": "Number with",
 }
 ERROR_TERMS = {
     "stat": ("stat", "noise"),
@@ -93,7 +97,7 @@ def split_qualifier(name: str) -> tuple[str, str]:
     """ "known_teff" as "Known" and "teff"."""
     first, _, rest = name.partition("_")
     start, _, last = name.rpartition("_")
-    if name not in _SYMBOLS:
+    if name not in _SYMBOLS and label_title(name) == name:
         for word, quantity in ((first, rest), (last, start)):
             if word in _QUALIFIERS and quantity:
                 return _QUALIFIERS[word], quantity
@@ -109,13 +113,15 @@ def label_tex(name: str) -> str:
         return error_tex(*error)
     if qualifier:
         words = label_tex(quantity)
-        return f"{qualifier} {words.lower() if words.istitle() and words.isalpha() else words}"
+        return f"{qualifier} {words[:1].lower() + words[1:] if words[1:2].islower() else words}"
+    if len(terms := name.split(" - ")) == 2 and all(terms):
+        return " $-$ ".join(map(label_tex, terms))
     if match := _COEFFICIENT.fullmatch(name):
         return f"$c_{{{match[1]}}}$"
     if match := _CORRELATION.fullmatch(name):
         return f"Correlation {label_tex(match[1])}, {label_tex(match[2])}"
     title = label_title(name).replace("_", " ").strip()
-    return tex_text(title[:1].upper() + title[1:] if title.islower() and title.isascii() else title)
+    return tex_text(title[:1].upper() + title[1:] if _PLAIN_WORD.match(title) else title)
 
 
 def error_tex(name: str, term: str = "") -> str:

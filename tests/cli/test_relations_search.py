@@ -41,7 +41,7 @@ def test_an_empty_cut_is_named_with_a_value_that_works(cli, toy, tmp_path):
     result = cli("relations", "search", toy, "--max-precision", 1, "-o", output)
     assert (result.exit_code, output.exists()) == (2, False)
     assert "Precision < 1 K" in result.stderr
-    offer = result.stderr.strip().removesuffix(".").split()[-2:]
+    offer = result.stderr.strip().removesuffix(".").split("Try ")[1].split()
     assert cli("relations", "search", toy, *offer, "--no-folds", "-o", output).exit_code == 0
 
 

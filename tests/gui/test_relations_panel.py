@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from specstudio.engine.ratios.looser_cuts import ENOUGH
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.table import DataTable
 from specstudio.io.relations import read_relations
 from specstudio.project.catalogue import catalogue, put_labels
 from specstudio.project.loading import remove_spectra
 from specstudio.project.relations.exporting import vetted_set
+from specstudio.project.relations.validation import TESTED
 from specstudio.project.thermometer.measuring import ThermometerSetup, measure
 from tests.engine.ratios.toy_library import write_toy_library
+from tests.gui.places import assert_unmoved, places
 from tests.recipes import run_copied
 
 
@@ -197,13 +200,28 @@ def test_dragging_a_cut_changes_the_list_without_a_search(app, panel):
 @pytest.mark.parametrize(
     ("setting", "value", "words"), [("max_precision", 1, "Precision < 1 K"), ("min_rho", 0.99999, "|ρ|")]
 )
-def test_an_empty_cut_offers_a_value(app, panel, setting, value, words):
+def test_an_empty_cut_leads_to_cuts_that_give_a_set(app, panel, setting, value, words):
     app.type(panel.search_tab.form.fields[setting], value)
     assert words in panel.messages.text("empty")
     assert not panel.tabs.isTabEnabled(1)
-    app.click(*panel.messages.shown["empty"].buttons.values())
-    assert len(panel.vetting.listed) > 0
+    app.click("Search" if setting == "min_rho" else "Find looser cuts")
+    promise = panel.messages.text("empty")
+    app.click("Use these cuts")
+    assert f"about {len(panel.vetting.listed)} pass" in promise
+    assert len(panel.vetting.listed) >= ENOUGH
     assert not panel.messages.text("empty")
+
+
+def test_a_short_list_is_remarked_on_and_only_labels_are_offered(app, panel):
+    tab, ids = panel.search_tab, catalogue(app.project)["id"]
+    app.type(tab.form.fields["max_precision"], np.mean(panel.vetting.listed.relations.precision[:2]))
+    assert panel.messages.text("empty").startswith("Only 1 relation passes")
+    with app.project.edit("Add columns") as edit:
+        more = dict.fromkeys(["mjd", "ra", "e_teff", "snr", "mass"], np.linspace(1, 2, len(ids)))
+        put_labels(app.project, edit, "more", DataTable({"id": ids, **more}))
+    app.settle()
+    offered = {tab.target.itemText(index) for index in range(tab.target.count())}
+    assert offered == {"Teff, log g, [Fe/H]", "Teff", "log g", "[Fe/H]", "mass"}
 
 
 def test_removing_spectra_marks_the_search_and_a_new_one_asks_for_a_second_look(app, panel):
@@ -239,14 +257,28 @@ def test_each_label_keeps_its_own_search_and_a_cancelled_one_leaves_nothing(app,
     assert tab.form.fields["max_precision"].text() == "150"
 
 
-def test_accuracy_and_stability_are_measured_when_looked_at(app, panel):
+def test_accuracy_and_stability_wait_for_a_click_and_say_when_they_run(app, panel):
+    app.panel("Thermometer")
+    assert "has not been measured" in app.window.panel("Thermometer").sidebar.description.text()
+    app.panel("Relations")
+    for title, button in (("Stability", "Run the test"), ("Accuracy", "Measure")):
+        tab = app.tab(title)
+        invitation = tab.findings.currentWidget()
+        assert button in invitation.text.text() and not app.project.keys(TESTED)
+        app.click(button, wait=False)
+        assert app.computing(tab.area) and not invitation.isVisible()
+        app.keys("Esc")
+        assert invitation.isVisible() and "Stopped" in " ".join(app.said())
     accuracy = app.tab("Accuracy")
+    app.click("Measure")
     errors = accuracy.by_label.layers["covariance"].y
     assert f"Joint fit: {np.sqrt(np.nanmean(errors**2)):.1f} K" in accuracy.summary.text()
     whole = accuracy.summary.text()
     app.tab("Vet")
     press(app, "AA")
     app.tab("Accuracy")
+    assert not accuracy.summary.text()
+    app.click("Measure")
     assert "The 2 relations accepted" in accuracy.method.text() and "of 30 stars" in accuracy.method.text()
     assert accuracy.summary.text() != whole
     quoted = vetted_set(app.project, "teff").cross_validated["covariance"]
@@ -289,9 +321,26 @@ def test_the_report_has_a_page_for_each_relation_and_a_cancelled_one_leaves_no_f
     app.will_pick(path)
     app.click(tab.report, wait=False)
     app.keys("Esc")
-    assert not path.exists()
-    app.click(tab.report)
-    assert len(re.findall(rb"/Type /Page\b", path.read_bytes())) == 3 + 3
+    assert not path.exists() and "report.pdf" in " ".join(app.said())
+    assert tab.pages.text().startswith("A PDF of 6 pages")
+    app.click(tab.report, wait=False)
+    # Cancelling a later job leaves the report alone.
+    panel.tabs.setCurrentWidget(panel.stability_tab)
+    app.click("Run the test", wait=False)
+    app.keys("Esc")
+    assert len(re.findall(rb"/Type /Page\b", path.read_bytes())) == 6
+
+
+def test_nothing_moves_when_a_relation_or_a_star_is_picked(app, panel):
+    tab = app.tab("Vet")
+    press(app, "RA")
+    before = places(panel)
+    for row in (0, 1, 5):
+        app.click_row(tab.queue.table, row)
+        points = tab.view.fit.layers["training"]
+        app.click_plot(tab.view.fit, points.x[row], points.y[row])
+        assert len(panel.workspace.selection.ids) == 1
+        assert_unmoved(before, panel)
 
 
 def test_a_search_that_is_out_of_date_is_not_exported(app, panel, tmp_path):
@@ -302,7 +351,7 @@ def test_a_search_that_is_out_of_date_is_not_exported(app, panel, tmp_path):
         app.will_pick(path)
         app.click(control)
         assert not path.exists()
-    assert "Bring the search up to date" in panel.messages.text("report")
+        assert "Bring the search up to date" in panel.messages.text(f"export {path}")
 
 
 def test_a_spectrum_that_many_relations_miss_is_named_and_left_out(app, panel):
@@ -336,7 +385,9 @@ def test_ratios_for_several_labels_are_vetted_in_one_list_and_measure_them_all(a
     assert tab.view.fit.figure.content.y.label.startswith("log g")
     app.keys("R")
     assert verdicts(panel, None).index("rejected") == labels.index("logg")
-    assert "Joint fit, log g" in app.tab("Accuracy").summary.text()
+    accuracy = app.tab("Accuracy")
+    app.click("Measure")
+    assert "Joint fit, log g" in accuracy.summary.text()
     for title in ("Stability", "Coverage and export"):
         app.tab(title)
     found = measure(

@@ -9,7 +9,7 @@ from specstudio.engine.arrays import Bools, Column
 from specstudio.engine.label_text import label_title
 from specstudio.engine.table import DataTable, as_text, is_missing, is_text
 from specstudio.io.tables import measures
-from specstudio.io.tables.measures import Measure, UnitInDoubt, is_code, measured, stated_unit
+from specstudio.io.tables.measures import Measure, UnitInDoubt, is_code, measured, unit_of_column
 from specstudio.io.tables.names import IN_DOUBT, canonical_name, error_column
 from specstudio.io.tables.times import times_as_mjd
 
@@ -68,7 +68,7 @@ def _measure_of(name: str, values: Column) -> Measure | None:
 
 def _convert(table: DataTable, name: str, measure: Measure, is_typed: bool) -> list[str]:
     """One label and its error, in place. It returns any remarks."""
-    remarks, unit = [], stated_unit(table, name, measure)
+    remarks, unit = [], unit_of_column(table, name, measure)
     is_bare_ra = name == "ra" and is_typed and not unit and not is_text(table[name])
     if is_bare_ra and (unit := measures.unit_of_bare_ra(table)):
         table.units[name] = unit

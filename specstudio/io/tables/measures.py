@@ -96,7 +96,7 @@ def is_code(values: Floats, smallest: float) -> Bools:
     return found
 
 
-def stated_unit(table: DataTable, name: str, measure: Measure) -> str:
+def unit_of_column(table: DataTable, name: str, measure: Measure) -> str:
     """The column's unit, or the one that ends its name, without the notes that often stand beside one."""
     stated = table.units.get(name, "").strip(" '")
     parts = [part.strip() for part in re.split("[,;]", stated) if not _NO_UNIT.fullmatch(part.strip())]
@@ -124,13 +124,13 @@ def measured(
     Bare values that `may_be_scaled`, as a model's labels often are, stay if none of them is possible.
     """
     heading = name.removesuffix(IN_DOUBT)
-    what, unit = f"Column '{heading}'", stated_unit(table, name, measure)
+    what, unit = f"Column '{heading}'", unit_of_column(table, name, measure)
     if measure in (RA, DEC) and is_text(table[name]):
         given, unit = _angles(table, name, unit, measure is RA), "deg"
     else:
         given = _without_codes(table.numbers(name), measure)
     spread = _without_codes(table.numbers(error), measure) if error else np.full(len(table), np.nan)
-    error_unit = stated_unit(table, error, measure) if error else ""
+    error_unit = unit_of_column(table, error, measure) if error else ""
     unit = _settled_unit(given[np.isfinite(given)], unit, error_unit, measure, heading)
     if measure.is_logarithm:
         if unit and not measure.unit:

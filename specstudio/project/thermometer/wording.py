@@ -9,15 +9,18 @@ from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.rest import RestFlag
 
 
-def labels_in(columns: Any) -> list[str]:
+def measured_labels(columns: Any) -> list[str]:
     """The labels that a table of results, or a row of it, holds."""
     return [name for name in columns if f"e_{name}_stat" in columns]
+
+
+labels_in = measured_labels
 
 
 def headline(relations: RelationSet, result: dict[str, Any]) -> str:
     """Each label with its total error. A doubtful result is given as roughly as it deserves."""
     parts = []
-    for label in labels_in(result):
+    for label in measured_labels(result):
         unit, value, error = relations.unit_of(label), result[label], result[f"e_{label}"]
         style = number_format(unit, rough=True)
         if result["sound"]:

@@ -9,6 +9,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Cancelled, Progress
 from specstudio.engine.ranges import parse_intervals
 from specstudio.engine.ratios import screening
+from specstudio.engine.ratios.looser_cuts import ENOUGH, looser_cuts
 from specstudio.engine.ratios.search import fit_pairs, search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts
@@ -126,15 +127,24 @@ def test_tighter_cuts_give_what_a_new_search_gives(library):
 @pytest.mark.parametrize(
     "cut", [{"min_rho": 0.99999}, {"min_excursion": 90}, {"max_precision": 1}, {"min_precision_ratio": 1e9}]
 )
-def test_an_empty_cut_is_named_and_its_offer_lets_some_through(library, cut):
-    settings = SearchSettings(**cut)
-    before = apply_cuts(search_relations(library, settings))
-    assert [before.empty_cut.setting] == list(cut)
-    stage = list(before.funnel.values()).index(0)
-    offered = replace(settings, **{before.empty_cut.setting: before.empty_cut.value})
-    count = list(apply_cuts(search_relations(library, offered)).funnel.values())[stage]
-    assert count > 0
-    assert f"would let {count:,} through" in before.empty_cut.message
+def test_an_empty_cut_is_named_and_the_suggested_one_gives_a_set(library, cut):
+    search = search_relations(library, SearchSettings(**cut))
+    before = apply_cuts(search)
+    assert next(step for step, count in before.funnel.items() if not count) in before.empty_cut
+    looser = looser_cuts(library, search, search.settings)
+    assert set(cut) <= set(looser.changes)
+    count = len(apply_cuts(search_relations(library, replace(search.settings, **looser.changes))).independent)
+    assert count >= ENOUGH
+    assert f"about {count} pass" in looser.text
+
+
+def test_no_cuts_are_suggested_for_a_label_that_no_ratio_follows(library):
+    noise = np.random.default_rng(0).normal(size=len(library.rows))
+    library = replace(library, rows=library.rows.with_columns({"feh": noise}))
+    search = search_relations(library, SearchSettings("feh"))
+    looser = looser_cuts(library, search, search.settings)
+    assert not looser.changes
+    assert looser.text.startswith("No sensible cuts give a usable set: |ρ| above 0.7")
 
 
 def test_independent_relations_share_no_pixel(library):

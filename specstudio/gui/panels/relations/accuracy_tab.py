@@ -12,14 +12,14 @@ from specstudio.engine.ratios.inspection import running_median
 from specstudio.engine.ratios.number_text import amount, number_format
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.training import TrainingSet
-from specstudio.engine.table import DataTable
-from specstudio.gui.panels.relations.showing import show_figure, show_note
+from specstudio.gui.panels.relations.showing import Findings, show_figure
 from specstudio.gui.plots.figure import Axis, FigureContent
 from specstudio.gui.plots.layers import Bars, Curve, Marker
 from specstudio.gui.plots.plot import Plot
 from specstudio.gui.plots.points import Points
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
+from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.widgets.label_choice import LabelChoice, axis_label
 from specstudio.gui.widgets.layout import boxed, button, row, settings_column, split
 from specstudio.gui.widgets.table_view import TableView
@@ -54,9 +54,7 @@ class AccuracyTab(Tab[Advised]):
         self.histogram, self.worst = Plot(), TableView(selection)
         self.summary, self.method = Readout(lines=5, bold=True), Readout(lines=12, quiet=True)
         self.other = LabelChoice("feh", "logg", "phase", tip="The column for the second plot.")
-        self.measure = button(
-            "Measure", self._measure, "It takes about five times as long as the search.", primary=True
-        )
+        self.measure = button("Measure", self._measure, "Repeat the search in five folds.", primary=True)
         controls = settings_column(
             *(heading("Error on unseen stars (rms)"), self.measure, self.summary),
             *(heading("Plot against"), self.other, heading("How it is measured"), self.method),
@@ -65,8 +63,13 @@ class AccuracyTab(Tab[Advised]):
             split((self.by_label, 1), (self.by_other, 1)),
             split((self.histogram, 1), (self.worst, 1)),
         )
-        self.findings = boxed(row(split((upper, 5), (lower, 4), vertical=True)))
-        self.setLayout(row(controls, (self.findings, 1), margin=4))
+        invitation = EmptyState(
+            "Not measured yet",
+            "Press Measure for the error of this set on stars that it has not seen: the one to quote.",
+        )
+        self.findings = Findings(split((upper, 5), (lower, 4), vertical=True), invitation)
+        self.area = boxed(row(self.findings))
+        self.setLayout(row(controls, (self.area, 1), margin=4))
         self.other.chosen.connect(self.redraw)
 
     def redraw(self) -> None:
@@ -76,21 +79,17 @@ class AccuracyTab(Tab[Advised]):
         result = known_errors(self.project, vetting, working_rows(vetting))
         waiting = self.is_running("folds")
         self.measure.setEnabled(result is None and not waiting)
-        if result is not None:
+        self.findings.show_state(done=result is not None, running=waiting)
+        if result is None:
+            self.summary.setText("")
+            self.method.setText(f"{working_text(vetting)} {_HOW}")
+        else:
             self._show(result, training, target)
-            return
-        self.summary.setText("Measuring…" if waiting else "Not measured yet")
-        self.method.setText(f"{working_text(vetting)} {_HOW}")
-        self.worst.set_table(DataTable())
-        note = "" if waiting else "Press Measure for the error of this set on stars that it has not seen."
-        show_note(note, self.by_label, self.by_other, self.histogram)
 
     def _measure(self) -> None:
         vetting = self.state.vetting
         work = partial(errors_on_unseen_stars, self.project, vetting, working_rows(vetting))
-        self.run(
-            "folds", "Measuring the error on unseen stars", work, ended=self.redraw, over=[self.findings]
-        )
+        self.run("folds", "Measuring the error on unseen stars", work, ended=self.redraw, over=[self.area])
         self.redraw()
 
     def _show(self, result: HeldOutErrors, training: TrainingSet, target: str) -> None:

@@ -17,13 +17,14 @@ BINS = 50
 def coverage_figures(vetting: Vetting, rows: Ints, ranges: Intervals) -> list[FigureContent]:
     """Number, precision, accuracy, excursion and spacing. `rows` of the list are the chosen set."""
     relations, edges = vetting.listed.relations, vetting.training.edges
-    wavelength, span = relations.wavelength, (edges[0], edges[-1])
+    wavelength, margin = relations.wavelength, (edges[-1] - edges[0]) / BINS / 2
+    span = edges[0] - margin, edges[-1] + margin
     groups = {
         "Left out": (np.delete(np.arange(len(relations)), rows), Colour.GREY),
         "In the set": (rows, Colour.BLUE),
     }
     overlay: dict[str, Layer] = {"ranges": Bands(ranges, colour=Colour.GREEN, opacity=0.18)} if ranges else {}
-    bins, x = np.linspace(*span, BINS + 1), Axis("Wavelength (Å)")
+    bins, x = np.linspace(edges[0], edges[-1], BINS + 1), Axis("Wavelength (Å)")
     counts = {
         "all": Bars(
             bins, np.histogram(wavelength, bins)[0], name="Left out", colour=Colour.GREY, opacity=0.3

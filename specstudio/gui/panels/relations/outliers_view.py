@@ -12,6 +12,7 @@ from specstudio.gui.widgets.layout import menu_button, row
 from specstudio.gui.widgets.text import menu_text
 from specstudio.gui.widgets.view import Context, View
 from specstudio.project.catalogue import rows_for
+from specstudio.project.relations.advice import MOST_OUTLIERS
 from specstudio.project.relations.searching import left_out, toggle_left_out
 
 
@@ -26,6 +27,8 @@ class OutliersView(View):
         self.button = menu_button(
             "Outliers", self.menu, "Spectra that many relations miss, and those left out."
         )
+        self.button.setText(f"Outliers ({MOST_OUTLIERS})")
+        self.button.setFixedWidth(self.button.sizeHint().width())
         self.setLayout(row(self.button))
         self.show_list({}, 0)
 

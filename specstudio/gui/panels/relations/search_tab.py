@@ -46,6 +46,8 @@ class SearchTab(Tab[Searched]):
             tip="What the relations predict. For several labels, ratios are chosen for each in turn."
         )
         self.form = SettingsForm(SearchSettings(), without=["target"])
+        self.form.fields["ranges"].setPlaceholderText("all")
+        self.target.setAccessibleName("Label")
         self.search_button = button(
             "Search", self.search_wanted.emit, "Prepare the spectra, if need be, and search.", primary=True
         )
@@ -59,7 +61,7 @@ class SearchTab(Tab[Searched]):
         )
         hide_y_axis(self.funnel)
         self.cuts.header.insertWidget(
-            1, Text("Drag the red handles to move the cuts", quiet=True, wrap=False)
+            1, Text("Drag the round handles to move the cuts", quiet=True, wrap=False)
         )
         self.table = TableView()
         self._stored: Request | None = None

@@ -4,7 +4,7 @@ import numpy as np
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title, with_unit
-from specstudio.gui.panels.relations.showing import show_figure, show_note
+from specstudio.gui.panels.relations.showing import Findings, show_figure
 from specstudio.gui.plots.colour_scale import ColourScale
 from specstudio.gui.plots.figure import Axis, FigureContent
 from specstudio.gui.plots.layers import Curve, Envelope, Layer, Marker
@@ -13,6 +13,7 @@ from specstudio.gui.plots.points import Points
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.choice import Choice
+from specstudio.gui.widgets.empty import EmptyState
 from specstudio.gui.widgets.layout import boxed, button, row, settings_column, split
 from specstudio.gui.widgets.text import Readout, Text, heading
 from specstudio.project.relations.advice import Advised
@@ -49,12 +50,23 @@ class StabilityTab(Tab[Advised]):
             quiet=True,
         )
         controls = settings_column(
-            *(heading("Set"), self.which, heading("Relation"), self.relation),
-            *(heading("Spectrum"), self.spectrum_text, self.use_selected, how, self.again),
+            *(
+                heading("Noise and continuum slope"),
+                self.again,
+                self.which,
+                heading("Relation"),
+                self.relation,
+            ),
+            *(heading("Spectrum"), self.spectrum_text, self.use_selected, how),
         )
         upper, lower = split((self.noise, 1), (self.scatter, 1)), split((self.slope, 1), (self.spacing, 1))
-        self.findings = boxed(row(split((upper, 1), (lower, 1), vertical=True)))
-        self.setLayout(row(controls, (self.findings, 1), margin=4))
+        invitation = EmptyState(
+            "Not tested yet",
+            "Press Run the test to see how far noise and a sloping continuum move the result.",
+        )
+        self.findings = Findings(split((upper, 1), (lower, 1), vertical=True), invitation)
+        self.area = boxed(row(self.findings))
+        self.setLayout(row(controls, (self.area, 1), margin=4))
         self.relation.chosen.connect(self._draw)
         self.spacing.point_clicked.connect(self._pick)
 
@@ -98,20 +110,18 @@ class StabilityTab(Tab[Advised]):
             lambda progress: stability_of(vetting, candidates, chosen, progress),
             self._take,
             ended=lambda: None if self.result else self._clear(waiting=False),
-            over=[self.findings],
+            over=[self.area],
         )
         self._clear(waiting=True)
 
     def _clear(self, *, waiting: bool) -> None:
         self.result = None
         self.again.setEnabled(not waiting)
-        note = (
-            "" if waiting else "Press Run the test, to see how noise and a sloping continuum move the result."
-        )
-        show_note(note, self.noise, self.scatter, self.slope, self.spacing)
+        self.findings.show_state(done=False, running=waiting)
 
     def _take(self, result: Stability) -> None:
         self.result = result
+        self.findings.show_state(done=True, running=False)
         self.spectrum_text.setText(result.description)
         self._draw()
 

@@ -1,6 +1,7 @@
 """What are Teff, log g and [Fe/H] for these new spectra, and how well are they known?"""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QStackedWidget
@@ -59,7 +60,8 @@ class ThermometerPanel(Panel):
             self._views.addWidget(view)
         self._measured: Measured | None = None
         self.importer.toggled.connect(self._show_view)
-        self.show_page(boxed(row(settings_column(self.sidebar), (self._views, 1))))
+        self._area = boxed(row(self._views))
+        self.show_page(boxed(row(settings_column(self.sidebar), (self._area, 1))))
 
     def refresh(self) -> None:
         project = self.project
@@ -104,7 +106,7 @@ class ThermometerPanel(Panel):
                 self.workspace.selection.set(then_select)
 
         self.messages.clear("saved")
-        self.run("measure", "Measuring spectra", lambda progress: measure(project, setup, progress), done)
+        self.run("measure", "Measuring spectra", partial(measure, project, setup), done, over=[self._area])
 
     def ask_for_spectra(self) -> None:
         if paths := dialogs.ask_files(self, "Open spectra to measure"):

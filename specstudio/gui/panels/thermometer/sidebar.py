@@ -14,7 +14,7 @@ from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import button, column, row
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.selection_box import SelectionBox
-from specstudio.gui.widgets.text import Text, heading
+from specstudio.gui.widgets.text import Readout, Text, heading
 from specstudio.gui.widgets.view import Context, View
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.catalogue import catalogue
@@ -29,6 +29,7 @@ from specstudio.project.thermometer.measuring import (
 )
 from specstudio.project.thermometer.sets import (
     IMPORTED,
+    caution_for,
     describe_set,
     load_set,
     set_fingerprint,
@@ -43,7 +44,7 @@ class Sidebar(View):
         super().__init__(context)
         self._described: tuple[object, RelationSet] | None = None
         self.sets = Choice(tip="The built-in set, this project's vetted relations, or an imported table.")
-        self.description, self.caution = Text(quiet=True), Text(bold=True)
+        self.description, self.caution = Readout(lines=7, quiet=True), Text(bold=True)
         self.remove = button("Remove", self._remove, "Take this imported table out of the project.")
         self.selection, self.form = SelectionBox(self.workspace), SettingsForm(ThermometerSettings())
         self.measure = button(
@@ -61,7 +62,6 @@ class Sidebar(View):
                 heading("Relations"),
                 self.sets,
                 self.description,
-                self.caution,
                 row(
                     button("Import a table…", self.table_wanted.emit, "Ours, or one made elsewhere."),
                     self.remove,
@@ -73,6 +73,7 @@ class Sidebar(View):
                 self.form,
                 self.measure,
                 row(self.export_table, self.recipe),
+                self.caution,
             )
         )
 
@@ -92,7 +93,7 @@ class Sidebar(View):
             self.selection.set_value(setup.selection)
         self.form.set_value(setup.settings)
         self.form.show_field("best_n", setup.settings.combine == Combination.BEST)
-        self.remove.setVisible(setup.relation_set in project.keys(IMPORTED))
+        self.remove.setEnabled(setup.relation_set in project.keys(IMPORTED))
         self.measure.setEnabled(len(catalogue(project)) > 0)
         for control in (self.export_table, self.recipe):
             control.setEnabled(bool(project.keys(MEASURED)))
@@ -116,7 +117,7 @@ class Sidebar(View):
         else:
             self._described, relations = loaded, loaded[1]
             self.description.setText(describe_set(relations, self.form.last_valid.combine))
-            caution = relations.provenance.get("caution", "")
+            caution = caution_for(relations)
         self.caution.setText(caution)
         self.caution.setVisible(bool(caution))
 

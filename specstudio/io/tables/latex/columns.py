@@ -8,7 +8,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Ints
 from specstudio.engine.label_tex import error_tex, label_tex, sigma_tex, split_error, split_qualifier
-from specstudio.engine.label_text import usual_unit
+from specstudio.engine.label_text import KNOWN_PREFIX, usual_unit
 from specstudio.engine.table import DataTable, is_text
 from specstudio.engine.tex_text import tex_text
 from specstudio.io.quantities import parse_unit
@@ -100,7 +100,7 @@ def printed_columns(table: DataTable, decimals: Mapping[str, int] | None = None)
     columns, last_value = [], None
     for name in order:
         value, term = errors.get(name, (name, ""))
-        unit = table.units.get(name) or table.units.get(value) or usual_unit(split_qualifier(value)[1])
+        unit = table.units.get(name) or table.units.get(value) or usual_unit(value.removeprefix(KNOWN_PREFIX))
         cells = _cells(table, name, (decimals or {}).get(name), by_errors, errors)
         column = Column(name, label_tex(name), unit_tex(unit), cells, is_text(table[name]))
         if name in errors:

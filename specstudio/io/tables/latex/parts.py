@@ -11,6 +11,8 @@ GAP = 7
 """Points between two columns."""
 _KEYS = ("name", "star", "relation")
 _WIDEST_KEY = 130
+_FLAGS_REACH = 300
+"""Points of the first part that names and flags may take."""
 _FEWEST_ALIKE = 3
 """Rows, from which a column with one value in all is worth a note in its place."""
 
@@ -74,9 +76,11 @@ def _split(columns: list[Column], key: Column) -> list[list[Column]]:
     groups = _groups(columns)
     if len(key.distinct) < len(key.cells) or key.width > _WIDEST_KEY or [key] not in groups:
         key = Column("", "Row", "", [f"${number}$" for number in range(1, len(key.cells) + 1)])
-    flags = [group for group in groups if group[0].name == "flags" and group[0] is not key]
-    flags = [group for group in flags if _width([key, *group]) < PAGE_WIDTH * 2 / 3]
-    parts = [[key, *(column for group in flags for column in group)]]
+    parts, flags = [[key]], []
+    for group in groups:
+        if group[0].name.endswith("flags") and group != [key] and _width(parts[0] + group) < _FLAGS_REACH:
+            parts[0] += group
+            flags.append(group)
     for group in groups:
         if group in flags or group == [key]:
             continue

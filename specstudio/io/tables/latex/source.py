@@ -62,7 +62,7 @@ def printed_table(
     ]
     notes += [
         sentence(f"{key.replace('_', ' ').capitalize()}: {meta[key]}")
-        for key in ("star", "flags", "relations", "solar_scale", "method")
+        for key in ("star", "flags", "relations", "where", "left_out", "solar_scale", "method")
         if isinstance(meta.get(key), str) and meta[key]
     ]
     return Printed(columns, " ".join(sentence(str(text)) for text in caption if text), stem, notes)
