@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from specstudio.engine.ratios.looser_cuts import ENOUGH
+from specstudio.engine.ratios.looser_cuts import FEWEST
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.table import DataTable
 from specstudio.io.relations import read_relations
@@ -208,7 +208,7 @@ def test_an_empty_cut_leads_to_cuts_that_give_a_set(app, panel, setting, value, 
     promise = panel.messages.text("empty")
     app.click("Use these cuts")
     assert f"about {len(panel.vetting.listed)} pass" in promise
-    assert len(panel.vetting.listed) >= ENOUGH
+    assert len(panel.vetting.listed) >= FEWEST
     assert not panel.messages.text("empty")
 
 
@@ -326,7 +326,8 @@ def test_the_report_has_a_page_for_each_relation_and_a_cancelled_one_leaves_no_f
     app.click(tab.report, wait=False)
     # Cancelling a later job leaves the report alone.
     panel.tabs.setCurrentWidget(panel.stability_tab)
-    app.click("Run the test", wait=False)
+    app.qtbot.wait(1)
+    app.click(panel.stability_tab.again, wait=False)
     app.keys("Esc")
     assert len(re.findall(rb"/Type /Page\b", path.read_bytes())) == 6
 

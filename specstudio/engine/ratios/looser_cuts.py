@@ -14,8 +14,8 @@ from specstudio.engine.ratios.training import TrainingSet
 
 ENOUGH = 16
 """Relations: Lemasle et al. (2020, section 4.1) find that so many suffice."""
-FEWEST, PLENTY = 5, 50
-"""With fewer, a median cannot outvote two that fail. More are not worth looser cuts."""
+FEWEST, PLENTY = 10, 50
+"""With fewer, a gap or a cosmic ray in two of them shows in the result. More are not worth looser cuts."""
 _MOST_PAIRS = 15_000
 """That a trial fits, which keeps it as quick as an ordinary search."""
 _RHO_LADDER = np.arange(0.95, JOINT_RHO - 0.01, -0.05).round(2).tolist()
@@ -38,7 +38,7 @@ class Suggestion:
 def few_relations(count: int) -> str:
     """What to say of a list that is short, but not empty."""
     are = "relation passes" if count == 1 else "relations pass"
-    return f"Only {count} {are} the cuts. A sound set has {ENOUGH} or more." if 0 < count < ENOUGH else ""
+    return f"Only {count} {are} the cuts, which is few for a set." if 0 < count < FEWEST else ""
 
 
 def looser_cuts(

@@ -9,7 +9,7 @@ from specstudio.engine.label_text import label_title
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.ratios.combine import Combination
 from specstudio.engine.ratios.estimate import Estimator
-from specstudio.engine.ratios.looser_cuts import ENOUGH
+from specstudio.engine.ratios.looser_cuts import FEWEST
 from specstudio.engine.ratios.number_text import titles
 from specstudio.engine.ratios.relations import RelationSet, Verdict
 from specstudio.io.relations.foreign import propose_mapping
@@ -100,8 +100,8 @@ def describe_set(relations: RelationSet, method: Combination | None = None) -> s
 
 def caution_for(relations: RelationSet) -> str:
     """The set's own warning; or that it is small, as it is once a first relation has been accepted."""
-    few = f"This set has only {len(relations)} of the {ENOUGH} relations that a sound one needs."
-    return relations.provenance.get("caution") or few * (len(relations) < ENOUGH)
+    few = f"This set has only {len(relations)} relation{'s' * (len(relations) != 1)}, so each counts heavily."
+    return relations.provenance.get("caution") or few * (len(relations) < FEWEST)
 
 
 def describe_formula(relations: RelationSet) -> str:

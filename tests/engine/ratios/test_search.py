@@ -9,7 +9,7 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Cancelled, Progress
 from specstudio.engine.ranges import parse_intervals
 from specstudio.engine.ratios import screening
-from specstudio.engine.ratios.looser_cuts import ENOUGH, looser_cuts
+from specstudio.engine.ratios.looser_cuts import FEWEST, looser_cuts
 from specstudio.engine.ratios.search import fit_pairs, search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts
@@ -134,7 +134,7 @@ def test_an_empty_cut_is_named_and_the_suggested_one_gives_a_set(library, cut):
     looser = looser_cuts(library, search, search.settings)
     assert set(cut) <= set(looser.changes)
     count = len(apply_cuts(search_relations(library, replace(search.settings, **looser.changes))).independent)
-    assert count >= ENOUGH
+    assert count >= FEWEST
     assert f"about {count} pass" in looser.text
 
 
