@@ -12,8 +12,13 @@ from specstudio.engine.ratios.search import search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts
 from specstudio.engine.ratios.training import TrainingSet
-from specstudio.engine.spectra.prepare import paper_grid
+from specstudio.engine.spectra.prepare import PAPER_POWER, common_grid
+from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.spectrum import Frame
+
+
+def paper_grid():
+    return common_grid(Resolution(power=PAPER_POWER))
 
 
 def trained(training, settings):

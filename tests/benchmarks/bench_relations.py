@@ -12,7 +12,6 @@ from specstudio.engine.ratios.search import search_relations
 from specstudio.engine.ratios.search_settings import SearchSettings
 from specstudio.engine.ratios.selection import apply_cuts
 from specstudio.engine.ratios.training import TrainingSet
-from specstudio.engine.spectra.prepare import paper_grid
 from specstudio.io.spectra import write_stack
 from specstudio.project.catalogue import Selection
 from specstudio.project.loading import load_files
@@ -21,7 +20,7 @@ from specstudio.project.store import Project
 from tests.benchmarks.harness import best_time, duration, peak_memory
 from tests.benchmarks.heartbeat import Heartbeat
 from tests.engine.ratios.plain_search import plain_search
-from tests.thermometry import unseen_errors
+from tests.thermometry import paper_grid, unseen_errors
 
 PAPER_SIZE = 1324
 PAPER_CANDIDATES = 35_000
@@ -128,8 +127,10 @@ def test_the_panel(app, report, tmp_path, n_spectra):
             f"{work}, {size}", duration(median), "", "50 ms" * targeted, median < 0.05 if targeted else None
         )
     app.settle()
-    for title in ("Accuracy", "Stability", "Coverage"):
+    for title, start in (("Accuracy", "Measure"), ("Stability", "Run the test"), ("Coverage", "")):
         watch(title, lambda title=title: app.tab(title))
+        if start:
+            watch(start, lambda start=start: app.click(start))
     app.will_pick(tmp_path / "relations.fits")
     watch("export", lambda: app.click(panel.export_tab.export_table))
     app.will_pick(tmp_path / "report.pdf")

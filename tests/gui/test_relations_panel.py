@@ -14,7 +14,7 @@ from specstudio.project.relations.exporting import vetted_set
 from specstudio.project.relations.validation import TESTED
 from specstudio.project.thermometer.measuring import ThermometerSetup, measure
 from tests.engine.ratios.toy_library import write_toy_library
-from tests.gui.places import assert_unmoved, places
+from tests.gui.places import places_of
 from tests.recipes import run_copied
 
 
@@ -335,13 +335,15 @@ def test_the_report_has_a_page_for_each_relation_and_a_cancelled_one_leaves_no_f
 def test_nothing_moves_when_a_relation_or_a_star_is_picked(app, panel):
     tab = app.tab("Vet")
     press(app, "RA")
-    before = places(panel)
+    before = places_of(app), tab.view.geometry()
     for row in (0, 1, 5):
         app.click_row(tab.queue.table, row)
         points = tab.view.fit.layers["training"]
         app.click_plot(tab.view.fit, points.x[row], points.y[row])
         assert len(panel.workspace.selection.ids) == 1
-        assert_unmoved(before, panel)
+        now = places_of(app)
+        assert all(now[control] == place for control, place in before[0].items() if control in now)
+        assert tab.view.geometry() == before[1]
 
 
 def test_a_search_that_is_out_of_date_is_not_exported(app, panel, tmp_path):

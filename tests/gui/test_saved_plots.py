@@ -38,8 +38,10 @@ def plots_of(app, name):
     tabs = panel.findChild(QTabWidget)
     for title in map(tabs.tabText, range(tabs.count())):
         app.tab(title)
-        if title == "Stability":
-            app.click("Run the test")
+        if start := {"Accuracy": "Measure", "Stability": "Run the test"}.get(
+            title if name == "Relations" else ""
+        ):
+            app.click(start)
         yield from (p for p in panel.findChildren(Plot) if p.isVisible() and not p.figure.content.is_blank)
 
 

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from specstudio.project.catalogue import Selection, catalogue
 from specstudio.project.loading import remove_spectra
 from specstudio.project.relations.searching import Request, run_search
 from specstudio.project.thermometer.measuring import MEASURED
+from tests.gui.places import places_of
 from tests.recipes import run_copied
 from tests.thermometry import cepheid_relations
 
@@ -33,6 +35,15 @@ def panel(app, files):
     app.drop(files / "r.ecsv")
     app.drop(files / "0.fits", files / "1.fits")
     return panel
+
+
+def test_nothing_moves_when_a_spectrum_or_a_set_is_picked(app, panel):
+    before = places_of(app)
+    app.click_row(panel.results.table, 1)
+    assert places_of(app) == before
+    app.choose(panel.sidebar.sets, "ATHOS, Teff (built in)")
+    assert "R = 45,000" in panel.sidebar.caution.text()
+    assert places_of(app) == before
 
 
 def test_one_dropped_file_gives_a_temperature(app, shared):
@@ -143,6 +154,13 @@ def test_a_star_over_its_cycle_with_the_projects_own_relations(app, tmp_path):
     assert np.all((points.values >= 0) & (points.values < 1))
     assert view.reddening.layers["shift"].y.mean() == pytest.approx(view.residuals.layers["mean"].y, rel=0.2)
     assert "E(B−V)" in view.reddening_text.text()
+
+    # With a flag on every result there is no offset, which is no fault of the labels from IRSB.
+    measured = app.project.get(MEASURED)
+    flagged = measured.table.with_columns({"flags": np.full(len(measured.table), "emission")})
+    app.project.put("Flag them", MEASURED, replace(measured, table=flagged))
+    app.settle()
+    assert "without flags" in view.reddening.note and "IRSB" not in view.reddening.note
 
     app.panel("Relations")
     app.tab("Vet")

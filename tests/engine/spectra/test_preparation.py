@@ -14,7 +14,6 @@ from specstudio.engine.spectra.prepare import (
     PrepareSettings,
     common_grid,
     common_resolution,
-    paper_grid,
     prepare_spectrum,
 )
 from specstudio.engine.spectra.resample import resampler
@@ -50,7 +49,6 @@ def test_air_and_vacuum_match_the_published_lines():
 def test_the_default_grid_is_the_papers():
     grid = common_grid(PAPER)
     assert np.log10(grid) == pytest.approx(np.log10(3800) + 2.7e-5 * np.arange(13_333), abs=1e-12)
-    assert np.array_equal(grid, paper_grid())
     assert len(common_grid(Resolution(power=20_000))) == pytest.approx(4 * 13_333, abs=4)
 
 
