@@ -9,6 +9,7 @@ import pyqtgraph as pg
 from numpy.typing import NDArray
 
 from specstudio.engine.arrays import Ints
+from specstudio.gui.plots.viewport import drawable
 
 Ramp = Literal["sequential", "diverging", "heat"]
 # Viridis goes without its ends, which would vanish on a dark or a white background.
@@ -34,7 +35,7 @@ class ColourScale:
         finite = np.asarray(values, dtype=float)
         finite = finite[np.isfinite(finite)]
         low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
-        return cls(label, low, high, ramp) if high > low else cls(label, low - 0.5, high + 0.5, ramp)
+        return cls(label, *drawable(low, high, log=False), ramp)
 
     def shades(self, values: Any) -> Ints:
         """Indices into `colours`."""

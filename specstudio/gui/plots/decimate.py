@@ -7,6 +7,8 @@ import numpy as np
 from specstudio.engine.arrays import Floats
 from specstudio.engine.spectra.sampling import gaps
 
+_ENOUGH = 4000
+"""Samples for a percentile, at each frame."""
 _FEW_SAMPLES = 4
 """In a column. Up to here a loop over them is quicker than `reduceat`."""
 
@@ -29,6 +31,15 @@ def bulk_range(curves: Sequence[Floats]) -> Floats:
     low, high = np.percentile(values, [0.5, 99.5])
     inside = values[(values >= 2 * low - high) & (values <= high + (high - low) / 4)]
     return np.array([inside.min(), inside.max()]) if inside.size else values
+
+
+def range_on_view(y: Floats) -> Floats:
+    """Short of spikes, as `bulk_range`, but down to the core of the deepest line however narrow it is."""
+    bulk = bulk_range([y[:: 1 + len(y) // _ENOUGH]])
+    if not bulk.size:
+        return bulk
+    low, high = bulk
+    return np.array([max(np.fmin.reduce(y), min(low, 0)), min(np.fmax.reduce(y), high + (high - low) / 20)])
 
 
 def column_spans(x: Floats, low: Floats, high: Floats, edges: Floats) -> tuple[Floats, Floats]:

@@ -110,7 +110,7 @@ def figure_numbers(content: FigureContent) -> DataTable:
     """Every layer's numbers, one under the other."""
     tables = []
     for key, layer in content.layers.items():
-        if len(numbers := layer.numbers()):
+        if layer.on_paper and len(numbers := layer.numbers()):
             columns = {"series": np.full(len(numbers), layer.name or key), **numbers.columns}
             for name, axis in (("x", content.x), ("y", content.y)):
                 if axis.names and name in columns:

@@ -13,17 +13,20 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsGridLayout
 
-from specstudio.gui.plots.axis_item import OVERHANG, PlainAxis
+from specstudio.gui.plots.axis_item import OVERHANG, PlainAxis, true_minus
 from specstudio.gui.plots.colour_scale import SHADES, ColourScale
 from specstudio.gui.plots.image import Image, draw_pixels
-from specstudio.gui.plots.layers import Layer, Note
+from specstudio.gui.plots.layers import Curve, Layer, Marker, Note
 from specstudio.gui.plots.line_names import LineNames, NameStrip
-from specstudio.gui.plots.viewport import Scale, Viewport, axis_values
+from specstudio.gui.plots.overplot import Overplot
+from specstudio.gui.plots.viewport import FARTHEST, Scale, Viewport, axis_values, drawable
 from specstudio.gui.theme import Colour, Theme
 
 Range = tuple[float, float]
 _SAMPLE_WIDTH = 16
 _BAR_WIDTH = 10
+_WIDEST_LABEL = 130
+"""Pixels: a number of 15 digits. A longer name on a y axis is cut short."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,12 @@ class FigureContent:
     """In data values. None fits the view to the layers."""
     name_lines: bool = True
     """Whether a layer of `LineNames` is shown."""
+    y_follows: bool = False
+    """Whether y is fitted to the part of a curve that is on view."""
+
+    @property
+    def follows_x(self) -> bool:
+        return self.y_follows and any(isinstance(layer, Curve | Overplot) for layer in self.layers.values())
 
     @property
     def line_names(self) -> LineNames | None:
@@ -122,19 +131,37 @@ class Figure(pg.GraphicsWidget):
             axis.setTicks([])
         self._bar.hide()
         self.vb.disableAutoRange()
+        self._limit_view()
         self._staggered = False
         self.vb.sigResized.connect(self._stagger_names)
-        # A fixed width keeps stacked plots in line, and spares a second layout at each redraw.
-        self.y_axis.setWidth(self._text_width("−0.000") + self._line_height() + 10)
+        self.home_spans = 1.0, 1.0
+        """Of x and y, when the view was last fitted."""
+        self.stacked, self._y_room = [self], 0.0
+        """The figures whose y axes are kept as wide as this one's."""
+        self._widen_y_axis()
+        self.vb.sigYRangeChanged.connect(self._widen_y_axis)
         self.set_theme(theme)
 
     def lay_out(self, size: QSizeF) -> None:
         """At once, for a figure that is in no window."""
         self.resize(size)
         self._grid.activate()
-        if self._staggered:
-            self._grid.activate()
         self.fit_view()
+        # The axes may have asked for more room.
+        self._grid.activate()
+        self.fit_view()
+
+    def _room_for(self, axis: PlainAxis) -> float:
+        """Most labels fit the usual width, which keeps plots in line and still."""
+        usual = self._text_width("−0.000")
+        return max(usual, min(axis.label_width() + 2, _WIDEST_LABEL)) + self._line_height() + 10
+
+    def _widen_y_axis(self) -> None:
+        self._y_room = self._room_for(self.y_axis)
+        room = max(figure._y_room for figure in self.stacked)
+        for axis in (figure.y_axis for figure in self.stacked):
+            if axis.style["showValues"] and axis.fixedWidth != room:
+                axis.setWidth(room)
 
     def _text_width(self, text: str) -> float:
         return QFontMetricsF(self._font).horizontalAdvance(text)
@@ -157,25 +184,37 @@ class Figure(pg.GraphicsWidget):
         self.redraw()
 
     def set_content(self, content: FigureContent, *, keep_view: bool = False) -> None:
-        old, blank = self.content, content.is_blank
+        old, blank, self.content = self.content, content.is_blank, content
+        if (content.x.log, content.y.log) != (old.x.log, old.y.log):
+            self._limit_view()
         for item, axis, before in ((self.x_axis, content.x, old.x), (self.y_axis, content.y, old.y)):
             if axis != before or blank != old.is_blank:
                 item.setLogMode(axis.log)
-                item.setTicks([] if blank else [list(enumerate(axis.names))] if axis.names else None)
+                names = list(enumerate(map(self._tick_name, axis.names)))
+                item.setTicks([] if blank else [names] if names else None)
                 item.setLabel(html.escape(axis.label))
         self.vb.invertX(content.x.inverted)
         self.vb.invertY(content.y.inverted)
-        self.content = content
         self._set_margins()
         self._stagger_names()
         self._show_colour_bar(next((layer.scale for layer in content.layers.values() if layer.scale), None))
         if not keep_view:
             self.fit_view()
+        self._widen_y_axis()
         self.redraw()
+
+    def _limit_view(self) -> None:
+        x, y = (2 * FARTHEST[axis.log] for axis in (self.content.x, self.content.y))
+        self.vb.setLimits(xMin=-x, xMax=x, yMin=-y, yMax=y)
+
+    def _tick_name(self, name: str) -> str:
+        return QFontMetricsF(self._font).elidedText(
+            true_minus(name), Qt.TextElideMode.ElideRight, _WIDEST_LABEL - 2
+        )
 
     def _stagger_names(self) -> None:
         """Categories too wide to stand side by side take two lines in turn."""
-        names = () if self.content.is_blank else self.content.x.names
+        names = [] if self.content.is_blank else [*map(self._tick_name, self.content.x.names)]
         room = self.vb.width() / max(len(names), 1)
         crowded = any(self._text_width(f"{left} {right}") / 2 > room for left, right in pairwise(names))
         if names:
@@ -197,7 +236,7 @@ class Figure(pg.GraphicsWidget):
             self._bar.setWidth(self._bar_room())
 
     def _bar_room(self) -> float:
-        return self._text_width("−0.000") + self._line_height() + _BAR_WIDTH + 10
+        return self._room_for(self._bar) + _BAR_WIDTH
 
     def leave_room_for_colour_bar(self) -> None:
         """Keeps this figure in line with one above or below it that has a colour bar."""
@@ -217,14 +256,35 @@ class Figure(pg.GraphicsWidget):
     def fit_view(self) -> None:
         content = self.content
         extents = [layer.extent() for layer in content.layers.values() if layer.in_view]
-        tight = any(isinstance(layer, Image) for layer in content.layers.values())
-        x = _fitted(content.x_range, [x for x, _ in extents], content.x.log, 0 if tight else 0.03)
-        low, high = _fitted(content.y_range, [y for _, y in extents], content.y.log, 0 if tight else 0.06)
-        if content.y_range is None and not tight:
-            share = min(self._legend_height() / max(self.vb.height(), 1), 0.3)
-            headroom = (high - low) * share / (1 - share)
-            low, high = (low - headroom, high) if content.y.inverted else (low, high + headroom)
-        self.vb.setRange(xRange=x, yRange=(low, high), padding=0)
+        x = _fitted(content.x_range, [x for x, _ in extents], content.x.log, 0 if self._tight else 0.03)
+        heights = self._y_between(*content.x_range) if content.x_range and content.follows_x else None
+        y = self._y_range(content.y_range, heights or [y for _, y in extents])
+        self.vb.setRange(xRange=x, yRange=y, padding=0)
+        self.home_spans = x[1] - x[0], y[1] - y[0]
+
+    def follow_x(self) -> None:
+        """Fit y to what lies in the present range of x. Over a gap it stays as it is."""
+        x = self.view().x
+        if self.content.follows_x and (heights := self._y_between(*x.to_data([0, x.pixels]))):
+            self.vb.setYRange(*self._y_range(None, heights), padding=0)
+
+    def _y_between(self, *ends: float) -> list[Any]:
+        layers = [layer for layer in self.content.layers.values() if layer.in_view]
+        heights = [layer.y_between(min(ends), max(ends)) for layer in layers]
+        data = (y for y, layer in zip(heights, layers, strict=True) if not isinstance(layer, Marker))
+        return heights if any(np.isfinite(y).any() for y in data) else []
+
+    @property
+    def _tight(self) -> bool:
+        return any(isinstance(layer, Image) for layer in self.content.layers.values())
+
+    def _y_range(self, fixed: Range | None, heights: list[Any]) -> Range:
+        low, high = _fitted(fixed, heights, self.content.y.log, 0 if self._tight else 0.06)
+        if fixed is not None or self._tight:
+            return low, high
+        share = min(self._legend_height() / max(self.vb.height(), 1), 0.3)
+        headroom = (high - low) * share / (1 - share)
+        return (low - headroom, high) if self.content.y.inverted else (low, high + headroom)
 
     def view(self) -> Viewport:
         x, y = self.vb.viewRange()
@@ -247,9 +307,10 @@ class Figure(pg.GraphicsWidget):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         self.names.paint_stems(painter, view)
         for layer in (*self.content.layers.values(), *self.highlight, *self.pointer):
-            painter.save()
-            layer.paint(painter, view)
-            painter.restore()
+            if layer.on_paper or not self._for_export:
+                painter.save()
+                layer.paint(painter, view)
+                painter.restore()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, self._for_export)
         painter.setPen(self._frame_pen())
         frame = QRectF(-1, 0.5, view.x.pixels + 0.5, view.y.pixels + 0.5)
@@ -289,6 +350,6 @@ def _fitted(fixed: Range | None, extents: list[Any], log: bool, padding: float) 
     values = values[np.isfinite(values)]
     if not values.size:
         return 0.0, 1.0
-    low, high = float(values.min()), float(values.max())
-    margin = (abs(low) * 0.05 or 0.5) if high == low else 0 if fixed else (high - low) * padding
+    low, high = drawable(values.min(), values.max(), log)
+    margin = 0 if fixed else (high - low) * padding
     return low - margin, high + margin

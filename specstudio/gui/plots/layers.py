@@ -12,7 +12,7 @@ from PySide6.QtGui import QPainter, QPen
 from specstudio.engine.arrays import Floats
 from specstudio.engine.table import DataTable
 from specstudio.gui.plots.colour_scale import ColourScale
-from specstudio.gui.plots.decimate import break_at_gaps, bulk_range, visible_curve
+from specstudio.gui.plots.decimate import break_at_gaps, bulk_range, range_on_view, visible_curve
 from specstudio.gui.plots.viewport import Viewport
 from specstudio.gui.theme import Colour
 
@@ -34,6 +34,8 @@ class Layer:
     """For layers that colour by value; shown as a colour bar."""
     in_view: bool = True
     """Whether the plot makes room for the layer when it fits the view to its data."""
+    on_paper: bool = True
+    """Not so for a handle, which is only there to be dragged."""
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
         raise NotImplementedError
@@ -45,6 +47,11 @@ class Layer:
     def extent(self) -> tuple[Any, Any]:
         """x values and y values that the view should take in."""
         return (), ()
+
+    def y_between(self, low: float, high: float) -> Any:
+        """The y values that a view of only this range of x should take in."""
+        x, y = map(np.asarray, self.extent())
+        return y[(x >= low) & (x <= high)] if x.shape == y.shape else y
 
     def numbers(self) -> DataTable:
         """Columns `x`, `y` and any others, for saving the plot as a table."""
@@ -113,6 +120,19 @@ class Curve(_Stroked):
         x = self._rising[0][[0, -1]] if self._rising else self.x
         return x, bulk_range([self.y]) if self.ignore_spikes else self.y
 
+    def y_between(self, low: float, high: float) -> Any:
+        if self._rising:
+            start, stop = self._rising[0].searchsorted([low, high])
+            y = self._rising[1][max(start - 1, 0) : stop + 1]
+        else:
+            # With the ends of each segment that crosses the view.
+            x, y = np.asarray(self.x), np.asarray(self.y)
+            crossing = (x[:-1] <= high) & (x[1:] >= low)
+            y = y[np.r_[crossing, False] | np.r_[False, crossing] | ((x >= low) & (x <= high))]
+        if self.ignore_spikes:
+            return range_on_view(y)
+        return [extreme.reduce(y, initial=np.nan, dtype=float) for extreme in (np.fmin, np.fmax)]
+
     def numbers(self) -> DataTable:
         return DataTable({"x": np.asarray(self.x), "y": np.asarray(self.y)})
 
@@ -133,7 +153,7 @@ class Envelope(Layer):
         painter.fillPath(outline, view.theme.colour(self.colour, self.opacity))
 
     def extent(self) -> tuple[Any, Any]:
-        return self.x, np.r_[self.low, self.high]
+        return np.r_[self.x, self.x], np.r_[self.low, self.high]
 
     def numbers(self) -> DataTable:
         return DataTable({"x": self.x, "low": self.low, "high": self.high})
@@ -160,6 +180,9 @@ class Bars(Layer):
 
     def extent(self) -> tuple[Any, Any]:
         return self.edges, np.r_[0, self.heights]
+
+    def y_between(self, low: float, high: float) -> Any:
+        return np.r_[0, np.asarray(self.heights)[(self.edges[1:] > low) & (self.edges[:-1] < high)]]
 
     def numbers(self) -> DataTable:
         return DataTable({"x": self.edges[:-1], "x_end": self.edges[1:], "y": np.asarray(self.heights)})

@@ -10,7 +10,11 @@ from PySide6.QtGui import QFont
 from specstudio.gui.plots.figure import Figure
 from specstudio.gui.plots.layers import Marker
 from specstudio.gui.plots.points import Points
+from specstudio.gui.plots.viewport import narrowest
 from specstudio.gui.theme import Theme
+
+_WIDEST_VIEW, _DEEPEST_ZOOM = {False: 100, True: 5}, 1e9
+"""Times the view of everything: on a linear and on a logarithmic axis, and the other way."""
 
 
 class PlotMouse(pg.ViewBox):
@@ -57,6 +61,20 @@ class PlotMouse(pg.ViewBox):
 
     def wheelEvent(self, event: Any, axis: int | None = None) -> None:
         super().wheelEvent(event, 0 if axis is None and self._zoom_x_only else axis)
+
+    def scaleBy(self, s: Any = None, center: Any = None, x: Any = None, y: Any = None) -> None:
+        """Every zoom comes here. It stops before the data are lost to sight or to rounding."""
+        factors, content = list((x, y) if s is None else s), self.figure.content
+        for place, axis in enumerate((content.x, content.y)):
+            if factors[place] is not None:
+                low, high = self.viewRange()[place]
+                least = narrowest(max(abs(low), abs(high)), axis.log) / (high - low)
+                most = _WIDEST_VIEW[axis.log] * self.figure.home_spans[place] / (high - low)
+                deepest = self.figure.home_spans[place] / _DEEPEST_ZOOM / (high - low)
+                factors[place] = min(max(factors[place], min(max(least, deepest), 1)), max(most, 1))
+        # At a limit, an axis would otherwise creep by rounding.
+        x, y = (None if factor == 1 else factor for factor in factors)
+        super().scaleBy(center=center, x=x, y=y)
 
     def mouseClickEvent(self, event: Any) -> None:
         if event.button() != Qt.MouseButton.LeftButton:

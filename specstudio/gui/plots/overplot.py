@@ -12,13 +12,22 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from specstudio.engine.arrays import Floats, Ints
 from specstudio.engine.table import DataTable
 from specstudio.gui.plots.colour_scale import MISSING
-from specstudio.gui.plots.decimate import break_at_gaps, bulk_range, column_spans, halve, visible_curve
+from specstudio.gui.plots.decimate import (
+    break_at_gaps,
+    bulk_range,
+    column_spans,
+    halve,
+    range_on_view,
+    visible_curve,
+)
 from specstudio.gui.plots.image import draw_pixels
 from specstudio.gui.plots.layers import Layer, curve_edges, draw_line
 from specstudio.gui.plots.viewport import Viewport
 
 _COARSEST = 512
 _DRAWN_AS_LINES = 8
+_PROBES = 200
+"""Columns in which the flux on view is sampled."""
 
 
 class _OneGrid:
@@ -93,6 +102,11 @@ class Overplot(Layer):
 
     def extent(self) -> tuple[Any, Any]:
         return self.bundle.x_ends, self.bundle.y_ends
+
+    def y_between(self, low: float, high: float) -> Any:
+        edges = np.linspace(low, high, max(_PROBES // max(len(self.bundle.grids), 1), 8) + 1)
+        spans = [ends.ravel() for grid in self.bundle.grids for ends in grid.spans(edges)]
+        return range_on_view(np.concatenate([np.empty(0), *spans]))
 
     def numbers(self) -> DataTable:
         curves = enumerate(self.bundle.curves)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QFont, QShowEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
+from specstudio.gui.plots.axis_item import true_minus
 from specstudio.gui.plots.figure import Axis, FigureContent, Range
 from specstudio.gui.plots.image import Image
 from specstudio.gui.plots.keys import PlotKeys
@@ -38,11 +39,15 @@ class Plot(QWidget):
         *,
         selection: SharedSelection | None = None,
         zoom_x_only: bool = False,
+        y_follows: bool = True,
     ) -> None:
+        """Where only x is zoomed, y follows the curves on view until the user drags or zooms the y axis."""
         super().__init__()
         self.drawing_boxes = False
         """Makes a plain drag draw a box."""
         self._selection, self._user_moved = selection, False
+        self._fitted_y: list[float] | None = None
+        """The range of y as the plot last set it. Any other is the user's."""
         self._linked: list[Plot] = [self]
         font = QFont(self.font())
         font.setPixelSize(_TYPE_SIZE)
@@ -56,8 +61,12 @@ class Plot(QWidget):
         self.canvas.setAcceptDrops(False)
         self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.title, self.readout = ElidedLabel(bold=True), ElidedLabel()
+        font.setBold(False)
         self.readout.setFont(font)
         self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        # It lies over the end of the title, outside the layout, so that it moves nothing.
+        self.readout.setParent(self.title)
+        self.readout.setAutoFillBackground(True)
         self.readout.hide()
         menu_button = QToolButton(autoRaise=True)
         menu_button.setText("⋯")
@@ -65,7 +74,7 @@ class Plot(QWidget):
         menu_button.setFixedSize(22, 18)
         menu_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         menu_button.clicked.connect(lambda: self._show_menu(menu_button.geometry().bottomLeft()))
-        self.header = row(self.title, self.readout, menu_button)
+        self.header = row(self.title, menu_button)
         """Small controls can be inserted here."""
         self.setLayout(column(self.header, (self.canvas, 1), spacing=0))
         self.setMinimumSize(140, 100)
@@ -83,6 +92,7 @@ class Plot(QWidget):
             mouse.point_clicked.connect(self._select_point)
             mouse.box_drawn.connect(self._select_box)
             selection.changed.connect(self._ring_selection)
+        self.figure.content = FigureContent(y_follows=zoom_x_only and y_follows)
         self.set_labels(title=title, x=x, y=y)
 
     def sizeHint(self) -> QSize:
@@ -118,7 +128,17 @@ class Plot(QWidget):
         kept = {key: layer for key, layer in layers.items() if layer is not None}
         self._user_moved &= keep_zoom
         content = replace(self.figure.content, layers=kept, x_range=x_range, y_range=y_range)
-        self.figure.set_content(content, keep_view=self._user_moved)
+        self.figure.set_content(content, keep_view=True)
+        zoomed, shown = self._zoomed, self.mouse.viewRange()[0]
+        if not self._user_moved:
+            self._fit()
+        if zoomed and np.allclose(shown, self.mouse.viewRange()[0], rtol=1e-12, atol=0):
+            self._follow()
+        elif zoomed:
+            # This plot has taken those linked to it out of the user's zoom.
+            for plot in (plot for plot in self._linked if plot._user_moved):
+                plot._user_moved = False
+                plot._follow()
         self._ring_selection()
 
     def say(self, text: str) -> None:
@@ -134,17 +154,31 @@ class Plot(QWidget):
     def reset_view(self) -> None:
         for plot in (*self._linked, self):
             plot._user_moved = False
-            plot.figure.fit_view()
+            plot._fit()
+
+    @property
+    def _zoomed(self) -> bool:
+        return any(plot._user_moved for plot in self._linked)
+
+    def _fit(self) -> None:
+        self.figure.fit_view()
+        self._fitted_y = self.mouse.viewRange()[1]
+
+    def _follow(self) -> None:
+        if self.mouse.viewRange()[1] == self._fitted_y:
+            self.figure.follow_x()
+            self._fitted_y = self.mouse.viewRange()[1]
 
     def link_x(self, *others: "Plot") -> None:
         """Pan and zoom these plots together along x."""
         group = [self, *others]
         for plot in group:
-            plot._linked = group
+            plot._linked, plot.figure.stacked = group, [each.figure for each in group]
 
     def _note_user_move(self) -> None:
         for plot in self._linked:
             plot._user_moved = True
+            plot._follow()
 
     def _share_x_range(self) -> None:
         shown = self.mouse.viewRange()[0]
@@ -154,8 +188,8 @@ class Plot(QWidget):
 
     def _refit(self) -> None:
         """The room that the legend takes depends on the size."""
-        if not self._user_moved and any(layer.name for layer in self.layers.values()):
-            self.figure.fit_view()
+        if not self._zoomed and any(layer.name for layer in self.layers.values()):
+            self._fit()
 
     def _points_with_ids(self) -> list[tuple[Points, np.ndarray]]:
         return [(it, it.ids) for it in self.layers.values() if isinstance(it, Points) and it.ids is not None]
@@ -191,14 +225,17 @@ class Plot(QWidget):
         for layer in self.layers.values():
             if isinstance(layer, Image) and (cell := layer.pooled.cell_at(point.x(), point.y())):
                 text += f": {layer.pooled.values[cell]:.3g}"
-        self.readout.set_text(text)
-        self.readout.setFixedWidth(self.readout.fontMetrics().horizontalAdvance(text) + 4)
+        if (hit := self.mouse.point_under(pixel)) and isinstance(points := self.layers[hit[0]], Points):
+            text = points.describe(hit[1]) or text
+        self.readout.set_text(text := true_minus(text))
+        width = min(self.readout.fontMetrics().horizontalAdvance(text) + 12, self.title.width())
+        self.readout.setGeometry(self.title.width() - width, 0, width, self.title.height())
         self.readout.setVisible(self.mouse.rect().contains(pixel))
 
     def _hover(self, scene_position: QPointF) -> None:
         pixel = self.mouse.mapFromScene(scene_position)
         self._show_readout(pixel)
-        self.canvas.setToolTip(tooltip(self.figure.names.about(pixel)))
+        self.figure.names.setToolTip(tooltip(self.figure.names.about(pixel)))
         shapes, handle = Qt.CursorShape, self.mouse.handle_under(pixel)
         self.canvas.viewport().setCursor(shapes.SizeAllCursor if handle else shapes.CrossCursor)
 
@@ -241,4 +278,4 @@ class Plot(QWidget):
         label = next(filter(None, (plot.figure.content.x.label for plot in (self, *self._linked))), "")
         content = replace(content, x=replace(content.x, label=label))
         x, y = (tuple(sorted(scale.to_data([0, scale.pixels]).tolist())) for scale in (view.x, view.y))
-        return replace(content, x_range=x, y_range=y) if self._user_moved else content
+        return replace(content, x_range=x, y_range=y) if self._zoomed else content

@@ -11,6 +11,8 @@ from specstudio.gui.theme import Theme
 # Qt's painter works in fixed point, and misdraws lines that run much farther off the screen.
 _FAR = 1e6
 _EXPORT_FINENESS = 3
+FARTHEST = {False: 1e100, True: 100.0}
+"""The end of a linear and of a logarithmic axis. Qt multiplies two scales, which must not overflow."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,20 @@ class Scale:
 def axis_values(values: Any, log: bool) -> Floats:
     values = np.asarray(values, dtype=float)
     return np.log10(np.where(values > 0, values, np.nan)) if log else values
+
+
+def narrowest(centre: float, log: bool) -> float:
+    """The least span of an axis in which floating point still tells its pixels apart."""
+    return 1e-9 if log else max(abs(centre) * 1e-11, 1 / FARTHEST[log])
+
+
+def drawable(low: float, high: float, log: bool) -> tuple[float, float]:
+    """The nearest range that an axis can show. A single value gets a margin."""
+    low, high = np.clip([low, high], -FARTHEST[log], FARTHEST[log]).tolist()
+    if high - low >= narrowest(low, log):
+        return low, high
+    margin = max(abs(low) * 0.05, narrowest(low, log)) if low else 0.5
+    return low - margin, high + margin
 
 
 @dataclass(frozen=True)

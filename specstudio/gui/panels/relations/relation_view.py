@@ -33,7 +33,8 @@ class RelationView(QWidget):
         self._chosen_columns: list[str] | None = None
         self.image, self.spectra = Plot(), Plot(zoom_x_only=True)
         self.fit, self.ratio_residuals, *self.residuals = (
-            Plot(selection=selection, zoom_x_only=place > 1) for place in range(2 + MOST_COLUMNS)
+            Plot(selection=selection, zoom_x_only=place > 1, y_follows=False)
+            for place in range(2 + MOST_COLUMNS)
         )
         # The last column of plots is read against the axis of the one beside it.
         for plot in self.residuals[2:]:

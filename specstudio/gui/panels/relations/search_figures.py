@@ -81,10 +81,13 @@ def cuts_figure(vetting: Vetting, *, for_print: bool = False) -> FigureContent:
         ),
         "max_precision": Marker(x=limit, draggable=True, colour=Colour.RED, width=1.5),
         "min_precision_ratio": Points(
-            np.full(2, handle), handle * slope * np.array([1, -1]), draggable=True, colour=Colour.RED, size=10
+            np.full(2, handle),
+            handle * slope * np.array([1, -1]),
+            draggable=True,
+            on_paper=False,
+            colour=Colour.RED,
+            size=10,
         ),
     }
-    if for_print:
-        del layers["min_precision_ratio"]
     x, y = (Axis(with_unit(name, found.unit)) for name in ("Precision", "Accuracy"))
     return FigureContent(x, y, layers, "Precision and accuracy", (left, right), (-reach, reach))

@@ -48,7 +48,7 @@ class MeasurementView(Tab[Results]):
         for place, stepper in enumerate((self.bluer, self.redder), 1):
             stepper.setFixedSize(26, 18)
             stepper.setStyleSheet("padding: 0")
-            self.windows.header.insertWidget(place + 1, stepper)
+            self.windows.header.insertWidget(place, stepper)
         self.kiel = Plot()
         plots = split((split((self.values, 1), (self.windows, 1), vertical=True), 1), (self.kiel, 1))
         self.setLayout(column(row(self.headline), self.detail, self.flags, (plots, 1), spacing=3, margin=4))
