@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from specstudio.engine.errors import InputError
+from specstudio.engine.ratios.measure import Measurement
 from specstudio.engine.spectra.known_lines import find_tellurics
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.naming import list_template
@@ -19,6 +20,8 @@ from specstudio.io.templates import shipped_templates
 from specstudio.project.batch import Row
 from specstudio.project.store import Project
 from specstudio.project.velocities import velocity_setup
+
+_NO_VELOCITY = "The star's lines are not named: its velocity could not be measured"
 
 
 def observed_sightline(project: Project, spectrum: Spectrum, labels: Row) -> Sightline:
@@ -34,11 +37,22 @@ def observed_sightline(project: Project, spectrum: Spectrum, labels: Row) -> Sig
     except InputError:
         rest = None
     if rest is None or RestFlag.POOR_VELOCITY in rest.flags:
-        why = "The star's lines are not named: its velocity could not be measured"
-        return with_tellurics(replace(claimed, star=None, remark=why), spectrum)
+        return with_tellurics(replace(claimed, star=None, remark=_NO_VELOCITY), spectrum)
     source = "measured" if rest.measured else "from the rv label" if rest.shift else ""
     source += ", as if in air" * (info.medium is None)
     return with_tellurics(replace(claimed, star=rest.shift, remark=source and f"({source})"), spectrum)
+
+
+def measured_sightline(spectrum: Spectrum, measurement: Measurement, labels: Row) -> Sightline:
+    """With the shift that the thermometer took, and with its labels before the known ones."""
+    fitted = {name: value for name, (value, _) in measurement.estimate.fitted.items()}
+    info = replace(spectrum.info, resolution=measurement.resolution)
+    sight = with_tellurics(Sightline.of(info, labels | fitted, measurement.shift), spectrum)
+    return (
+        replace(sight, star=None, remark=_NO_VELOCITY)
+        if RestFlag.POOR_VELOCITY in measurement.flags
+        else sight
+    )
 
 
 def common_sightline(infos: Sequence[SpectrumInfo], rows: DataTable) -> Sightline:

@@ -1,6 +1,6 @@
-"""What may be wrong with a relation. Hints can order the queue; they never decide."""
+"""What is in a relation's windows, and what may be wrong with it. Hints never decide."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +8,14 @@ import numpy as np
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.label_text import label_title
 from specstudio.engine.ratios.inspection import RelationDetail, Role
+from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.training import TrainingSet
 from specstudio.engine.ratios.vetting import Reason
+from specstudio.engine.spectra.line_strengths import LineList
+from specstudio.engine.spectra.medium import convert
+from specstudio.engine.spectra.naming import lines_in_window
+from specstudio.engine.spectra.sightline import Sightline
+from specstudio.engine.spectra.spectrum import Medium
 from specstudio.engine.spectra.tellurics import contaminants
 
 TREND_LABELS = ("teff", "logg", "feh", "logp", "vturb", "phase")
@@ -49,6 +55,21 @@ def hints_for(inspection: RelationDetail, training: TrainingSet) -> tuple[Hint, 
             Hint(Reason.CONTAMINATED, f"A window may hold {' and '.join(lines)}", CONTAMINANT_WEIGHT)
         )
     return tuple(sorted(found, key=lambda hint: -hint.weight))
+
+
+def window_contents(relation: RelationSet, lines: LineList, stars: Mapping[str, Sightline]) -> str:
+    """In words, for one relation. Where the stars differ in their chief line, each is named by its key."""
+    sentences = []
+    for name, (blue, red) in (("Numerator", relation.numerator[0]), ("Denominator", relation.denominator[0])):
+        found = {key: lines_in_window(lines, sight, blue, red) for key, sight in stars.items()}
+        words = {key: " and ".join(names) or "no strong line" for key, names in found.items()}
+        text = max(words.values(), key=len)
+        if len({tuple(names[:1]) for names in found.values()}) > 1:
+            text = ", ".join(f"{held} at {key}" for key, held in words.items())
+        air = convert(np.array([blue, red]), relation.medium, Medium.AIR).tolist()
+        foreign = " or ".join(contaminants(*air))
+        sentences.append(f"{name}: {text}{f'; perhaps {foreign}' * bool(foreign)}.")
+    return " ".join(sentences)
 
 
 def _trends(inspection: RelationDetail, training: TrainingSet) -> Iterator[Hint]:

@@ -43,8 +43,10 @@ SIDES = np.array([0.7, 1.5, 2.5, 4.0])
 """In widths of a line: where the flux is looked at on each side of it."""
 FOREIGN_WIDTH = 0.1
 """Angstrom. Telluric and interstellar lines vary, so they rank as a stellar line of this equivalent width."""
-MOST_PARTNERS = 3
-"""Of a blend, to keep its description short."""
+MOST_PARTNERS, MOST_IN_WINDOW = 3, 2
+"""Of a blend and of a window, to keep their descriptions short."""
+WIDEST_WING = 50.0
+"""Angstrom: how far a Balmer line reaches."""
 
 
 class Origin(Enum):
@@ -103,6 +105,24 @@ def profile_width(resolution: Resolution | None, wave: Floats, at: Floats) -> Fl
     else:
         own = resolution.fwhm_at(at)
     return np.hypot(own, at * STELLAR_WIDTH / SPEED_OF_LIGHT)
+
+
+def lines_in_window(lines: LineList, sight: Sightline, blue: float, red: float) -> list[str]:
+    """The names of those that take the most light from a window at rest, the chief one first.
+
+    A weak line has the instrument's Gaussian profile, and one wider than that a Lorentzian of full depth.
+    """
+    predicted = predict(lines, sight, blue - WIDEST_WING, red + WIDEST_WING)
+    place, widths = sight.on_axis(predicted.wave, 0), predicted.widths
+    edges = np.array([[blue], [red]]) - place
+    profile = profile_width(sight.resolution, np.linspace(blue, red, 3), place)
+    # The hyperbolic tangent is within 2% of the error function.
+    gaussian, lorentzian = np.tanh(2 * edges / profile) / 2, np.arctan2(np.pi * edges, widths) / np.pi
+    taken = widths * np.diff(np.where(widths > profile, lorentzian, gaussian), axis=0)[0] / (red - blue)
+    chief = np.argsort(-taken)[:MOST_IN_WINDOW]
+    chief = chief[taken[chief] > max(LEAST_DEPTH, LEAST_SHARE * taken.max(initial=0))]
+    outside = np.maximum(edges[0], -edges[1]) > profile / 4
+    return ["the wing of " * bool(outside[row]) + predicted.text(row) for row in chief.tolist()]
 
 
 def list_template(lines: LineList, sight: Sightline, blue: float, red: float) -> Template:

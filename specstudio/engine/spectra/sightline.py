@@ -30,6 +30,9 @@ class Drift(NamedTuple):
     margin: float = 0.0
 
 
+_ANYWHERE = Drift(0.0, USUAL_STELLAR_SPEED)
+
+
 @dataclass(frozen=True)
 class Sightline:
     medium: Medium
@@ -70,7 +73,9 @@ class Sightline:
 
     def at_rest(self, medium: Medium) -> "Sightline":
         """The same spectrum, once it has been shifted to rest and put in this medium."""
-        earth, clouds = (Drift(it.velocity - (self.star or 0), it.margin) for it in (self.earth, self.clouds))
+        if self.star is None:
+            return replace(self, medium=medium, earth=_ANYWHERE, clouds=_ANYWHERE)
+        earth, clouds = (Drift(it.velocity - self.star, it.margin) for it in (self.earth, self.clouds))
         return replace(self, medium=medium, star=0.0, earth=earth, clouds=clouds)
 
     def on_axis(self, air: Any, velocity: Any) -> Floats:
@@ -93,7 +98,8 @@ class Sightline:
         star = ", ".join(text + " (assumed)" * bool(np.isnan(own)) for text, own in parts.items())
         star = "the Sun (assumed)" if np.isnan([*parts.values()]).all() else star
         shift = f"at {self.star:+z.1f} km/s" if self.star else ""
-        return " ".join(filter(None, (f"Lines as in {star}", shift, self.remark))).replace("-", "−")
+        lines = "Lines" if self.medium is Medium.AIR else "Lines, by their air wavelengths,"
+        return " ".join(filter(None, (f"{lines} as in {star}", shift, self.remark))).replace("-", "−")
 
 
 def label_of(labels: Mapping[str, Any] | None, name: str) -> float:
@@ -114,6 +120,6 @@ def _foreground(info: SpectrumInfo, rv: float) -> tuple[Drift, Drift]:
         return Drift(), Drift(-orbit.velocity, CLOUD_SPEED + orbit.margin)
     # An `rv` of zero on a spectrum at rest says only that it is at rest.
     if info.frame is None or (info.frame is Frame.REST and not abs(rv) > 0):
-        return Drift(0.0, USUAL_STELLAR_SPEED), Drift(0.0, USUAL_STELLAR_SPEED)
+        return _ANYWHERE, _ANYWHERE
     moved = rv if info.frame is Frame.REST else 0.0
     return Drift(orbit.velocity - moved, orbit.margin), Drift(-moved, CLOUD_SPEED)

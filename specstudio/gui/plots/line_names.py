@@ -26,6 +26,8 @@ _APART = 6.0
 """Pixels. A stem nearer than this to a stronger line would seem to point at it."""
 _GAP, _FOOT = 4.0, 5.0
 """Pixels between two flags, and under the lowest row, where ranges are drawn."""
+_PIXELS_PER_LINE = 25
+"""No more of the star's lines are tried than one for this many, so that a weak one fills no chance gap."""
 _TALL = 300
 """A figure of this height has room for a third row."""
 
@@ -76,7 +78,7 @@ class Flag(NamedTuple):
 
 def place_flags(features: list[Feature], x: Scale, metrics: QFontMetricsF, rows: int) -> list[Flag]:
     """Greedily, the strongest first: on the lowest row and the side where no text or stem is crossed."""
-    flags, taken = list[Flag](), list[float]()
+    flags, choices, taken = list[Flag](), list[list[Flag]](), list[float]()
     ends = x.to_pixels([(it.blue, it.red) for it in features]).reshape(-1, 2).clip(0, x.pixels)
     for feature, stem in zip(features, ends.mean(axis=1).tolist(), strict=True):
         if feature.blue == feature.red:
@@ -85,13 +87,36 @@ def place_flags(features: list[Feature], x: Scale, metrics: QFontMetricsF, rows:
             if crowded:
                 continue
         width = metrics.horizontalAdvance(feature.text) + _GAP
-        near = [it for it in flags if it.left - width - _GAP < stem < it.right + width + _GAP]
-        for row, left in product(range(rows), (stem, stem - width)):
-            flag = Flag(feature, stem, row, left, left + width)
-            if 0 <= left <= x.pixels - width and not any(_clash(flag, other) for other in near):
-                flags.append(flag)
-                break
+        options = [
+            Flag(feature, stem, row, left, left + width)
+            for row, left in product(range(rows), (stem, stem - width))
+            if 0 <= left <= x.pixels - width
+        ]
+        _fit_in(options, flags, choices)
     return flags
+
+
+def _fit_in(options: list[Flag], flags: list[Flag], choices: list[list[Flag]]) -> None:
+    """Add the first option that is free, or that moving one other flag frees. `choices` are the flags' own."""
+    if not options:
+        return
+    stem, reach = options[0].stem, 2 * (options[0].right - options[0].left)
+    near = [index for index, it in enumerate(flags) if it.left - reach < stem < it.right + reach]
+    blocked = [(option, [index for index in near if _clash(option, flags[index])]) for option in options]
+    for option, blockers in sorted(blocked, key=lambda pair: len(pair[1])):
+        if len(blockers) > 1:
+            return
+        if blockers:
+            others = [option, *flags[: blockers[0]], *flags[blockers[0] + 1 :]]
+            moved = next(
+                (it for it in choices[blockers[0]] if not any(_clash(it, other) for other in others)), None
+            )
+            if moved is None:
+                continue
+            flags[blockers[0]] = moved
+        flags.append(option)
+        choices.append(options)
+        return
 
 
 def _clash(one: Flag, other: Flag) -> bool:
@@ -141,7 +166,7 @@ class NameStrip(pg.GraphicsObject):
             return []
         if self._placed[0] != (key := (self.layer, x, self._rows)):
             blue, red = sorted(x.to_data([0, x.pixels]).tolist())
-            weakest, most = _WEAKEST * (red - blue) / x.pixels, int(x.pixels / (2 * _APART))
+            weakest, most = _WEAKEST * (red - blue) / x.pixels, int(x.pixels / _PIXELS_PER_LINE)
             features = self.layer.named.within(blue, red, weakest, most)
             self._placed = key, place_flags(features, x, self._metrics, self._rows)
         return self._placed[1]

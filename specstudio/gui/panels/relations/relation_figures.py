@@ -7,6 +7,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.label_text import label_title, with_unit
+from specstudio.engine.ratios.hints import window_contents
 from specstudio.engine.ratios.inspection import (
     Region,
     RelationDetail,
@@ -19,15 +20,19 @@ from specstudio.engine.ratios.number_text import amount
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.ratios.search import RatioSearch
 from specstudio.engine.ratios.training import TrainingSet
+from specstudio.engine.spectra.sightline import Sightline
 from specstudio.engine.table import is_missing, is_text
 from specstudio.gui.panels.relations.layers import CategoryNames, RegionImage
+from specstudio.gui.plots.axis_item import true_minus
 from specstudio.gui.plots.colour_scale import ColourScale
 from specstudio.gui.plots.figure import Axis, FigureContent, Range
 from specstudio.gui.plots.image import Image, PooledImage
 from specstudio.gui.plots.layers import Bands, Curve, Layer, Marker
+from specstudio.gui.plots.line_names import LineNames
 from specstudio.gui.plots.points import Points, Symbol
 from specstudio.gui.theme import Colour
 from specstudio.gui.widgets.label_choice import axis_label
+from specstudio.io.line_names import naming_list
 
 USUAL_COLUMNS = ("phase", "logg", "feh", "logp", "teff")
 MOST_COLUMNS = 4
@@ -96,6 +101,18 @@ class RelationFigures:
     def _windows(self) -> Floats:
         return np.vstack([self._relation.numerator, self._relation.denominator])
 
+    def _sightline(self, end: int) -> Sightline:
+        """Of the spectrum with the lowest (0) or the highest (-1) label."""
+        return Sightline.of(self.training.stack.info, self.training.rows.row(self.region.rows[end]), 0.0)
+
+    def _name_of(self, end: int) -> str:
+        return true_minus(f"{self.region.label[end]:.4g} {self._relation.unit}".strip())
+
+    def contents(self) -> str:
+        """What is in the two windows, in words."""
+        stars = {self._name_of(end): self._sightline(end) for end in (0, -1)}
+        return window_contents(self._relation, naming_list(), stars)
+
     def image(self) -> FigureContent:
         target, (levels, flux) = self._relation.target, self.region.image()
         pooled = PooledImage(flux, self.training.stack.wave[self.region.pixels], levels, centre=1.0)
@@ -112,8 +129,9 @@ class RelationFigures:
         wave, names = self.training.stack.wave[region.pixels], self.training.rows["name"]
         layers: dict[str, Layer] = {"windows": Bands(self._windows, colour=Colour.SKY, opacity=0.3)}
         for key, end, colour in (("lowest", 0, Colour.RED), ("highest", -1, Colour.BLUE)):
-            name = f"{region.label[end]:.4g} {unit}".strip()
-            layers[key] = Curve(wave, region.flux[end], name=name, colour=colour)
+            layers[key] = Curve(wave, region.flux[end], name=self._name_of(end), colour=colour)
+        deeper = min((0, -1), key=lambda end: np.nan_to_num(region.flux[end], nan=1).sum())
+        layers["names"] = LineNames(self._sightline(deeper), wave, region.flux[deeper])
         shown = selected[:_MOST_SELECTED]
         for row, flux in zip(
             shown, pseudo_normalised(self.training.stack.flux[shown, region.pixels]), strict=True

@@ -15,7 +15,7 @@ from specstudio.gui.panels.relations.showing import hide_y_axis, show_figure
 from specstudio.gui.plots.plot import Plot
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import menu_button
-from specstudio.gui.widgets.text import menu_text, tooltip
+from specstudio.gui.widgets.text import ElidedLabel, menu_text, tooltip
 from specstudio.gui.workspace import SharedSelection
 from specstudio.project.catalogue import BOOKKEEPING
 from specstudio.project.relations.advice import Advisor
@@ -48,6 +48,10 @@ class RelationView(QWidget):
             (self.image, self.spectra, self.fit, self.ratio_residuals, *self.residuals)
         ):
             self._grid.addWidget(plot, place % 2, place // 2)
+        self.contents = ElidedLabel()
+        self._grid.addWidget(self.contents, 2, 0, 1, -1)
+        for place, share in enumerate((6, 7)):
+            self._grid.setRowStretch(place, share)
 
         self.star = Choice(
             tip="Highlight one star in every plot. H takes the star of the selected point.", letters=11
@@ -82,6 +86,7 @@ class RelationView(QWidget):
         )
         show_figure(self.image, figures.image(), keep_zoom=same)
         self._draw_spectra(keep_zoom=same)
+        self.contents.set_text(figures.contents())
         show_figure(self.fit, figures.fit(), keep_zoom=same)
         show_figure(self.ratio_residuals, figures.ratio_residuals(), keep_zoom=same)
         for plot, column in zip(self.residuals, self.columns, strict=False):
