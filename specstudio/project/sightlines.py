@@ -7,13 +7,14 @@ import numpy as np
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.ratios.measure import Measurement
+from specstudio.engine.spectra.correlation import VelocitySettings, find_peak
 from specstudio.engine.spectra.known_lines import find_tellurics
 from specstudio.engine.spectra.medium import convert
-from specstudio.engine.spectra.naming import list_template
 from specstudio.engine.spectra.rest import RestFlag, rest_shift
 from specstudio.engine.spectra.sampling import pixel_size
-from specstudio.engine.spectra.sightline import SUN, Drift, Sightline, label_of
+from specstudio.engine.spectra.sightline import LABELS, Drift, Sightline, label_of
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Medium, Spectrum, SpectrumInfo
+from specstudio.engine.spectra.stand_ins import STAND_INS, StandIn, sketches
 from specstudio.engine.table import DataTable
 from specstudio.io.line_names import naming_list
 from specstudio.io.templates import shipped_templates
@@ -26,21 +27,32 @@ _NO_VELOCITY = "The star's lines are not named: its velocity could not be measur
 
 def observed_sightline(project: Project, spectrum: Spectrum, labels: Row) -> Sightline:
     """The star's shift by the rule that preparation follows, and the air's from its oxygen lines."""
-    setup, wave, info = velocity_setup(project), spectrum.wave, spectrum.info
-    claimed, templates = Sightline.of(info, labels), setup.templates or shipped_templates()
-    if not any(it.spectrum.wave[0] < wave[len(wave) // 2] < it.spectrum.wave[-1] for it in templates):
-        templates = (list_template(naming_list(), claimed, wave[0], wave[-1]),)
+    setup, middle = velocity_setup(project), spectrum.wave[len(spectrum.wave) // 2]
+    sight = with_tellurics(Sightline.of(spectrum.info, labels), spectrum)
+    templates = setup.templates or shipped_templates()
+    if not any(it.spectrum.wave[0] < middle < it.spectrum.wave[-1] for it in templates):
+        templates = sketches(naming_list())
     try:
         rest = rest_shift(
-            spectrum, templates, setup.settings, rv_label=label_of(labels, "rv"), teff=claimed.teff
+            spectrum, templates, setup.settings, rv_label=label_of(labels, "rv"), teff=sight.teff
         )
+        shift = rest.certain()
     except InputError:
-        rest = None
-    if rest is None or RestFlag.POOR_VELOCITY in rest.flags:
-        return with_tellurics(replace(claimed, star=None, remark=_NO_VELOCITY), spectrum)
-    source = "measured" if rest.measured else "from the rv label" if rest.shift else ""
-    source += ", as if in air" * (info.medium is None)
-    return with_tellurics(replace(claimed, star=rest.shift, remark=source and f"({source})"), spectrum)
+        return replace(sight, star=None, remark=_NO_VELOCITY)
+    source = "measured" if rest.measured else "from the rv label" if shift else ""
+    source += ", as if in air" * (spectrum.info.medium is None)
+    stand_in = _most_like(spectrum, shift, setup.settings) if np.isnan(sight.teff) else None
+    return replace(sight, star=shift, remark=source and f"({source})", stand_in=stand_in)
+
+
+def _most_like(spectrum: Spectrum, shift: float, settings: VelocitySettings) -> StandIn | None:
+    """The one whose sketch correlates best, if its peak is clear and lies at the star's shift."""
+    try:
+        peak = find_peak(spectrum, sketches(naming_list()), settings)
+    except InputError:
+        return None
+    agrees = peak.good_peak and abs(peak.shift - shift) < peak.width / 2
+    return next(it for it in STAND_INS if it.name == peak.template) if agrees else None
 
 
 def measured_sightline(spectrum: Spectrum, measurement: Measurement, labels: Row) -> Sightline:
@@ -59,7 +71,7 @@ def common_sightline(infos: Sequence[SpectrumInfo], rows: DataTable) -> Sightlin
     """For spectra in one plot, by their median labels. Their lines have one place only if all are at rest."""
     labels = {
         name: float(np.median(known))
-        for name in SUN
+        for name in LABELS
         if name in rows.numeric_names() and len(known := rows[name][np.isfinite(rows[name])])
     }
     media, frames = {info.medium for info in infos}, {info.frame for info in infos}

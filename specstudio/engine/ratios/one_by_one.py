@@ -42,7 +42,7 @@ def explain_correction(relations: RelationSet, estimate: Estimate, corrected: Fl
     others = " and ".join(label_title(name) for name in relations.joint.labels if name != relations.target)
     size = amount(abs(offset), relations.unit, rough=True)
     return (
-        f"Alone, the median relation reads {size} {'low' if offset < 0 else 'high'}"
+        f"Alone, relations read {size} {'low' if offset < 0 else 'high'} here"
         + f": one ratio cannot tell {label_title(relations.target)} from {others}" * bool(others)
-        + ". The joint fit knows each one's error for such a star, and the points have it taken out."
+        + ". The points are corrected by the joint fit."
     )

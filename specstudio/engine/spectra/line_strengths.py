@@ -19,9 +19,10 @@ from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT
 
 PER_EV = 5039.8
 """K: θ times the temperature."""
-HYDROGEN = "H 1"
-SATURATION, HYDROGEN_SATURATION = 1.5, 20.0
-"""km/s: s, about the Doppler width. That of hydrogen stands for its Stark wings too."""
+SATURATION, SATURATION_TEFF = 1.5, 5800.0
+"""s/λ in km/s, about the Doppler width, at this Teff. In hotter stars it grows as Teff."""
+STARK_BROADENED = {"H 1": 7.0, "He 1": 2.5}
+"""Times that, for lines with wide wings."""
 DAMPING = 0.13
 """a. With it the Sun's Na D and Mg b lines have about their observed widths."""
 
@@ -60,7 +61,8 @@ class LineList:
             for at in (level, level + 1)
         )
         weak = 10 ** (self.loggf[rows] - PER_EV / teff * excitation + (1 - up) * lower + up * upper)
-        scale = np.where(self.species == HYDROGEN, HYDROGEN_SATURATION, SATURATION)[kind] / SPEED_OF_LIGHT
+        wings = np.array([STARK_BROADENED.get(name, 1.0) for name in self.species.tolist()])
+        scale = wings[kind] * (SATURATION * max(teff / SATURATION_TEFF, 1) / SPEED_OF_LIGHT)
         x = weak / scale
         return wave * scale * np.sqrt(np.log1p(x**2) + DAMPING * x**2 / (1 + x))
 

@@ -11,15 +11,13 @@ from functools import cache, lru_cache
 import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
-from specstudio.engine.spectra.correlation import Template
 from specstudio.engine.spectra.known_lines import OXYGEN_A, OXYGEN_B, OXYGEN_GAMMA
 from specstudio.engine.spectra.line_strengths import LineList
-from specstudio.engine.spectra.lines import FINEST_STEP, running_mean
 from specstudio.engine.spectra.noise import estimate_noise
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.sampling import pixel_size
 from specstudio.engine.spectra.sightline import Sightline
-from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Frame, Medium, Spectrum, SpectrumInfo
+from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Spectrum
 from specstudio.engine.spectra.tellurics import (
     INTERSTELLAR_LINES,
     TELLURIC_BANDS,
@@ -37,12 +35,14 @@ LEAST_DEPTH, LEAST_SIGMAS = 0.02, 3.0
 """Of a dip that is worth a name: as a share of the flux, and in the noise of one pixel."""
 LEAST_SHARE, UNBLENDED_SHARE = 0.3, 0.7
 """Of the absorption within the profile. Between the two, a line is marked as a blend."""
-MOST_EXCESS = 3.0
-"""A dip this many times deeper than predicted is something else: widths are good to a factor of two."""
+MOST_EXCESS, MOST_SHORTFALL = 3.0, 7.0
+"""A dip this many times deeper or shallower than predicted is something else. Rotation makes them shallow."""
 SIDES = np.array([0.7, 1.5, 2.5, 4.0])
 """In widths of a line: where the flux is looked at on each side of it."""
 FOREIGN_WIDTH = 0.1
 """Angstrom. Telluric and interstellar lines vary, so they rank as a stellar line of this equivalent width."""
+TELLURIC_DEPTH = 0.33
+"""With the limits above, a telluric line is then named at any depth over 5%."""
 MOST_PARTNERS, MOST_IN_WINDOW = 3, 2
 """Of a blend and of a window, to keep their descriptions short."""
 WIDEST_WING = 50.0
@@ -75,17 +75,22 @@ class Predicted:
     widths: Floats
 
     def text(self, index: int) -> str:
-        element, _, stage = str(self.lines.species[self.lines.kind[self.first + index]]).partition(" ")
-        species = f"{element} {'I' * int(stage)}" if stage else element.replace("2", "₂")
-        return f"{species} {self.wave[index]:.1f}"
+        return (
+            f"{_species_text(self.lines.species[self.lines.kind[self.first + index]])} {self.wave[index]:.1f}"
+        )
 
     def between(self, blue: Floats, red: Floats) -> tuple[Ints, Ints]:
         return np.searchsorted(self.wave, blue), np.searchsorted(self.wave, red, "right")
 
 
+def _species_text(species: str) -> str:
+    element, _, stage = species.partition(" ")
+    return f"{element} {'I' * int(stage)}" if stage else element.replace("2", "₂")
+
+
 def predict(lines: LineList, sight: Sightline, blue: float, red: float) -> Predicted:
     """Between two wavelengths on the axis, and a little beyond. Like stars share one answer."""
-    teff, logg, feh = sight.parameters
+    teff, logg, feh = sight.parameters.tolist()
     ends = np.array([blue * 0.998, red * 1.002]) / (1 + (sight.star or 0) / SPEED_OF_LIGHT)
     first, last = lines.wave.searchsorted((ends.round(-1) + np.array([-10, 10])).astype(lines.wave.dtype))
     return _predict(lines, round(teff / 50) * 50, round(logg, 1), round(feh, 1), int(first), int(last))
@@ -119,20 +124,18 @@ def lines_in_window(lines: LineList, sight: Sightline, blue: float, red: float) 
     # The hyperbolic tangent is within 2% of the error function.
     gaussian, lorentzian = np.tanh(2 * edges / profile) / 2, np.arctan2(np.pi * edges, widths) / np.pi
     taken = widths * np.diff(np.where(widths > profile, lorentzian, gaussian), axis=0)[0] / (red - blue)
+    names = {}
+    kinds = lines.kind[predicted.first : predicted.first + len(place)]
+    # A molecule's many weak lines count as one.
+    for kind in np.unique(kinds[taken > LEAST_DEPTH / 10]).tolist():
+        if " " not in (molecule := str(lines.species[kind])):
+            first, *others = np.flatnonzero(kinds == kind).tolist()
+            taken[first], taken[others] = taken[kinds == kind].sum(), 0
+            names[first] = f"{_species_text(molecule)} lines"
     chief = np.argsort(-taken)[:MOST_IN_WINDOW]
     chief = chief[taken[chief] > max(LEAST_DEPTH, LEAST_SHARE * taken.max(initial=0))]
     outside = np.maximum(edges[0], -edges[1]) > profile / 4
-    return ["the wing of " * bool(outside[row]) + predicted.text(row) for row in chief.tolist()]
-
-
-def list_template(lines: LineList, sight: Sightline, blue: float, red: float) -> Template:
-    """A sketch of the star from its lines, to measure a velocity where no template reaches."""
-    predicted, step = predict(lines, sight, blue, red), FINEST_STEP / SPEED_OF_LIGHT
-    edges = np.exp(np.arange(np.log(blue), np.log(red) + 2 * step, step))
-    depth = np.histogram(predicted.wave, edges, weights=predicted.widths)[0] / np.diff(edges)
-    info = SpectrumInfo(medium=Medium.AIR, frame=Frame.REST)
-    flux = np.exp(-running_mean(depth, 4))
-    return Template("the line list", Spectrum((edges[1:] + edges[:-1]) / 2, flux, None, info))
+    return [names.get(row, predicted.text(row) + " (wing)" * bool(outside[row])) for row in chief.tolist()]
 
 
 class NamedLines:
@@ -157,7 +160,11 @@ class NamedLines:
         strongest = np.maximum.reduceat(np.r_[widths, 0], near)[::2] if len(rows) else total
         self._rows, self._share = rows, widths[rows] / total
         self._place = place = sight.on_axis(rest[rows], sight.star or 0)
-        good = (widths[rows] >= strongest) & (self._share > LEAST_SHARE) & self._dips(place, reach, total)
+        good = (
+            (widths[rows] >= strongest)
+            & (self._share > LEAST_SHARE)
+            & self._dips(place, reach, total / reach)
+        )
         for line in telluric:
             good &= (np.abs(place - line.blue) > reach / 2) | (widths[rows] > 3 * line.strength)
         # Nothing that lies in the core of a far stronger line can be told from it.
@@ -175,7 +182,7 @@ class NamedLines:
         return sorted((it for it in found if it.strength > weakest), key=lambda it: -it.strength)
 
     def _dips(self, place: Floats, reach: Floats, expected: Floats) -> Bools:
-        """Whether the flux has a minimum at each place, and one that this equivalent width could make."""
+        """Whether the flux has a minimum at each place, and one of about the depth expected."""
         wave, flux = self._wave, self._flux
         pixel = wave.searchsorted(place).clip(1, len(wave) - 1)
         covered = (place > wave[0]) & (place < wave[-1]) & (wave[pixel] - wave[pixel - 1] < 2 * reach)
@@ -189,7 +196,8 @@ class NamedLines:
             covered
             & (centre < sides[:, 0].min(axis=0))
             & (dip > np.maximum(LEAST_DEPTH * level, LEAST_SIGMAS * self._noise[pixel]))
-            & (dip < level * (MOST_EXCESS * expected / reach + LEAST_DEPTH))
+            & (dip < level * (MOST_EXCESS * expected + LEAST_DEPTH))
+            & (dip > level * np.minimum(expected, 1) / MOST_SHORTFALL)
         )
 
     def _stellar_feature(self, index: int) -> Feature:
@@ -208,7 +216,8 @@ class NamedLines:
             about[-1] += f" Next: {', '.join(map(predicted.text, partners.tolist()))}"
             text += "+"
         seen = np.array(place / float(self._sight.on_axis(place, self._sight.earth.velocity)) * place)
-        if touches(seen, seen, TELLURIC_BANDS, self._sight.earth.margin):
+        bands = (*TELLURIC_BANDS, *WEAK_TELLURIC_BANDS * (width < FOREIGN_WIDTH / 2))
+        if touches(seen, seen, bands, self._sight.earth.margin):
             about.append("It lies in a telluric band, so the dip may be the air's")
             text += "?"
         return Feature(text, "\n".join(about), place, place, width)
@@ -224,7 +233,7 @@ class NamedLines:
                 profile_width(sight.resolution, self._wave, air),
             )
             # At a low resolution each is lost among its neighbours.
-            shown = self._dips(place, reach, reach) & (reach < 6 * FOREIGN_WIDTH)
+            shown = self._dips(place, reach, np.array(TELLURIC_DEPTH)) & (reach < 6 * FOREIGN_WIDTH)
             for own, at in zip(air[shown].tolist(), place[shown].tolist(), strict=True):
                 about = f"Telluric {name} {own:.2f} Å, in air and in the observer's frame"
                 found.append(Feature(f"{name} {own:.1f}", about, at, at, FOREIGN_WIDTH, Origin.EARTH))

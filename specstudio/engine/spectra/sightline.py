@@ -14,13 +14,17 @@ from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.resolution import Resolution
 from specstudio.engine.spectra.rest import VACUUM_SHIFT, choose_shift
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Frame, Medium, SpectrumInfo
+from specstudio.engine.spectra.stand_ins import SUN, StandIn
 from specstudio.engine.spectra.tellurics import USUAL_STELLAR_SPEED, frame_margin
 
-SUN = {"teff": 5772.0, "logg": 4.44, "feh": 0.0}
-"""Stands in for what is not known of the star."""
+LABELS = "teff", "logg", "feh"
 CLOUD_SPEED = 25.0
 """km/s: nearby interstellar clouds mostly move at less than this."""
-_OTHER_NAMES = {"feh": ("fe_h", "m_h", "mh")}
+_OTHER_NAMES = {
+    "teff": ("fit_teff", "ratio_teff"),
+    "logg": ("fit_logg", "ratio_logg"),
+    "feh": ("fe_h", "m_h", "mh", "fit_feh", "ratio_feh"),
+}
 
 
 class Drift(NamedTuple):
@@ -47,6 +51,8 @@ class Sightline:
     resolution: Resolution | None = None
     remark: str = ""
     """How the star's shift was found, or why it was not."""
+    stand_in: StandIn | None = None
+    """The kind of star that the spectrum is most like. Without it, the Sun stands in for unknown labels."""
 
     @classmethod
     def of(
@@ -68,7 +74,7 @@ class Sightline:
         if info.medium is None:
             half = VACUUM_SHIFT / 2
             earth, clouds = (Drift(it.velocity + half, it.margin + half) for it in (earth, clouds))
-        teff, logg, feh = (label_of(labels, name) for name in SUN)
+        teff, logg, feh = (label_of(labels, name) for name in LABELS)
         return cls(info.medium or Medium.AIR, shift, earth, clouds, teff, logg, feh, info.resolution, remark)
 
     def at_rest(self, medium: Medium) -> "Sightline":
@@ -84,22 +90,31 @@ class Sightline:
         )
 
     @property
-    def parameters(self) -> tuple[float, float, float]:
-        """Teff, log g and [Fe/H], with the Sun's for those that are not known."""
-        teff, logg, feh = np.where(np.isnan(own := [self.teff, self.logg, self.feh]), [*SUN.values()], own)
-        return float(teff), float(logg), float(feh)
+    def parameters(self) -> Floats:
+        """Teff, log g and [Fe/H], with the stand-in's for those that are not known."""
+        own = [self.teff, self.logg, self.feh]
+        return np.where(np.isnan(own), (self.stand_in or SUN)[1:], own)
 
     def caption(self) -> str:
         """What the names rest on."""
         if self.star is None:
             return self.remark
         teff, logg, feh = self.parameters
-        parts = {f"{teff:.0f} K": self.teff, f"log g {logg:z.1f}": self.logg, f"[Fe/H] {feh:+z.1f}": self.feh}
-        star = ", ".join(text + " (assumed)" * bool(np.isnan(own)) for text, own in parts.items())
-        star = "the Sun (assumed)" if np.isnan([*parts.values()]).all() else star
-        shift = f"at {self.star:+z.1f} km/s" if self.star else ""
-        lines = "Lines" if self.medium is Medium.AIR else "Lines, by their air wavelengths,"
-        return " ".join(filter(None, (f"{lines} as in {star}", shift, self.remark))).replace("-", "−")
+        unknown, how = (
+            np.isnan([self.teff, self.logg, self.feh]),
+            "best match" if self.stand_in else "assumed",
+        )
+        parts = f"{teff:.0f} K", f"log g {logg:z.1f}", f"[Fe/H] {feh:z.1f}".replace("-", "−")
+        star = ", ".join(
+            text + f" ({how})" * guess for text, guess in zip(parts, unknown.tolist(), strict=True)
+        )
+        words = (
+            "Lines for" if self.medium is Medium.AIR else "Lines, by air wavelength, for",
+            f"{(self.stand_in or SUN).name} ({how})" if unknown.all() else star,
+            f"at {self.star:+z.1f} km/s".replace("-", "−") if self.star else "",
+            self.remark,
+        )
+        return " ".join(filter(None, words))
 
 
 def label_of(labels: Mapping[str, Any] | None, name: str) -> float:

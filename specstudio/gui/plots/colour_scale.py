@@ -37,6 +37,7 @@ class ColourScale:
         low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
         return cls(label, *drawable(low, high, log=False), ramp)
 
+    @np.errstate(over="ignore")
     def shades(self, values: Any) -> Ints:
         """Indices into `colours`."""
         along = (np.asarray(values, dtype=float) - self.low) * (SHADES / ((self.high - self.low) or 1.0))

@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -28,6 +28,8 @@ _GAP, _FOOT = 4.0, 5.0
 """Pixels between two flags, and under the lowest row, where ranges are drawn."""
 _PIXELS_PER_LINE = 25
 """No more of the star's lines are tried than one for this many, so that a weak one fills no chance gap."""
+_ALONG_RANGE = 0.5, 0.05, 0.95
+"""Where on a band its flag may stand."""
 _TALL = 300
 """A figure of this height has room for a third row."""
 
@@ -39,6 +41,8 @@ class LineNames(Layer):
     sight: Sightline
     wave: Floats
     flux: Floats | None = None
+    windows: Any = ()
+    """[window, (start, end)]. Lines in these are named before the rest."""
 
     @cached_property
     def _rising(self) -> tuple[Floats, Floats | None]:
@@ -55,6 +59,17 @@ class LineNames(Layer):
         """Does in a job what the first drawing would."""
         _ = self.named
         return self
+
+    def on_view(self, x: Scale) -> list[Feature]:
+        """In the order in which they get their flags."""
+        if self.named is None:
+            return []
+        blue, red = sorted(x.to_data([0, x.pixels]).tolist())
+        weakest, most = _WEAKEST * (red - blue) / x.pixels, int(x.pixels / _PIXELS_PER_LINE)
+        windows = ((max(blue, start), min(red, end)) for start, end in self.windows)
+        first = [it for window in windows for it in self.named.within(*window, weakest, 1)]
+        found = dict.fromkeys([*self.named.within(blue, red, weakest, most), *first])
+        return sorted(uncrowded([*found], x), key=lambda it: it not in first)
 
     def flux_at(self, places: Floats) -> Floats:
         wave, flux = self._rising
@@ -76,54 +91,60 @@ class Flag(NamedTuple):
     right: float
 
 
+def uncrowded(features: list[Feature], x: Scale) -> list[Feature]:
+    """Without the lines that stand too near one that comes before them."""
+    places = x.to_pixels([it.blue if it.blue == it.red else np.nan for it in features])
+    crowded = np.tril(np.abs(places[:, None] - places) < _APART, -1).any(axis=1)
+    return [it for it, lost in zip(features, crowded.tolist(), strict=True) if not lost]
+
+
 def place_flags(features: list[Feature], x: Scale, metrics: QFontMetricsF, rows: int) -> list[Flag]:
-    """Greedily, the strongest first: on the lowest row and the side where no text or stem is crossed."""
-    flags, choices, taken = list[Flag](), list[list[Flag]](), list[float]()
+    """Greedily, in order: on the lowest row and the side where no text or stem is crossed."""
+    flags, choices = list[Flag](), list[list[Flag]]()
     ends = x.to_pixels([(it.blue, it.red) for it in features]).reshape(-1, 2).clip(0, x.pixels)
-    for feature, stem in zip(features, ends.mean(axis=1).tolist(), strict=True):
-        if feature.blue == feature.red:
-            crowded = any(abs(stem - other) < _APART for other in taken)
-            taken.append(stem)
-            if crowded:
-                continue
+    for feature, (blue, red) in zip(features, ends.tolist(), strict=True):
         width = metrics.horizontalAdvance(feature.text) + _GAP
+        stems = dict.fromkeys(blue + share * (red - blue) for share in _ALONG_RANGE)
         options = [
             Flag(feature, stem, row, left, left + width)
-            for row, left in product(range(rows), (stem, stem - width))
+            for row, stem in product(range(rows), stems)
+            for left in (stem, stem - width)
             if 0 <= left <= x.pixels - width
         ]
-        _fit_in(options, flags, choices)
+        if _fit_in(options, flags, choices):
+            choices.append(options)
     return flags
 
 
-def _fit_in(options: list[Flag], flags: list[Flag], choices: list[list[Flag]]) -> None:
-    """Add the first option that is free, or that moving one other flag frees. `choices` are the flags' own."""
-    if not options:
-        return
-    stem, reach = options[0].stem, 2 * (options[0].right - options[0].left)
-    near = [index for index, it in enumerate(flags) if it.left - reach < stem < it.right + reach]
-    blocked = [(option, [index for index in near if _clash(option, flags[index])]) for option in options]
+def _fit_in(options: list[Flag], flags: list[Flag], choices: list[list[Flag]]) -> bool:
+    """Add an option that is free, or that moving one flag to another of its `choices` frees."""
+    blocked = [(option, _clashes(option, flags)) for option in options]
     for option, blockers in sorted(blocked, key=lambda pair: len(pair[1])):
-        if len(blockers) > 1:
-            return
-        if blockers:
-            others = [option, *flags[: blockers[0]], *flags[blockers[0] + 1 :]]
-            moved = next(
-                (it for it in choices[blockers[0]] if not any(_clash(it, other) for other in others)), None
-            )
-            if moved is None:
-                continue
-            flags[blockers[0]] = moved
-        flags.append(option)
-        choices.append(options)
-        return
+        if len(blockers) == 1:
+            trial = [*flags, option]
+            moved = next((it for it in choices[blockers[0]] if _clashes(it, trial) in ([], blockers)), None)
+            if moved is not None:
+                flags[blockers.pop()] = moved
+        if not blockers:
+            flags.append(option)
+            return True
+    return False
 
 
-def _clash(one: Flag, other: Flag) -> bool:
-    low, high = (one, other) if one.row < other.row else (other, one)
-    if low.row == high.row:
-        return low.left - _GAP < high.right and high.left < low.right + _GAP
-    return low.left - _GAP < high.stem < low.right + _GAP
+def _clashes(flag: Flag, others: list[Flag]) -> list[int]:
+    """Those whose text it touches, whose stem it covers, or whose text its own stem crosses."""
+    _, stem, row, left, right = flag
+    left, right = left - _GAP, right + _GAP
+    return [
+        index
+        for index, (_, its_stem, its_row, its_left, its_right) in enumerate(others)
+        if left < its_right
+        and its_left < right
+        and (
+            its_row == row
+            or (left < its_stem < right if its_row > row else its_left - _GAP < stem < its_right + _GAP)
+        )
+    ]
 
 
 class NameStrip(pg.GraphicsObject):
@@ -162,13 +183,10 @@ class NameStrip(pg.GraphicsObject):
 
     def flags(self) -> list[Flag]:
         x = self._figure.view().x
-        if self.layer is None or self.layer.named is None:
+        if self.layer is None:
             return []
         if self._placed[0] != (key := (self.layer, x, self._rows)):
-            blue, red = sorted(x.to_data([0, x.pixels]).tolist())
-            weakest, most = _WEAKEST * (red - blue) / x.pixels, int(x.pixels / _PIXELS_PER_LINE)
-            features = self.layer.named.within(blue, red, weakest, most)
-            self._placed = key, place_flags(features, x, self._metrics, self._rows)
+            self._placed = key, place_flags(self.layer.on_view(x), x, self._metrics, self._rows)
         return self._placed[1]
 
     def box_of(self, flag: Flag) -> QRectF:

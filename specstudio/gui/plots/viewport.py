@@ -24,6 +24,7 @@ class Scale:
     pixels: float
     log: bool = False
 
+    @np.errstate(over="ignore")
     def to_pixels(self, values: Any) -> Floats:
         along = (axis_values(values, self.log) - self.start) * (self.pixels / (self.end - self.start))
         return np.clip(along, -_FAR, _FAR)

@@ -76,7 +76,7 @@ class SpectrumView(Tab[DataTable]):
                 return _comparison(before, after, Sightline.of(after.info, rows.row(0)), scaled)
             found = overview(project, rows, prepared=stage is Stage.PREPARED, progress=progress)
             title, layers = _spectra(found, label, scaled)
-            return title, {**layers, "names": _line_names(project, found, scaled).ready()}
+            return title, {**layers, "names": _line_names(project, found, shown, scaled).ready()}
 
         def drawing(progress: Progress) -> tuple[str, dict[str, Layer]]:
             rows = rows_for(project, ids) or shown.take(slice(1))
@@ -127,12 +127,15 @@ def _comparison(
     return before.info.name, {**_gap_bands(after), **curves, "names": names}
 
 
-def _line_names(project: Project, found: Overview, scaled: bool) -> LineNames:
+def _line_names(project: Project, found: Overview, shown: DataTable, scaled: bool) -> LineNames:
+    """The table on show may have results that tell what kind of star it is."""
     first, *others = found.spectra
     if others:
         widest = max(found.spectra, key=lambda spectrum: spectrum.wave[-1] - spectrum.wave[0])
         return LineNames(common_sightline([it.info for it in found.spectra], found.rows), widest.wave)
-    sight = observed_sightline(project, first, found.rows.row(0))
+    labels = found.rows.row(0)
+    results = shown.take(shown["id"] == labels["id"])
+    sight = observed_sightline(project, first, (results.row(0) if results else {}) | labels)
     return LineNames(sight, first.wave, first.flux / (typical_flux(first) if scaled else 1.0))
 
 

@@ -130,8 +130,8 @@ class RelationFigures:
         layers: dict[str, Layer] = {"windows": Bands(self._windows, colour=Colour.SKY, opacity=0.3)}
         for key, end, colour in (("lowest", 0, Colour.RED), ("highest", -1, Colour.BLUE)):
             layers[key] = Curve(wave, region.flux[end], name=self._name_of(end), colour=colour)
-        deeper = min((0, -1), key=lambda end: np.nan_to_num(region.flux[end], nan=1).sum())
-        layers["names"] = LineNames(self._sightline(deeper), wave, region.flux[deeper])
+        richer = max((0, -1), key=lambda end: np.nansum(np.abs(np.diff(region.flux[end]))))
+        layers["names"] = LineNames(self._sightline(richer), wave, region.flux[richer], self._windows)
         shown = selected[:_MOST_SELECTED]
         for row, flux in zip(
             shown, pseudo_normalised(self.training.stack.flux[shown, region.pixels]), strict=True

@@ -19,9 +19,9 @@ from specstudio.gui.plots import Bands, Curve, Envelope, LineNames, Marker, Plot
 from specstudio.gui.plots.points import Symbol
 from specstudio.gui.tab import Tab
 from specstudio.gui.theme import Colour
-from specstudio.gui.widgets.layout import boxed, button, column, row, split
+from specstudio.gui.widgets.layout import button, column, row, split
 from specstudio.gui.widgets.messages import Messages
-from specstudio.gui.widgets.text import ElidedLabel, Readout
+from specstudio.gui.widgets.text import ElidedLabel
 from specstudio.io.line_names import naming_list
 from specstudio.project.catalogue import rows_for
 from specstudio.project.sightlines import measured_sightline
@@ -75,7 +75,7 @@ class MeasurementView(Tab[Results]):
         self.headline.setFont(font)
         self.values = Plot(x="Wavelength (Å)")
         self.windows = Plot("", "Wavelength at rest (Å)", "Relative flux", zoom_x_only=True)
-        self.explanation, self.contents = Readout(lines=2, quiet=True), Readout(lines=2)
+        self.explanation, self.contents = ElidedLabel(), ElidedLabel()
         self.values.point_clicked.connect(self._pick)
         self.bluer = button("‹", lambda: self._step(-1), "The next relation to the blue.")
         self.redder = button("›", lambda: self._step(1), "The next relation to the red.")
@@ -84,10 +84,9 @@ class MeasurementView(Tab[Results]):
             stepper.setStyleSheet("padding: 0")
             self.windows.header.insertWidget(place, stepper)
         self.kiel = Plot()
-        each = boxed(column((self.values, 1), self.explanation, spacing=0))
-        one = boxed(column((self.windows, 1), self.contents, spacing=0))
-        plots = split((split((each, 1), (one, 1), vertical=True), 3), (self.kiel, 2))
-        self.setLayout(column(row(self.headline), self.detail, self.flags, (plots, 1), spacing=3, margin=4))
+        plots = split((split((self.values, 4), (self.windows, 5), vertical=True), 2), (self.kiel, 1))
+        words = row(self.headline), self.detail, self.flags, self.explanation
+        self.setLayout(column(*words, (plots, 1), self.contents, spacing=3, margin=4))
 
     def follow_selection(self) -> None:
         self._row = self.state.selected(self.workspace.selection.ids, self._row)
@@ -127,11 +126,11 @@ class MeasurementView(Tab[Results]):
             self.values.say(str(look))
             self.windows.draw({})
             self.windows.set_labels(title="")
-            self.explanation.setText("")
-            self.contents.setText("")
+            self.explanation.set_text("")
+            self.contents.set_text("")
             return
         self._look, relations, estimate = look, look.detail.relations, look.detail.measurement.estimate
-        self.explanation.setText(look.explanation)
+        self.explanation.set_text(look.explanation)
         covered = relations.extent[estimate.use != Use.NOT_COVERED]
         span = np.array([covered.min(), covered.max()])
         low, high = (np.full(2, estimate.value + side * self._error) for side in (-1, 1))
@@ -205,7 +204,7 @@ class MeasurementView(Tab[Results]):
         sight = self._look.sight
         degraded = {"": replace(sight, resolution=relations.resolution)}
         words = window_contents(relations.one(relation), naming_list(), degraded)
-        self.contents.setText("" if sight.star is None else words)
+        self.contents.set_text("" if sight.star is None else words)
         self.windows.draw(
             {
                 "numerator": Bands(relations.numerator[relation], name="numerator", colour=Colour.ORANGE),
@@ -214,6 +213,8 @@ class MeasurementView(Tab[Results]):
                 ),
                 "raw": Curve(excerpt.wave, excerpt.flux, colour=Colour.GREY, width=1, opacity=0.7),
                 "degraded": Curve(excerpt.degraded_wave, excerpt.degraded, name="degraded"),
-                "names": LineNames(sight, excerpt.wave, excerpt.flux),
+                "names": LineNames(
+                    sight, excerpt.wave, excerpt.flux, relations.window_edges.T[relation :: len(relations)]
+                ),
             }
         )
