@@ -52,7 +52,9 @@ def run(paths: Sequence[Path] = (), demo: str | None = None) -> int:
         window.open_demo(demo)
     elif paths:
         QTimer.singleShot(0, lambda: window.open_paths(paths))
-    QTimer.singleShot(100, threading.Thread(target=_import_panels, name="imports").start)
+    # Kept in a name, because the timer holds its slot only weakly.
+    imports = threading.Thread(target=_import_panels, name="imports")
+    QTimer.singleShot(100, imports.start)
     status = application.exec()
     collector.timer.stop()
     return status

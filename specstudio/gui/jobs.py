@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakSet
 
-from PySide6.QtCore import QObject, Qt, Signal, Slot
+from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import Cancelled, Progress
@@ -25,6 +25,13 @@ _EXIT_PATIENCE = 5.0
 
 def ignore(*_: object) -> None:
     """A callback for what nobody needs to hear."""
+
+
+def in_turns(owner: QObject, step: Callback, *later: Callback) -> None:
+    """Each in its own turn of the event loop, for steps that together would stall the window."""
+    step()
+    if later:
+        QTimer.singleShot(0, owner, lambda: in_turns(owner, *later))
 
 
 def explain(error: BaseException) -> str:
@@ -104,8 +111,10 @@ def _give_way(job: Job, progress: Progress) -> Any:
 class JobRunner(QObject):
     changed = Signal()
     """A job started, moved on or ended."""
-    dropped = Signal(object, str)
-    """A job that the user would miss was stopped, and the sentences that say so."""
+    starting = Signal(str)
+    """With the job's title."""
+    dropped = Signal(str, str)
+    """The title of a job that was stopped and that the user would miss, and the sentences that say so."""
     _posted = Signal(object, object)
     _outran = Signal(object)
 
@@ -124,6 +133,7 @@ class JobRunner(QObject):
 
     def start(self, key: Hashable, job: Job) -> None:
         """Run a job, in place of any earlier one with the same key."""
+        self.starting.emit(job.title)
         self.cancel(key, "to start again" if self._title_of(key) == job.title else f"for “{job.title}”")
         self.running[key] = job
         self._settle_turns()
@@ -172,7 +182,7 @@ class JobRunner(QObject):
     def _tell_of_finish(self, job: Job) -> None:
         if job in self._told_of and job.is_users:
             text = f"“{job.title}” finished before it could be stopped. What it stores or writes is kept."
-            self.dropped.emit(job, text)
+            self.dropped.emit(job.title, text)
 
     def _finish(self, key: Hashable, outcome: Callback) -> None:
         job = self.running.pop(key)
@@ -190,7 +200,7 @@ class JobRunner(QObject):
             self._told_of.add(job)
             stopped = filter(None, (f"Stopped “{job.title}”", job.fraction and f"at {job.fraction:.0%}", why))
             kept = job.kept or "Its unfinished work was dropped; earlier results are kept."
-            self.dropped.emit(job, f"{' '.join(map(str, stopped))}. {kept}")
+            self.dropped.emit(job.title, f"{' '.join(map(str, stopped))}. {kept}")
 
     def cancel(self, key: Hashable, why: str = "") -> None:
         """If it is one of the user's jobs, they are told."""

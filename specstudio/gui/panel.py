@@ -24,6 +24,11 @@ class Panel(View):
         workspace.edited.connect(self._refresh_if_due)
         self.shown.connect(self._refresh_if_due)
 
+    def prepare(self) -> None:
+        """Build the tabs that will be on view first."""
+        while self.context.preparations:
+            self.context.preparations.pop()()
+
     def refresh(self) -> None:
         """Show the project's present state. Undo and reopening rely on nothing else."""
 

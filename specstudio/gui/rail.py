@@ -20,6 +20,13 @@ _MARK = Qt.ItemDataRole.UserRole
 _BADGE = 16
 """Pixels across."""
 _HEADING_FLAGS = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
+_SHEET = """
+QListWidget { background: rgba(128, 128, 128, 36); border: none; outline: none; }
+QListWidget::item { padding-left: 6px; border-left: 3px solid transparent; color: palette(text); }
+QListWidget::item:hover { background: rgba(128, 128, 128, 40); }
+QListWidget::item:selected { background: rgba(86, 180, 233, 60); border-left-color: #0b86cc; }
+QListWidget::item:selected:focus { background: rgba(86, 180, 233, 110); }
+"""
 
 
 class _Painter(QStyledItemDelegate):
@@ -51,7 +58,7 @@ class Rail(QListWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setObjectName("rail")
+        self.setStyleSheet(_SHEET)
         self.setItemDelegate(_Painter(self))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedWidth(self.fontMetrics().horizontalAdvance(max(PANELS, key=len)) + _BADGE + 26)

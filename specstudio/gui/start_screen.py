@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
@@ -20,6 +20,10 @@ from specstudio.project.home import discard_unnamed, recent_projects, unnamed_pr
 _MOST_UNNAMED, _MOST_PROJECTS = 3, 6
 """More would not fit a low screen. The File menu has all the recent ones."""
 _CARD_HEIGHT, _COLUMN_WIDTH, _GREATEST_WIDTH = 84, 400, 1040
+_CARD = """
+QPushButton { border: 1px solid gray; border-radius: 8px; background: palette(base); }
+QPushButton:hover { border: 2px solid #0b86cc; }
+"""
 
 
 def _enlarged(label: Text, factor: float) -> Text:
@@ -31,7 +35,7 @@ def _enlarged(label: Text, factor: float) -> Text:
 
 def _card(task: Task, begin: Callable[[], object]) -> QPushButton:
     card = button("", begin)
-    card.setObjectName("target")
+    card.setStyleSheet(_CARD)
     card.setAccessibleName(task.name)
     card.setMinimumHeight(_CARD_HEIGHT)
     labels = (
@@ -48,12 +52,13 @@ def _card(task: Task, begin: Callable[[], object]) -> QPushButton:
 
 
 class StartScreen(QScrollArea):
+    task_wanted = Signal(str)
+
     def __init__(
         self,
         openers: Mapping[str, Callable[[], object]],
         open_demo: Callable[[str], object],
         open_project: Callable[[Path], object],
-        begin_task: Callable[[str], object],
     ) -> None:
         """`openers` are buttons, by their texts."""
         super().__init__(widgetResizable=True)
@@ -64,7 +69,9 @@ class StartScreen(QScrollArea):
         icon.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(QSize(56, 56)))
         motto = Text("Spectral models and flux-ratio thermometers for stars", quiet=True, wrap=False)
         masthead = row(icon, column(STRETCH, title, motto, STRETCH, spacing=0), STRETCH, spacing=14)
-        self.targets = {name: _card(task, partial(begin_task, name)) for name, task in TASKS.items()}
+        self.targets = {
+            name: _card(task, partial(self.task_wanted.emit, name)) for name, task in TASKS.items()
+        }
         """By the name of the task, which also takes what is dropped on them."""
         tasks = column(
             heading("Click a task, or drop files on it"), *self.targets.values(), STRETCH, spacing=8

@@ -32,7 +32,7 @@ class StatusBar(QStatusBar):
         self.job_menu.aboutToShow.connect(self._list_jobs)
         self.all_jobs = keeping_room(menu_button("99 jobs", self.job_menu, "See every job, or cancel one."))
         self.notice, self.place = Text(_GONE, bold=True, wrap=False), Text(_STORED, quiet=True, wrap=False)
-        self.notice.setObjectName("notice")
+        self.notice.setStyleSheet("background: rgba(230, 159, 0, 110); border-radius: 3px; padding: 1px 8px")
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.notice.ensurePolished()
         self.name_project = button(_NAME, name_project, "Choose where the project is kept.")

@@ -1,10 +1,14 @@
 """Tabs that are built and drawn only when on view. State comes down to them, and wishes go up as signals."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Generic, TypeVar
 
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QTabBar, QTabWidget, QWidget
 
+from specstudio.gui.jobs import in_turns
 from specstudio.gui.plots import Plot
 from specstudio.gui.widgets.view import Context, View
 
@@ -19,7 +23,7 @@ class Tab(View, Generic[State]):
         super().__init__(context)
         self.previous: State | None = None
         """During `redraw`, the state that the widgets still show: to keep a zoom, or to skip work."""
-        self.__built = False
+        self.is_built = False
         self.__due: tuple[State | None, str] | None = None
         self.shown.connect(self._on_appearing)
         self.workspace.selection.changed.connect(self._follow_if_drawn)
@@ -50,8 +54,8 @@ class Tab(View, Generic[State]):
             self._follow_if_drawn()
 
     def ensure_built(self) -> None:
-        if not self.__built:
-            self.__built = True
+        if not self.is_built:
+            self.is_built = True
             self.build()
 
     def __draw(self) -> None:
@@ -78,12 +82,32 @@ class Tab(View, Generic[State]):
             self.follow_selection()
 
 
+class _TabBar(QTabBar):
+    pressed = Signal(int)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        index = self.tabAt(event.position().toPoint())
+        if event.button() == Qt.MouseButton.LeftButton and self.isTabEnabled(index):
+            self.pressed.emit(index)
+
+
 class Tabs(QTabWidget, Generic[State]):
     def __init__(self, pages: Mapping[str, QWidget]) -> None:
-        super().__init__(documentMode=True)
+        super().__init__()
+        self.setTabBar(bar := _TabBar())
+        self.setDocumentMode(True)
+        bar.pressed.connect(self._turn_to)
         self.pages = pages
         for title, page in pages.items():
             self.addTab(page, title)
+        if isinstance(first := self.currentWidget(), Tab):
+            first.context.preparations.append(first.ensure_built)
+
+    def _turn_to(self, index: int) -> None:
+        """A new tab is built in one turn of the event loop, and drawn in the next."""
+        page = self.widget(index)
+        building = [page.ensure_built] if isinstance(page, Tab) and not page.is_built else []
+        in_turns(self, *building, partial(self.setCurrentIndex, index))
 
     def present(self, state: State | None, why_none: str = "") -> None:
         for page in self.pages.values():

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QFileSystemWatcher, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QFileSystemWatcher, Signal
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from specstudio.demo import DEMOS, create_demo
 from specstudio.engine.progress import Progress
@@ -18,17 +17,15 @@ from specstudio.gui.help_window import HelpWindow
 from specstudio.gui.jobs import Job, JobRunner, explain
 from specstudio.gui.keyboard import FocusRing, pass_focus, turn_tab
 from specstudio.gui.menus import Menus, build_menus
+from specstudio.gui.pages import Pages
 from specstudio.gui.panel import Panel
-from specstudio.gui.panels import PANELS, panel_module
-from specstudio.gui.rail import START, Rail
+from specstudio.gui.panels import PANELS
+from specstudio.gui.rail import START
 from specstudio.gui.start_screen import StartScreen
 from specstudio.gui.status_bar import StatusBar
 from specstudio.gui.style import apply_style
 from specstudio.gui.tasks import TASKS
-from specstudio.gui.widgets.layout import boxed, column, row
-from specstudio.gui.widgets.message_bar import MessageBar
-from specstudio.gui.widgets.message_tile import Message
-from specstudio.gui.widgets.messages import Messages, Remedy
+from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.splitter import SPLITTERS, Splitter
 from specstudio.gui.widgets.text import menu_text
 from specstudio.gui.workspace import Workspace
@@ -67,26 +64,15 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.jobs = JobRunner(self)
-        self.panels: dict[str, Panel] = {}
-        self.task: str | None = None
-        """The one that the user is being led through."""
         self._dark: bool | None = None
-        self.rail = Rail()
-        self.rail.currentTextChanged.connect(self._raise_page)
-        self.rail.task_wanted.connect(self.begin_task, Qt.ConnectionType.QueuedConnection)
         openers = {"Open spectra…": self.ask_for_spectra, "Open a folder…": self.ask_for_folder}
         self.start = StartScreen(
-            openers | {"Open a project…": self.ask_for_project},
-            self.open_demo,
-            self.open_project,
-            self.begin_task,
+            openers | {"Open a project…": self.ask_for_project}, self.open_demo, self.open_project
         )
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.start)
-        self.message_bar, self.job_messages = MessageBar(), Messages()
-        self.jobs.dropped.connect(self._tell_of_drop)
-        page = column(self.message_bar, self.job_messages, (self._pages, 1), spacing=0)
-        self.setCentralWidget(boxed(row(self.rail, (page, 1), spacing=0)))
+        self.pages = pages = Pages(self.start, self.jobs)
+        self.rail, self.message_bar = pages.rail, pages.message_bar
+        self.panel, self.show_panel, self.current_name = pages.panel, pages.show_panel, pages.current_name
+        self.setCentralWidget(pages)
         self.status = StatusBar(self.jobs, self.ask_to_save_as)
         self.setStatusBar(self.status)
         self._file_watcher = QFileSystemWatcher(self)
@@ -125,7 +111,7 @@ class MainWindow(QMainWindow):
             ],
             "&View": [
                 ("&Start", "Ctrl+0", partial(self.show_panel, START)),
-                *((name, f"Ctrl+{i}", partial(self.show_panel, name)) for i, name in enumerate(PANELS, 1)),
+                *((name, f"Ctrl+{i}", partial(self.pages.turn_to, name)) for i, name in enumerate(PANELS, 1)),
                 None,
                 ("&Next tab", "Ctrl+Tab Ctrl+PgDown", partial(turn_tab, self, 1)),
                 ("&Previous tab", "Ctrl+Shift+Tab Ctrl+PgUp", partial(turn_tab, self, -1)),
@@ -168,69 +154,16 @@ class MainWindow(QMainWindow):
     def project(self) -> Project:
         return self.workspace.project
 
-    def current_name(self) -> str:
-        return self.rail.currentItem().text()
+    @property
+    def panels(self) -> dict[str, Panel]:
+        return self.pages.panels
 
     @property
     def messages(self) -> Messages:
-        """Those of the page on view."""
-        return self.panels.get(self.current_name(), self.start).messages
-
-    def panel(self, name: str) -> Any:
-        """The panel, made on first use."""
-        if name not in self.panels:
-            self.panels[name] = getattr(import_module(panel_module(name)), f"{name}Panel")(self.workspace)
-            self._pages.addWidget(self.panels[name])
-            self.panels[name].messages.changed.connect(self._mark_rail)
-            self._give_hint(name)
-        return self.panels[name]
-
-    def show_panel(self, name: str) -> Any:
-        with QSignalBlocker(self.rail):
-            self.rail.setCurrentItem(self.rail.items[name])
-        return self._raise_page(name)
-
-    def _raise_page(self, name: str) -> Any:
-        if name not in PANELS:
-            self.start.list_projects(but=self.project.path)
-        self.message_bar.rest_on(self._guidance(name))
-        self._pages.setCurrentWidget(page := self.panel(name) if name in PANELS else self.start)
-        return page
-
-    def begin_task(self, name: str) -> None:
-        self.task = name
-        self._mark_rail()
-        self.show_panel(TASKS[name].steps[0])
-
-    def _mark_rail(self) -> None:
-        """A job may fail in a panel that the user has left."""
-        failed = [
-            name
-            for name, panel in self.panels.items()
-            if not panel.isVisible() and any(it.level == "error" for it in panel.messages.shown.values())
-        ]
-        self.rail.mark(self.task, failed)
-
-    def _next_step(self, name: str, steps: Sequence[str]) -> list[Remedy]:
-        return [(f"Next: {it}", partial(self.show_panel, it)) for it in steps[steps.index(name) + 1 :][:1]]
-
-    def _guidance(self, name: str) -> Message:
-        if self.task is None or name not in (steps := TASKS[self.task].steps):
-            return Message("quiet", PANELS.get(name, ""))
-        place = f", step {steps.index(name) + 1} of {len(steps)}" if steps[1:] else ""
-        text = f"{self.task}{place}. {TASKS[self.task].advice[name]}"
-        return Message("quiet", text, dict(self._next_step(name, steps)))
-
-    def _give_hint(self, name: str) -> None:
-        if (guide := self.project.get(GUIDE)) and name in guide.hints:
-            onward = self._next_step(name, list(guide.hints))
-            self.panels[name].messages.info("hint", guide.hints[name], *onward)
+        return self.pages.messages
 
     def show_error(self, error: BaseException) -> None:
-        self.messages.error("error", explain(error))
-
-    def _tell_of_drop(self, job: Job, text: str) -> None:
-        self.job_messages.info(job.title, text)
+        self.pages.show_failure(explain(error))
 
     def _offer_colours(self) -> None:
         self._dark, group = _KEPT_COLOURS.get(str(remembered.recall("colours"))), QActionGroup(self)
@@ -261,22 +194,17 @@ class MainWindow(QMainWindow):
         self.workspace.readings_wanted.connect(lambda: self.show_panel("Data").show_readings())
         self.workspace.demo_wanted.connect(self.open_demo)
         self._show_project_state()
-        self.task = None
-        self._mark_rail()
-        self.show_panel(START)
+        self.pages.enter(self.workspace)
 
     def _leave(self, *, for_good: bool = False) -> None:
-        self.job_messages.clear(*self.job_messages.shown)
+        self.pages.job_messages.clear(*self.pages.job_messages.shown)
         self.jobs.stop_all(wait_for_all=for_good)
         self.workspace.blockSignals(True)
         close_project(self.project)
 
     def set_project(self, project: Project) -> None:
         self._leave()
-        self._pages.setCurrentWidget(self.start)
-        for old in (*self.panels.values(), self.workspace):
-            old.deleteLater()
-        self.panels = {}
+        self.workspace.deleteLater()
         self._enter(project)
         self._remember()
 
@@ -298,9 +226,7 @@ class MainWindow(QMainWindow):
         self, key: Hashable, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]
     ) -> None:
         self.messages.clear("error")
-        self.jobs.start(
-            (self, key), Job(title, work, done, failed=lambda text: self.messages.error("error", text))
-        )
+        self.jobs.start((self, key), Job(title, work, done, failed=self.pages.show_failure))
 
     def _switch_to(self, title: str, make: Callable[[Progress], Project], files: Sequence[Path] = ()) -> None:
         def work(progress: Progress) -> Project:
@@ -315,17 +241,11 @@ class MainWindow(QMainWindow):
         def done(project: Project) -> None:
             guide = project.get(GUIDE)
             first = next(iter(guide.hints if guide else PANELS))
-            showing = partial(self.panel, first), partial(self.show_panel, first)
             adding = [partial(self.open_paths, files)] if files else []
-            self._in_turns(partial(self.set_project, project), *showing, *adding)
+            self.set_project(project)
+            self.pages.turn_to(first, *adding)
 
         self._run("open", title, work, done)
-
-    def _in_turns(self, step: Callable[[], object], *later: Callable[[], object]) -> None:
-        """Each in its own turn of the event loop, since together they would stall the window."""
-        step()
-        if later:
-            QTimer.singleShot(0, self.workspace, lambda: self._in_turns(*later))
 
     def new_project(self) -> None:
         self.set_project(new_unnamed_project())
@@ -344,13 +264,13 @@ class MainWindow(QMainWindow):
         if projects := [path for path in paths if path.suffix.lower() == PROJECT_SUFFIX]:
             self.open_project(projects[0], [path for path in paths if path not in projects])
         elif paths:
-            self.show_panel(onto).accept_files(paths)
+            self.pages.turn_to(onto, lambda: self.panel(onto).accept_files(paths))
         else:
             self.ask_for_spectra()
 
     def _take_drop(self, paths: Sequence[Path], task: str) -> None:
         if task:
-            self.begin_task(task)
+            self.pages.begin_task(task)
         page = self.current_name() if self.current_name() in PANELS else "Data"
         if not (task and TASKS[task].takes_tables):
             self.open_paths(paths, page)
@@ -387,7 +307,7 @@ class MainWindow(QMainWindow):
             )
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        parts = self.rail, self.message_bar, self._pages, *self.status.controls
+        parts = self.rail, self.message_bar, self.pages.stack, *self.status.controls
         return pass_focus(*parts, forward=forward) or super().focusNextPrevChild(forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

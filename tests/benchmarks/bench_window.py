@@ -1,17 +1,28 @@
-"""Starting up, panning and zooming, and a very long table."""
+"""Starting up, opening each panel and tab, panning and zooming, and a very long table."""
 
+import compileall
+import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+import specstudio
+from specstudio.demo import DEMOS, create_demo
 from specstudio.engine.spectra.spectrum import SpectrumStack
 from specstudio.engine.table import DataTable
 from specstudio.gui.plots import ColourScale, Curve, CurveBundle, Image, Overplot, Plot, PooledImage
 from specstudio.io.spectra import write_stack
+from specstudio.project.catalogue import select
+from specstudio.project.cepheids.edits import accept_shifts
+from specstudio.project.cepheids.stars import STARS
+from specstudio.project.psm import fitting
+from specstudio.project.relations.searching import Request, run_search
+from specstudio.project.thermometer.measuring import ThermometerSetup, measure
 from tests.benchmarks.harness import best_time, duration
 from tests.benchmarks.heartbeat import Heartbeat
 from tests.small_spectra import AT_REST
@@ -38,6 +49,12 @@ app.exec()
 OUR_WINDOW = "from specstudio.cli.main import main\nmain([])"
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _compiled():
+    """As an installed copy is, and as the libraries of the bare window are."""
+    compileall.compile_dir(Path(specstudio.__file__).parent, quiet=1)
+
+
 def python(*arguments):
     return best_time(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), 7)
 
@@ -58,6 +75,33 @@ def test_start(report):
     }.items():
         seconds = python(*arguments)
         report(work, duration(seconds), f"bare Python, {duration(python('-c', ''))}", "0.2 s", seconds < 0.2)
+
+
+def demo_with_results(name):
+    with create_demo(name) as project:
+        if name == "cepheids":
+            accept_shifts(project, project.keys(STARS))
+            run_search(project, Request())
+            measure(project, ThermometerSetup("teff"))
+        else:
+            setup = fitting.fit_setup(project)
+            rows, inputs = select(project, setup.selection), fitting.batch_inputs(project, setup)
+            fits = fitting.fit_rows(project, rows, fitting.work_for(project, setup))
+            fitting.store_batch(project, setup, inputs, rows, fits)
+        return project.path
+
+
+@pytest.mark.parametrize("demo", [None, *DEMOS])
+def test_first_openings(report, demo):
+    project = [str(demo_with_results(demo))] if demo else []
+    command = [sys.executable, "-m", "tests.benchmarks.first_openings", *project]
+    runs = [json.loads(subprocess.run(command, check=True, capture_output=True).stdout) for _ in range(3)]
+    stalls = {name: np.median([run[name] for run in runs]) for name in runs[0]}
+    print({name: round(1000 * stall) for name, stall in stalls.items()})
+    worst = max(stalls, key=stalls.get)
+    where = f"the {demo} demo with its results" if demo else "an empty project, straight after the start"
+    work = f"Longest stall in first opening {len(stalls)} panels and tabs: {where}"
+    report(work, f"{duration(stalls[worst])} ({worst})", "", "100 ms", stalls[worst] < 0.1)
 
 
 def noisy(shape, level=0.05):

@@ -12,6 +12,7 @@ from specstudio.gui.window import MainWindow
 from specstudio.project.home import new_unnamed_project
 from specstudio.project.store import Project
 from tests.gui.driver import Driver
+from tests.gui.walk_projects import walk_folders  # noqa: F401 - a fixture, made once for all who use it
 
 
 @pytest.fixture(scope="session")

@@ -8,11 +8,9 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QFileDialog, QScrollArea, QTabWidget
 
-from specstudio.engine.spectra.prepare import PrepareSettings
 from specstudio.gui import dialogs
 from specstudio.gui.widgets.veil import Veil
 from specstudio.gui.window import MainWindow
-from specstudio.project.preparation import set_prepare_settings
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -63,7 +61,7 @@ class Driver:
     def settle(self, timeout=120):
         """Wait until no job is running and every redraw that follows is done."""
         deadline, calm = time.monotonic() + timeout, 0
-        while calm < 5:
+        while calm < 6:
             assert time.monotonic() < deadline, "the jobs did not end"
             QApplication.processEvents()
             calm = 0 if self.window.jobs.running else calm + 1
@@ -80,12 +78,15 @@ class Driver:
         self.click_rail(name)
         return self.window.panel(name)
 
+    def click_tab(self, tabs, index):
+        QTest.mouseClick(tabs.tabBar(), LEFT, pos=tabs.tabBar().tabRect(index).center())
+        self.settle()
+
     def tab(self, title):
         for tabs in self.window.findChildren(QTabWidget):
             for index in range(tabs.count()):
                 if tabs.isVisible() and tabs.tabText(index).startswith(title):
-                    QTest.mouseClick(tabs.tabBar(), LEFT, pos=tabs.tabBar().tabRect(index).center())
-                    self.settle()
+                    self.click_tab(tabs, index)
                     return tabs.widget(index)
         raise LookupError(f"no tab '{title}' is on view")
 
@@ -221,6 +222,10 @@ class Driver:
 
     def shorten_grid(self):
         """A fifth of the pixels, for a test that needs a search of the demo but does not judge it."""
+        # Here, so that the driver imports no more than the window does: a benchmark times the rest.
+        from specstudio.engine.spectra.prepare import PrepareSettings
+        from specstudio.project.preparation import set_prepare_settings
+
         set_prepare_settings(self.project, PrepareSettings(wave_min=4700, wave_max=5500))
         self.settle()
 

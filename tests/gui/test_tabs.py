@@ -28,7 +28,7 @@ def tabs(app):
     tabs = Tabs({"One": Recording(panel.context), "Two": Recording(panel.context)})
     panel.show_page(tabs)
     app.window.panels["Data"] = panel
-    app.window._pages.addWidget(panel)
+    app.window.pages.stack.addWidget(panel)
     app.panel("Data")
     return tabs
 

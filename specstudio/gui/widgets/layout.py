@@ -26,6 +26,12 @@ STRETCH: Literal["stretch"] = "stretch"
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | Literal["stretch"]
 """A tuple gives a part its share of the spare room."""
 SETTINGS_WIDTH = 268
+_PRIMARY = """
+QPushButton:enabled {
+    background: #0072b2; color: white; border: 1px solid #005c91; border-radius: 3px; padding: 4px 12px;
+}
+QPushButton:enabled:hover, QPushButton:enabled:focus { background: #0b86cc; border-color: palette(text); }
+"""
 
 
 def _fill(box: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:
@@ -94,6 +100,8 @@ def button(text: str, action: Callable[[], object], tip: str = "", *, primary: b
     widget = QPushButton(text)
     widget.setToolTip(tooltip(tip))
     widget.setProperty("primary", primary)
+    if primary:
+        widget.setStyleSheet(_PRIMARY)
     # So that Enter presses it too.
     widget.setAutoDefault(True)
     widget.clicked.connect(lambda: action())

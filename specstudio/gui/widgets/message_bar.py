@@ -42,7 +42,7 @@ class MessageList(QFrame):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
-        self.setObjectName("dropdown")
+        self.setFrameShape(QFrame.Shape.StyledPanel)
         self.tiles: list[MessageTile] = []
         self._area = QScrollArea(widgetResizable=True)
         self._area.setFrameShape(QFrame.Shape.NoFrame)

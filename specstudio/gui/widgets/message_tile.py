@@ -7,9 +7,10 @@ from itertools import count
 from typing import Literal
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QFrame, QToolButton
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolButton, QWidget
 
+from specstudio.gui.theme import Colour, Theme
 from specstudio.gui.widgets.layout import button, row
 from specstudio.gui.widgets.text import Readout, Text, menu_text
 
@@ -17,6 +18,7 @@ Level = Literal["error", "warning", "info", "quiet"]
 SIGNS: dict[Level, str] = {"error": "✖", "warning": "⚠", "info": "ℹ", "quiet": ""}
 """The gravest first."""
 TILE_LINES = 2
+_TINTS = {"error": Colour.RED, "warning": Colour.ORANGE, "info": Colour.BLUE}
 
 
 @dataclass(eq=False)
@@ -34,7 +36,7 @@ class Message:
         return self.level, self.text, list(self.remedies)
 
 
-class MessageTile(QFrame):
+class MessageTile(QWidget):
     clicked = Signal()
     acting = Signal()
     """A remedy is about to be applied."""
@@ -43,7 +45,6 @@ class MessageTile(QFrame):
         """Cut to the lines of the bar, unless it is to be `whole`."""
         super().__init__()
         self.message = message
-        self.setProperty("level", message.level)
         quiet = message.level == "quiet"
         self.label = (Text if whole else partial(Readout, lines=TILE_LINES))(message.text, quiet=quiet)
         self.label.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
@@ -65,6 +66,14 @@ class MessageTile(QFrame):
     def _apply(self, name: str) -> None:
         self.acting.emit()
         self.message.remedies[name]()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if tint := _TINTS.get(self.message.level):
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(Theme.current().colour(tint, 0.14 if tint is Colour.BLUE else 0.25))
+                painter.drawRoundedRect(self.rect(), 3, 3)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.clicked.emit()

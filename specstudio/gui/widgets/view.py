@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from specstudio.engine.progress import Progress
 from specstudio.gui import dialogs
-from specstudio.gui.jobs import Job, ignore
+from specstudio.gui.jobs import Callback, Job, ignore
 from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.veil import Veil
 from specstudio.gui.workspace import Workspace
@@ -26,6 +26,8 @@ class Context:
 
     workspace: Workspace
     messages: Messages = field(default_factory=Messages)
+    preparations: list[Callback] = field(default_factory=list)
+    """What the panel's first showing will need, and can be done a frame before it."""
 
 
 class View(QWidget):
