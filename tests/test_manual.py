@@ -124,10 +124,9 @@ def test_the_contents_list_every_page():
 
 def test_every_picture_is_shown_and_can_be_taken_again():
     shown = {Path(address).stem for page in PAGES for address, is_picture in links(page) if is_picture}
-    takers = [
-        ROOT / it.partition("::")[0] for it in runpy.run_path(ROOT / "packaging/screenshots.py")["TESTS"]
-    ]
-    taken = {it for file in takers for it in re.findall(r'picture\("([\w-]+)', file.read_text("utf-8"))}
+    tests = runpy.run_path(ROOT / "packaging/screenshots.py")["TESTS"]
+    code = "".join((ROOT / test.partition("::")[0]).read_text("utf-8") for test in tests)
+    taken = set(re.findall(r'take_picture\(app, "([\w-]+)', code))
     assert shown == {picture.stem for picture in (DOCS / "images").iterdir()} == taken
 
 

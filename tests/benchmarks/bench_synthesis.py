@@ -29,6 +29,7 @@ from specstudio.project.synthesis.codes import CodeSettings
 from specstudio.project.synthesis.in_project import SynthesisSetup, synthesis_for
 from specstudio.project.where import rows_where
 from tests.benchmarks.harness import best_time, duration
+from tests.gui.pictures import take_picture
 from tests.synthesis import needs_pysme
 
 pytestmark = needs_pysme
@@ -153,21 +154,15 @@ def judge_on_dwarfs(model, shared, report, folder):
 
 def test_the_sun_by_mouse(app, shared, report):
     """It follows the walk-through, and renews its pictures."""
-
-    def picture(name):
-        if folder := os.environ.get("SPECSTUDIO_SCREENSHOTS"):
-            app.screenshot(Path(folder, name))
-
     start, cpu = time.perf_counter(), cpu_seconds()
-    app.panel("Synthesis")
-    app.drop(shared / "formats" / "harps_s1d_sun_ganymede.fits")
+    app.drop(shared / "formats" / "harps_s1d_sun_ganymede.fits", onto=app.window.start.targets["Abundances"])
     app.click("Make a model for this star")
     app.click("Compute and fit", wait=False)
     app.settle(3600)
     wall, cpu = time.perf_counter() - start, cpu_seconds() - cpu
-    picture("abundances.png")
+    take_picture(app, "abundances")
     app.tab("Run")
-    picture("synthesis-run.png")
+    take_picture(app, "synthesis-run")
     result = app.project.get(ABUNDANCES)
     report(
         "The Sun's abundances, by mouse",
