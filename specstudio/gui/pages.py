@@ -115,7 +115,7 @@ class Pages(QWidget):
 
     def _point_at(self, name: str) -> None:
         with QSignalBlocker(self.rail):
-            self.rail.setCurrentItem(self.rail.items[name])
+            self.rail.setCurrentItem(self.rail.entries[name])
 
     def _mark_rail(self) -> None:
         """A job may fail in a panel that the user has left."""

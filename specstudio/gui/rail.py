@@ -62,7 +62,7 @@ class Rail(QListWidget):
         self.setItemDelegate(_Painter(self))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedWidth(self.fontMetrics().horizontalAdvance(max(PANELS, key=len)) + _BADGE + 26)
-        self.items: dict[str, QListWidgetItem] = {}
+        self.entries: dict[str, QListWidgetItem] = {}
         homes = {task.home: task for task in TASKS.values()}
         self._add_page(START, "Choose a task, a project or a demo.")
         for name, question in PANELS.items():
@@ -74,12 +74,12 @@ class Rail(QListWidget):
 
     def _add_page(self, name: str, question: str) -> None:
         key = [START, *PANELS].index(name)
-        self.items[name] = item = QListWidgetItem(name, self)
+        self.entries[name] = item = QListWidgetItem(name, self)
         item.setToolTip(tooltip(f"{question} (Ctrl+{key})"))
         item.setSizeHint(QSize(0, self.fontMetrics().height() + 14))
 
     def _add_heading(self, text: str, tip: str) -> None:
-        self.items[text] = item = QListWidgetItem(text, self)
+        self.entries[text] = item = QListWidgetItem(text, self)
         font = self.font()
         font.setPointSizeF(font.pointSizeF() * 0.85)
         font.setBold(True)
@@ -93,11 +93,11 @@ class Rail(QListWidget):
         """Number the steps of the task in hand, and flag the panels that have an error to show."""
         marks = {name: str(number) for number, name in enumerate(TASKS[task].steps, 1)} if task else {}
         marks |= dict.fromkeys(failed, SIGNS["error"])
-        for name, item in self.items.items():
+        for name, item in self.entries.items():
             item.setData(_MARK, name if name == task else marks.get(name, ""))
 
     def mark_of(self, name: str) -> str:
-        return str(self.items[name].data(_MARK))
+        return str(self.entries[name].data(_MARK))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         item = self.itemAt(event.position().toPoint())

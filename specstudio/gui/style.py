@@ -23,7 +23,7 @@ def apply_style(dark: bool | None = None) -> None:
         # Fusion outlines a tick box in a darker shade of the window, which on a dark one cannot be seen.
         palette.setColor(QPalette.ColorRole.Window, theme.colour(Colour.GREY))
     for kind in _TICKED:
-        application.setPalette(palette, kind)
+        application.setPalette(palette, kind)  # type: ignore[arg-type]  # The stub asks for bytes.
     for widget in application.allWidgets():
         # A sheet keeps the colours that it was set under.
         if sheet := widget.styleSheet():

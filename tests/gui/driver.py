@@ -71,7 +71,7 @@ class Driver:
     def click_rail(self, text):
         """The name of a panel or of a task."""
         rail = self.window.rail
-        QTest.mouseClick(rail.viewport(), LEFT, pos=rail.visualItemRect(rail.items[text]).center())
+        QTest.mouseClick(rail.viewport(), LEFT, pos=rail.visualItemRect(rail.entries[text]).center())
         self.settle()
 
     def panel(self, name):

@@ -83,8 +83,16 @@ def test_zooming_has_an_end_either_way(show, log):
 
 @pytest.mark.parametrize(
     "values",
-    [[4295806720_000000000, 6917528997577384320], [5853498713190525696] * 2, [4e18, 4e18 + 1024], [0, 0], [-1e308, 1e308], [2459000.5, 2459000.6], [-3e-17, 2e-17]],
-)  # fmt: skip
+    [
+        [4295806720_000000000, 6917528997577384320],
+        [5853498713190525696] * 2,
+        [4e18, 4e18 + 1024],
+        [0, 0],
+        [-1e308, 1e308],
+        [2459000.5, 2459000.6],
+        [-3e-17, 2e-17],
+    ],
+)
 def test_any_values_get_readable_axes(show, values):
     plot, values = show(Plot(), size=(600, 300)), np.array(values)
     plot.draw({"points": Points(values, values, values, scale=ColourScale.spanning("id", values))})

@@ -94,8 +94,8 @@ class Flag(NamedTuple):
 def uncrowded(features: list[Feature], x: Scale) -> list[Feature]:
     """Without the lines that stand too near one that comes before them."""
     places = x.to_pixels([it.blue if it.blue == it.red else np.nan for it in features])
-    crowded = np.tril(np.abs(places[:, None] - places) < _APART, -1).any(axis=1)
-    return [it for it, lost in zip(features, crowded.tolist(), strict=True) if not lost]
+    crowded = np.tril(np.abs(places[:, None] - places) < _APART, -1)
+    return [features[index] for index in np.flatnonzero(~crowded.any(axis=1))]
 
 
 def place_flags(features: list[Feature], x: Scale, metrics: QFontMetricsF, rows: int) -> list[Flag]:

@@ -240,8 +240,9 @@ def _status(state: Phasing, n_labelled: int, inputs: str) -> StarStatus:
 
 
 def _flags(state: Phasing) -> str:
-    parts = filter(None, (state.solution.folded, state.solution.irsb))
-    return flag_text(flag for part in parts for flag in part.flags if not flag.harmless)
+    folded, irsb = state.solution.folded, state.solution.irsb
+    flags = (*(folded.flags if folded else ()), *(irsb.flags if irsb else ()))
+    return flag_text(flag for flag in flags if not flag.harmless)
 
 
 def star_table(project: Project) -> DataTable:
