@@ -160,7 +160,8 @@ def test_a_star_over_its_cycle_with_the_projects_own_relations(app, tmp_path):
     flagged = measured.table.with_columns({"flags": np.full(len(measured.table), "emission")})
     app.project.put("Flag them", MEASURED, replace(measured, table=flagged))
     app.settle()
-    assert "without flags" in view.reddening.note and "IRSB" not in view.reddening.note
+    said = view.reddening.layers["note"].text
+    assert "without flags" in said and "IRSB" not in said
 
     app.panel("Relations")
     app.tab("Vet")
