@@ -97,6 +97,16 @@ def test_any_values_get_readable_axes(show, values):
     plot, values = show(Plot(), size=(600, 300)), np.array(values)
     plot.draw({"points": Points(values, values, values, scale=ColourScale.spanning("id", values))})
     assert all(len(labels_of(axis)) > 1 for axis in (plot.figure.x_axis, plot.figure.y_axis))
+    wheel(plot, -40)
+    assert labels_of(plot.figure.x_axis) and labels_of(plot.figure.y_axis)
+
+
+@pytest.mark.parametrize("flux", [[1e308, 1.7e308], [1, np.inf], [np.nan, np.nan], [1e-320, 0], [1, 1]])
+def test_any_flux_can_be_zoomed(show, flux):
+    plot, flux = show(Plot(zoom_x_only=True)), np.resize(flux, len(WAVE)).astype(float)
+    plot.draw({"flux": Curve(WAVE, flux, ignore_spikes=True)})
+    wheel(plot, 12)
+    assert np.ptp(plot.mouse.viewRange()[0]) < 40 and len(labels_of(plot.figure.y_axis)) > 1
 
 
 @pytest.mark.parametrize("width", [150, 230, 330])
@@ -188,6 +198,8 @@ def test_names_come_with_the_zoom_tell_more_are_saved_and_can_be_switched_off(sh
     assert "Excitation 1.90 eV, log gf −0." in strip.toolTip()
     assert "Ca I 6162.2" in saved() and "the Sun (assumed)" in saved()
 
+    # Saving to a file needs a panel around the plot.
+    plot.add_save_actions = lambda _: None
     QTest.mouseClick(plot.header.itemAt(1).widget(), Qt.MouseButton.LeftButton)
     menu = plot.findChild(QMenu)
     action = next(it for it in menu.actions() if it.text() == "Name the lines")

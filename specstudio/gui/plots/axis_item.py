@@ -9,6 +9,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
+from specstudio.gui.plots.painted import errors_reported
+
 _LABEL_PITCH = {"left": 2.3, "right": 2.3, "bottom": 4.2}
 """The least distance between labels, in heights of the type."""
 _GAP = 8
@@ -28,8 +30,9 @@ class PlainAxis(pg.AxisItem):
         self.setStyle(maxTextLevel=0, tickAlpha=1.0, hideOverlappingLabels=OVERHANG)
 
     def paint(self, painter: QPainter, *others: object) -> None:
-        self.clip_to_itself(painter)
-        super().paint(painter, *others)
+        with errors_reported():
+            self.clip_to_itself(painter)
+            super().paint(painter, *others)
 
     def clip_to_itself(self, painter: QPainter) -> None:
         """Qt's SVG writer would keep the clip of the item drawn before, which hides this one."""
@@ -41,10 +44,10 @@ class PlainAxis(pg.AxisItem):
         if not least > 0:
             return []
         if self.orientation == "bottom" and not self.logMode:
-            step = 10 ** math.floor(math.log10(2 * least))
+            step = 10.0 ** math.floor(math.log10(2 * least))
             ends = _even_labels([round(end / step) * step for end in (low, high)], step)
             least = max(least, abs(high - low) * min((self._widest(ends) + _GAP) / max(size, 1), 0.5))
-        decade = 10 ** math.floor(math.log10(least))
+        decade = 10.0 ** math.floor(math.log10(least))
         step, parts = next(pair for pair in ((1, 2), (2, 2), (5, 5), (10, 2)) if pair[0] * decade >= least)
         return [(step * decade, 0), (step * decade / parts, 0)]
 

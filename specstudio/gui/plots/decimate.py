@@ -6,6 +6,7 @@ import numpy as np
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.spectra.sampling import gaps
+from specstudio.gui.plots.viewport import FARTHEST
 
 _ENOUGH = 4000
 """Samples for a percentile, at each frame."""
@@ -25,12 +26,12 @@ def bulk_range(curves: Sequence[Floats]) -> Floats:
     """The range of the values, short of the few spikes that would flatten all the rest."""
     samples = max(2000, 50_000 // max(len(curves), 1))
     values = np.concatenate([np.empty(0), *(y[:: 1 + len(y) // samples] for y in curves)])
-    values = values[np.isfinite(values)]
+    values = values[np.abs(values, dtype=float) < FARTHEST[False]]
     if not values.size:
         return values
     low, high = np.percentile(values, [0.5, 99.5])
     inside = values[(values >= 2 * low - high) & (values <= high + (high - low) / 4)]
-    return np.array([inside.min(), inside.max()]) if inside.size else values
+    return np.array([inside.min(), inside.max()] if inside.size else [low, high])
 
 
 def range_on_view(y: Floats) -> Floats:
@@ -42,6 +43,7 @@ def range_on_view(y: Floats) -> Floats:
     return np.array([max(np.fmin.reduce(y), min(low, 0)), min(np.fmax.reduce(y), high + (high - low) / 20)])
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def column_spans(x: Floats, low: Floats, high: Floats, edges: Floats) -> tuple[Floats, Floats]:
     """The least and greatest value that a curve takes between each two edges; NaN where it is absent.
 

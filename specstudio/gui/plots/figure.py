@@ -1,7 +1,6 @@
 """Axes, layers, legend and colour bar: the part of a plot that is the same on screen and on paper."""
 
 import html
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -19,6 +18,7 @@ from specstudio.gui.plots.image import Image, draw_pixels
 from specstudio.gui.plots.layers import Curve, Layer, Marker, Note
 from specstudio.gui.plots.line_names import LineNames, NameStrip
 from specstudio.gui.plots.overplot import Overplot
+from specstudio.gui.plots.painted import errors_reported
 from specstudio.gui.plots.viewport import FARTHEST, Scale, Viewport, axis_values, drawable
 from specstudio.gui.theme import Colour, Theme
 
@@ -82,10 +82,8 @@ class _Canvas(pg.GraphicsObject):
         return self._figure.vb.rect()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        try:
+        with errors_reported():
             self._figure.paint_layers(painter)
-        except Exception as error:  # noqa: BLE001 - one that escapes an override can crash PySide
-            sys.excepthook(type(error), error, error.__traceback__)
 
 
 class _ColourBar(PlainAxis):

@@ -1,6 +1,5 @@
 """The names of a spectrum's lines, as flags in a strip above the plot, where they hide no data."""
 
-import sys
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -15,6 +14,7 @@ from specstudio.engine.arrays import Floats
 from specstudio.engine.spectra.naming import Feature, NamedLines, Origin
 from specstudio.engine.spectra.sightline import Sightline
 from specstudio.gui.plots.layers import Layer
+from specstudio.gui.plots.painted import errors_reported
 from specstudio.gui.plots.viewport import Scale, Viewport
 from specstudio.gui.theme import Colour
 from specstudio.io.line_names import naming_list
@@ -211,11 +211,9 @@ class NameStrip(pg.GraphicsObject):
             painter.drawLine(QLineF(flag.stem, 0, flag.stem, end))
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        try:
+        with errors_reported():
             if self.layer is not None:
                 self._paint(painter, self._figure.view(), self.layer.sight.caption())
-        except Exception as error:  # noqa: BLE001 - one that escapes an override can crash PySide
-            sys.excepthook(type(error), error, error.__traceback__)
 
     def _paint(self, painter: QPainter, view: Viewport, caption: str) -> None:
         whole = self.boundingRect()

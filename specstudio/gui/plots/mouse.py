@@ -60,6 +60,8 @@ class PlotMouse(pg.ViewBox):
         return self.point_under(pixel, draggable=True)
 
     def wheelEvent(self, event: Any, axis: int | None = None) -> None:
+        # pyqtgraph would find the point under the mouse in the view as it was last painted.
+        self.updateMatrix()
         super().wheelEvent(event, 0 if axis is None and self._zoom_x_only else axis)
 
     def scaleBy(self, s: Any = None, center: Any = None, x: Any = None, y: Any = None) -> None:

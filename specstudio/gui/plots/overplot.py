@@ -82,7 +82,7 @@ class Overplot(Layer):
 
     def paint(self, painter: QPainter, view: Viewport) -> None:
         shades, colours = self._shades(view)
-        if len(shades) <= _DRAWN_AS_LINES:
+        if len(shades) <= _DRAWN_AS_LINES or not self.bundle.grids:
             painter.setOpacity(self.opacity)
             for grid in self.bundle.grids:
                 for member, y in zip(grid.members, grid.y.T, strict=True):

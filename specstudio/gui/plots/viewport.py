@@ -29,6 +29,7 @@ class Scale:
         along = (axis_values(values, self.log) - self.start) * (self.pixels / (self.end - self.start))
         return np.clip(along, -_FAR, _FAR)
 
+    @np.errstate(over="ignore")
     def to_data(self, pixels: Any) -> Floats:
         along = self.start + np.asarray(pixels) * ((self.end - self.start) / self.pixels)
         return 10**along if self.log else along
