@@ -197,7 +197,7 @@ def test_processes_load_and_prepare_as_threads_do(tmp_path, monkeypatch):
         monkeypatch.setattr(sharing, "START_SECONDS", seconds)
         monkeypatch.setattr(sharing, "usable_cores", lambda: 2)
         with Project.create(tmp_path / f"{seconds}.specstudio") as project:
-            set_prepare_settings(project, PrepareSettings(wave_min=5000, wave_max=5200))
+            set_prepare_settings(project, PrepareSettings(wave_min=4700, wave_max=4900))
             report = load_files(project, [*sorted(tmp_path.rglob("*.fits")), tmp_path / "bare.txt"])
             flux = prepare(project, rows := catalogue(project)).stack.flux
             outcomes.append(fingerprint(str(report), rows, flux, project.items(FAILURES)))
