@@ -181,7 +181,7 @@ class NameStrip(pg.GraphicsObject):
     def boundingRect(self) -> QRectF:
         return QRectF(0, -self.height(), self._figure.vb.width(), self.height())
 
-    def flags(self) -> list[Flag]:
+    def placed(self) -> list[Flag]:
         x = self._figure.view().x
         if self.layer is None:
             return []
@@ -198,13 +198,13 @@ class NameStrip(pg.GraphicsObject):
             return ""
         if pixel.y() < self._pitch - self.height():
             return f"{self.layer.sight.caption()}\nWavelengths are in air, at rest. + is a blend, ? a doubt."
-        return next((it.feature.about for it in self.flags() if self.box_of(it).contains(pixel)), "")
+        return next((it.feature.about for it in self.placed() if self.box_of(it).contains(pixel)), "")
 
     def paint_stems(self, painter: QPainter, view: Viewport) -> None:
         """Under the data: a faint line from each flag down to its line."""
         if self.layer is None:
             return
-        flags = [it for it in self.flags() if it.feature.blue == it.feature.red]
+        flags = [it for it in self.placed() if it.feature.blue == it.feature.red]
         ends = view.y.to_pixels(self.layer.flux_at(np.array([it.feature.blue for it in flags]))) - _GAP
         for flag, end in zip(flags, np.fmin(ends, view.y.pixels).tolist(), strict=True):
             painter.setPen(QPen(view.theme.colour(_COLOURS[flag.feature.origin], 0.25), 1))
@@ -222,7 +222,7 @@ class NameStrip(pg.GraphicsObject):
         painter.setPen(view.theme.colour(Colour.GREY))
         caption = self._metrics.elidedText(caption, Qt.TextElideMode.ElideRight, whole.width())
         painter.drawText(whole, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop, caption)
-        for flag in self.flags():
+        for flag in self.placed():
             feature, box = flag.feature, self.box_of(flag)
             colour = _COLOURS[feature.origin]
             if feature.blue < feature.red:
