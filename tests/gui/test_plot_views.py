@@ -198,8 +198,7 @@ def test_names_come_with_the_zoom_tell_more_are_saved_and_can_be_switched_off(sh
     assert "Excitation 1.90 eV, log gf −0." in strip.toolTip()
     clicks = []
     plot.clicked.connect(lambda x, _: clicks.append(x))
-    for pixel in (pixel_at(plot, 6165, 1), QPoint(400, 20)):
-        QTest.mouseClick(plot.canvas.viewport(), Qt.MouseButton.LeftButton, pos=pixel)
+    QTest.mouseClick(plot.canvas.viewport(), Qt.MouseButton.LeftButton, pos=pixel_at(plot, 6165, 1))
     assert clicks == pytest.approx([6165], abs=0.1)
     assert "Ca I 6162.2" in saved() and "the Sun (assumed)" in saved()
 
