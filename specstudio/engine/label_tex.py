@@ -69,7 +69,7 @@ _QUALIFIERS = {
 ERROR_TERMS = {
     "stat": ("stat", "noise"),
     "sys": ("sys", "systematic errors"),
-    "scale": ("scale", "the scale of the training labels"),
+    "scale": ("scale", "the share of those that is from the scale of the training labels"),
     "repeat": ("rep", "what changes between spectra of one star"),
     "phase": (r"\phi", "the phase"),
     "data": ("data", "the scatter of the observations"),

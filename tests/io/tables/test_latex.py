@@ -15,6 +15,7 @@ from specstudio.engine.tex_text import tex_text
 from specstudio.io.relations.native import shipped_relations, write_relations
 from specstudio.io.tables import read_table, write_table
 from specstudio.io.tables.latex import printed_columns
+from specstudio.io.tables.latex.widths import breakable
 from specstudio.project.thermometer.rows import ThermometerWork
 from tests.io.tables.test_round_trip import AWKWARD, TABLE
 from tests.latex import compile_tables, number, printed_parts
@@ -109,12 +110,13 @@ def test_a_wide_table_loses_no_number_and_names_its_rows_in_each_part(tmp_path):
     assert all([row[0] for row in rows] == table["name"].tolist() for _, rows in parts)
     assert parts[0][1][0].pop() == r"too\_hot not\_at\_rest"
     printed = [number(cell) for _, rows in parts for cell in rows[0][1:]]
-    assert printed == pytest.approx([table[name][0] for name in table.numeric_names()], rel=0.05)
+    results_first = sorted(table.numeric_names(), key=lambda name: name.endswith(("_stat", "_sys")))
+    assert printed == pytest.approx([table[name][0] for name in results_first], rel=0.05)
     headings = [cell for head, _ in parts for line in head for cell in line]
     assert not any(r"\_" in heading for heading in headings)
-    assert parts[0][0][0][:4] == ["Name", r"$T_\mathrm{eff}$", r"$\sigma$", r"$\sigma_\mathrm{stat}$"]
+    assert parts[0][0][0][:4] == ["Name", r"$T_\mathrm{eff}$", r"$\sigma$", r"$\log g$"]
     assert parts[0][0][1][:3] == ["", "(K)", "(K)"]
-    assert not any(head[-2][1].startswith(r"$\sigma") for head, _ in parts)
+    assert not any(head[-2][1] == r"$\sigma$" for head, _ in parts)
 
 
 def test_whatever_is_left_out_is_named(tmp_path):
@@ -163,6 +165,10 @@ def test_rounding_is_within_the_error_and_points_line_up(pairs):
     assert (np.abs(list(map(number, found["v"])) - values) <= errors / 2).all()
     assert min(map(number, found["e_v"])) > 0
     assert len({len(re.sub(r"[^\d]", "", cell.partition(".")[2])) for cell in found["v"]}) == 1
+
+
+def test_a_long_name_breaks_at_its_own_joints():
+    assert breakable(tex_text("xshooter_merge1d_uvb_gaia21ccu"), 110).endswith(r"uvb\_\allowbreak{}gaia21ccu")
 
 
 def test_text_stays_text():

@@ -82,7 +82,10 @@ def unit_tex(unit: str) -> str:
 
 
 def printed_columns(table: DataTable, decimals: Mapping[str, int] | None = None) -> list[Column]:
-    """In the table's order, but that a total error moves beside its value. `decimals` overrule the usual."""
+    """In the table's order, but that a total error moves beside its value. `decimals` overrule the usual.
+
+    The terms of several values' errors go last, so that the first parts of a wide table hold the results.
+    """
     errors = _errors(table)
     totals = {value: name for name, (value, term) in errors.items() if not term}
     by_errors = {
@@ -97,6 +100,9 @@ def printed_columns(table: DataTable, decimals: Mapping[str, int] | None = None)
         for each in (name, totals.get(name))
         if each is not None
     ]
+    terms = [name for name in order if name in errors and name not in totals.values()]
+    if len({errors[name][0] for name in terms}) > 1:
+        order = [name for name in order if name not in terms] + terms
     columns, last_value = [], None
     for name in order:
         value, term = errors.get(name, (name, ""))

@@ -51,7 +51,15 @@ def breakable(tex: str, width: float) -> str:
 
 
 def _pieces(word: str, width: float) -> list[str]:
-    return [word] if width_of(word) <= width else _filled(_UNBREAKABLE.findall(word), "", width)
+    """Broken after an underscore, hyphen or slash where that is enough."""
+    if width_of(word) <= width:
+        return [word]
+    runs: list[list[str]] = [[]]
+    for sign in _UNBREAKABLE.findall(word):
+        runs[-1].append(sign)
+        if sign in (r"\_", "-", "/"):
+            runs.append([])
+    return _filled([piece for run in runs for piece in _filled(run, "", width)], "", width)
 
 
 def _filled(items: list[str], joint: str, width: float) -> list[str]:
