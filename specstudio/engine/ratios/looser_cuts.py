@@ -16,6 +16,8 @@ ENOUGH = 16
 """Relations: Lemasle et al. (2020, section 4.1) find that so many suffice."""
 FEWEST, PLENTY = 10, 50
 """With fewer, a gap or a cosmic ray in two of them shows in the result. More are not worth looser cuts."""
+_BALMER_PEAK, _FAR_BEYOND = 9500.0, 1.5
+"""K: hydrogen's lines are strongest there, so their ratios turn back in stars that are much hotter."""
 _MOST_PAIRS = 15_000
 """That a trial fits, which keeps it as quick as an ordinary search."""
 _RHO_LADDER = np.arange(0.95, JOINT_RHO - 0.01, -0.05).round(2).tolist()
@@ -49,6 +51,8 @@ def looser_cuts(
     def count(cuts: SearchSettings) -> int:
         return len(apply_cuts(search, cuts).independent)
 
+    if advice := _narrower_sample(search):
+        return Suggestion(advice)
     before, loose = count(settings), _late_cuts_loosened(search, settings)
     if count(loose) < ENOUGH:
         loose = replace(
@@ -80,8 +84,18 @@ def looser_cuts(
         if len(precisions)
         else ""
     )
-    return Suggestion(
-        f"With {_described(search, loose, [*changes])}, about {len(found):,} pass{typical}.", changes
+    text = f"With {_described(search, loose, [*changes])}, about {len(found):,} pass{typical}."
+    return Suggestion(text, changes)
+
+
+def _narrower_sample(search: RatioSearch) -> str:
+    """Where the stars are at fault, looser cuts would only let useless relations through."""
+    teff = search.sample.label
+    if search.settings.labels[0] != "teff" or not teff.min() < _BALMER_PEAK < teff.max() / _FAR_BEYOND:
+        return ""
+    return (
+        f"These stars span {teff.min():.0f} to {teff.max():.0f} K, and no ratio follows Teff that far. "
+        f"Keep to one side of {_BALMER_PEAK:.0f} K, with a condition such as teff > 4000 and teff < 7000."
     )
 
 

@@ -147,6 +147,14 @@ def test_no_cuts_are_suggested_for_a_label_that_no_ratio_follows(library):
     assert looser.text.startswith("No sensible cuts give a usable set: |ρ| above 0.7")
 
 
+def test_a_sample_that_runs_into_hot_stars_is_to_be_narrowed_and_not_loosened(library):
+    teff = np.r_[[30_000.0] * 12, library.rows["teff"][12:]]
+    library = replace(library, rows=library.rows.with_columns({"teff": teff}))
+    search = search_relations(library, SearchSettings())
+    looser = looser_cuts(library, search, search.settings)
+    assert not looser.changes and "to 30000 K" in looser.text
+
+
 def test_independent_relations_share_no_pixel(library):
     search = search_relations(library, SearchSettings())
     pixels = [pixels_of(search, candidate) for candidate in apply_cuts(search).independent]
