@@ -7,10 +7,11 @@ from PySide6.QtCore import Qt
 from specstudio.engine.ratios.looser_cuts import FEWEST
 from specstudio.engine.ratios.measure import ThermometerSettings
 from specstudio.engine.table import DataTable
+from specstudio.gui.panels.relations.report_pages import Words, report_pages
 from specstudio.io.relations import read_relations
 from specstudio.project.catalogue import catalogue, put_labels
 from specstudio.project.loading import remove_spectra
-from specstudio.project.relations.exporting import vetted_set
+from specstudio.project.relations.exporting import UNTESTED, report_facts, vetted_set
 from specstudio.project.relations.validation import TESTED
 from specstudio.project.thermometer.measuring import ThermometerSetup, measure
 from tests.engine.ratios.toy_library import write_toy_library
@@ -206,6 +207,7 @@ def test_an_empty_cut_leads_to_cuts_that_give_a_set(app, panel, setting, value, 
     assert not panel.tabs.isTabEnabled(1)
     app.click("Search" if setting == "min_rho" else "Find looser cuts")
     promise = panel.messages.text("empty")
+    assert panel.search_tab.why_empty.isVisible() and panel.search_tab.why_empty.text() == promise
     app.click("Use these cuts")
     assert f"about {len(panel.vetting.listed)} pass" in promise
     assert len(panel.vetting.listed) >= FEWEST
@@ -222,6 +224,8 @@ def test_a_short_list_is_remarked_on_and_only_labels_are_offered(app, panel):
     app.settle()
     offered = {tab.target.itemText(index) for index in range(tab.target.count())}
     assert offered == {"Teff, log g, [Fe/H]", "Teff", "log g", "[Fe/H]", "mass"}
+    other = app.tab("Accuracy").other
+    assert {other.itemText(index) for index in range(other.count())} == {"log g", "[Fe/H]", "S/N", "mass"}
 
 
 def test_removing_spectra_marks_the_search_and_a_new_one_asks_for_a_second_look(app, panel):
@@ -332,6 +336,35 @@ def test_the_report_has_a_page_for_each_relation_and_a_cancelled_one_leaves_no_f
     assert len(re.findall(rb"/Type /Page\b", path.read_bytes())) == 6
 
 
+def test_the_report_names_the_lines_and_accuracy_shows_the_error_that_it_measured(app, panel, tmp_path):
+    app.tab("Vet")
+    press(app, "AA")
+    contents, accuracy = panel.vet_tab.view.contents, app.tab("Accuracy")
+    app.tab("Coverage and export")
+    app.will_pick(tmp_path / "report.pdf")
+    app.click("Save a vetting report…")
+    app.tab("Accuracy")
+    facts, rms = report_facts(app.project, panel.vetting, rows := np.arange(2))
+    assert f"Joint fit: {rms['covariance']:.1f} K" in accuracy.summary.text()
+    app.click_row(app.tab("Vet").queue.table, 1)
+    *_, last = report_pages(panel.vetting, panel.advisor, rows, facts, rms, [])
+    assert contents.text().startswith("Numerator")
+    assert any(contents.text() in part.text for _, part in last if isinstance(part, Words))
+
+
+def test_a_set_that_no_unseen_star_can_test_says_so_wherever_it_goes(app, tmp_path):
+    app.drop(write_toy_library(tmp_path / "toy.fits", n_spectra=40, n_stars=1))
+    app.panel("Relations")
+    app.click("Search")
+    thermometer = app.panel("Thermometer")
+    assert UNTESTED in thermometer.sidebar.caution.text()
+    app.type(thermometer.sidebar.form.fields["rv"], 0)
+    app.click("Measure")
+    app.will_pick(tmp_path / "t.tex")
+    app.click("Export…")
+    assert UNTESTED in re.search(r"\\caption\{.*", (tmp_path / "t.tex").read_text())[0]
+
+
 def test_nothing_moves_when_a_relation_or_a_star_is_picked(app, panel):
     tab = app.tab("Vet")
     press(app, "RA")
@@ -355,6 +388,7 @@ def test_a_search_that_is_out_of_date_is_not_exported(app, panel, tmp_path):
         app.click(control)
         assert not path.exists()
         assert "Bring the search up to date" in panel.messages.text(f"export {path}")
+    assert "the search" in app.panel("Thermometer").messages.text("stale")
 
 
 def test_a_spectrum_that_many_relations_miss_is_named_and_left_out(app, panel):

@@ -46,9 +46,19 @@ def test_nothing_moves_when_a_spectrum_or_a_set_is_picked(app, panel):
     assert places_of(app) == before
 
 
+def test_a_star_without_labels_gets_its_mean_and_no_reddening(app, panel):
+    view, teff = app.tab("One star"), app.project.get(MEASURED).table["teff"]
+    assert (
+        view.summary.text() == f"Mean: {teff.mean():.0f} K, scatter {teff.std(ddof=1):.0f} K, in 2 spectra."
+    )
+    assert not view.reddening.isVisible()
+
+
 def test_one_dropped_file_gives_a_temperature(app, shared):
     panel = app.panel("Thermometer")
-    assert "Rms error on unseen stars" in panel.sidebar.description.text()
+    assert re.search(
+        "Rms error on unseen stars.* That scale is good to", panel.sidebar.description.shown_text()
+    )
     app.drop(shared / "formats" / "harps_s1d_sun_ganymede.fits")
     view, found = panel.results.spectrum, app.project.get(MEASURED).table.row(0)
     assert re.fullmatch(

@@ -32,6 +32,7 @@ from specstudio.project.store import Project
 
 RELATION_SHELVES = (*SEARCH_SHELVES, DECISIONS)
 """All that the vetted set, or its being out of date, depends on."""
+UNTESTED = "Too few stars trained this set to test it on unseen ones, so its errors may be far too small."
 _FILES_NAMED = 4
 _RHO = {
     SearchMethod.AUTO: "Correlation of the label with its quadratic in the ratio, signed as Pearson's",
@@ -113,7 +114,9 @@ def relation_set(
         calibrated(vetting.listed.relations.take(rows), vetting.training, vetting.search.sample.rows),
         provenance=provenance(project, vetting) | {"vetting": vetting_remark(vetting, rows)},
     )
-    if not folds or not can_cross_validate(vetting.training, vetting.settings):
+    if not can_cross_validate(vetting.training, vetting.settings):
+        return replace(relations, provenance=relations.provenance | {"caution": UNTESTED})
+    if not folds:
         return relations
     return errors_on_unseen_stars(project, vetting, rows, progress).applied_to(relations, vetting.training)
 
@@ -184,7 +187,8 @@ def describe(relations: RelationSet) -> str:
     """What someone should know of a set that `relation_set` has made."""
     facts = relations.provenance
     weights = f" Weighted by e_{relations.target}." * ("weights" in facts)
-    return f"{facts['vetting']} Trained on {facts['spectra']}.{weights} {describe_errors(relations)}"
+    errors = facts.get("caution") or describe_errors(relations)
+    return f"{facts['vetting']} Trained on {facts['spectra']}.{weights} {errors}"
 
 
 def describe_errors(relations: RelationSet, method: Combination | None = None) -> str:
@@ -195,7 +199,11 @@ def describe_errors(relations: RelationSet, method: Combination | None = None) -
         f"{label_title(label)} {amount(relations.cross_validated[key], relations.unit_of(label), rough=True)}"
         for label, key in zip(estimator.labels, (estimator.method, *estimator.labels[1:]), strict=True)
     )
-    return f"Rms error on unseen stars, on the labels' scale: {', '.join(sizes)}."
+    text = f"Rms error on unseen stars, on the labels' scale: {', '.join(sizes)}."
+    if relations.joint is not None and relations.joint.scale_errors.any():
+        usual = amount(float(np.median(relations.joint.scale_errors[:, 0])), relations.unit, rough=True)
+        text += f" That scale is good to about {usual}."
+    return text
 
 
 def search_recipe(project: Project, vetting: Vetting, export: ExportSettings) -> Recipe:

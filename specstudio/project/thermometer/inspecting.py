@@ -128,7 +128,7 @@ def training_stars(relations: RelationSet) -> DataTable:
 
 @dataclass(frozen=True)
 class Offset:
-    """Of the measured values from the labels, in the spectra that have a label and no doubtful flag."""
+    """Of measured values from their labels, or from zero, in the spectra that have no doubtful flag."""
 
     count: int
     mean: float
@@ -139,8 +139,8 @@ class Offset:
         return self.scatter / np.sqrt(self.count)
 
 
-def mean_offset(rows: DataTable) -> Offset | None:
-    residuals = rows["residual"][rows["sound"] & np.isfinite(rows["residual"])]
+def mean_offset(rows: DataTable, column: str = "residual") -> Offset | None:
+    residuals = rows[column][rows["sound"] & np.isfinite(rows[column])]
     if not len(residuals):
         return None
     return Offset(

@@ -18,6 +18,7 @@ from specstudio.io.tables import write_results
 from specstudio.project.batch import run_on_rows
 from specstudio.project.catalogue import NO_IDS, Selection, positions, select
 from specstudio.project.codec import fingerprint
+from specstudio.project.guide import GUIDE
 from specstudio.project.recipe import Recipe, changed_settings
 from specstudio.project.relations.exporting import RELATION_SHELVES
 from specstudio.project.relations.searching import SEARCHES
@@ -154,7 +155,10 @@ def _stamps(rows: DataTable, relations: RelationSet) -> Ints:
 def export_results(project: Project, path: Path) -> str:
     """Write the table. One that is out of date is refused."""
     measured = _measured(project)
-    write_results(path, measured.table.without("id"), measured.work(project).meta())
+    meta = measured.work(project).meta()
+    if guide := project.get(GUIDE):
+        meta["provenance"] = {**meta["provenance"], "notice": guide.notice}
+    write_results(path, measured.table.without("id"), meta)
     return f"{len(measured.table):,} rows."
 
 

@@ -115,10 +115,11 @@ class ThermometerWork:
 
     def meta(self) -> dict[str, Any]:
         """What an exported table says of how it was made."""
+        caution = self.relations.provenance.get("caution")
         return {
             "title": f"{titles(', '.join(self._labels))} from flux ratios",
             "method": FLUX_RATIOS,
             "combined_by": str(chosen_combination(self.relations, self.settings.combine)),
             "relations": describe_set(self.relations, self.settings.combine),
             "provenance": self.relations.provenance,
-        }
+        } | ({"warning": caution} if caution else {})

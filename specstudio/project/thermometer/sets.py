@@ -19,6 +19,7 @@ from specstudio.project.codec import fingerprint
 from specstudio.project.relations.exporting import describe_errors, vetted_set, working_rows
 from specstudio.project.relations.searching import SEARCHES
 from specstudio.project.relations.vetting import vetting_of
+from specstudio.project.results import Staleness
 from specstudio.project.store import Project, Shelf
 
 IMPORTED = Shelf("imported_relations", RelationSet)
@@ -64,6 +65,12 @@ def set_fingerprint(project: Project, key: str, relations: RelationSet | None = 
     )
 
 
+def search_staleness(project: Project, key: str) -> Staleness | None:
+    """Of the project's own set, if this key is of one."""
+    stored = project.get(SEARCHES, key)
+    return Staleness(upstream=stored) if stored and stored.staleness(project) else None
+
+
 def without_rejected(relations: RelationSet) -> RelationSet:
     kept = relations.verdict != Verdict.REJECTED
     return relations if kept.all() else relations.take(np.flatnonzero(kept))
@@ -99,9 +106,9 @@ def describe_set(relations: RelationSet, method: Combination | None = None) -> s
 
 
 def caution_for(relations: RelationSet) -> str:
-    """The set's own warning; or that it is small, as it is once a first relation has been accepted."""
+    """The set's own warning; and that it is small, as it is once a first relation has been accepted."""
     few = f"This set has only {len(relations)} relation{'s' * (len(relations) != 1)}, so each counts heavily."
-    return relations.provenance.get("caution") or few * (len(relations) < FEWEST)
+    return f"{relations.provenance.get('caution', '')} {few * (len(relations) < FEWEST)}".strip()
 
 
 def describe_formula(relations: RelationSet) -> str:

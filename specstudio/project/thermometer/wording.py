@@ -1,4 +1,4 @@
-"""A measured spectrum in words."""
+"""A measured spectrum, or star, in words."""
 
 from typing import Any
 
@@ -7,20 +7,19 @@ from specstudio.engine.ratios.flags import RatioFlag
 from specstudio.engine.ratios.number_text import amount, number_format
 from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.spectra.rest import RestFlag
+from specstudio.engine.table import DataTable
+from specstudio.project.thermometer.inspecting import mean_offset
 
 
-def measured_labels(columns: Any) -> list[str]:
+def labels_in(columns: Any) -> list[str]:
     """The labels that a table of results, or a row of it, holds."""
     return [name for name in columns if f"e_{name}_stat" in columns]
-
-
-labels_in = measured_labels
 
 
 def headline(relations: RelationSet, result: dict[str, Any]) -> str:
     """Each label with its total error. A doubtful result is given as roughly as it deserves."""
     parts = []
-    for label in measured_labels(result):
+    for label in labels_in(result):
         unit, value, error = relations.unit_of(label), result[label], result[f"e_{label}"]
         style = number_format(unit, rough=True)
         if result["sound"]:
@@ -41,6 +40,25 @@ def details(relations: RelationSet, result: dict[str, Any]) -> str:
         f"{label_title(relations.target)} errors: noise {size('e_{}_stat')}, "
         f"systematic {size('e_{}_sys')}{scale}."
     )
+
+
+def describe_star(relations: RelationSet, rows: DataTable) -> str:
+    """The mean of one star's results or, where its values are known, their offset. See `beside_labels`."""
+    offset = mean_offset(rows)
+    if (found := offset or mean_offset(rows, relations.target)) is None:
+        return "Every result of this star is flagged or missing, so there is no mean."
+
+    def size(value: float, sign: str = "") -> str:
+        return amount(value, relations.unit, sign, rough=True)
+
+    text = f"Measured − known: {size(found.mean, '+')}" if offset else f"Mean: {size(found.mean)}"
+    if found.count > 1:
+        # The mean itself gets no such error: most of a result's is shared by all the star's spectra.
+        text += f" ± {size(found.error)}" * bool(offset) + f", scatter {size(found.scatter)}"
+    text += f", in {found.count:,} {'spectrum' if found.count == 1 else 'spectra'}."
+    if others := len(rows) - found.count:
+        text += f" Not counted: {others:,} with a flag{' or no known value' * bool(offset)}."
+    return text
 
 
 def explain_flags(cell: str) -> str:

@@ -24,6 +24,7 @@ from specstudio.gui.widgets.label_choice import LabelChoice, axis_label
 from specstudio.gui.widgets.layout import boxed, button, row, settings_column, split
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Readout, heading
+from specstudio.project.catalogue import stellar_labels
 from specstudio.project.relations.advice import Advised
 from specstudio.project.relations.exporting import working_rows, working_text
 from specstudio.project.relations.validation import errors_on_unseen_stars, known_errors
@@ -75,7 +76,8 @@ class AccuracyTab(Tab[Advised]):
     def redraw(self) -> None:
         vetting, advisor = self.state
         target, training = vetting.settings.labels[0], advisor.training
-        self.other.offer(training.rows.without(target))
+        worth_plotting = {*stellar_labels(training.rows), "snr"} - {target}
+        self.other.offer(training.rows.without(*training.rows.columns.keys() - worth_plotting))
         result = known_errors(self.project, vetting, working_rows(vetting))
         waiting = self.is_running("folds")
         self.measure.setEnabled(result is None and not waiting)
@@ -94,8 +96,8 @@ class AccuracyTab(Tab[Advised]):
 
     def _show(self, result: HeldOutErrors, training: TrainingSet, target: str) -> None:
         unit, rms, errors = training.unit(target), result.rms, result.errors[Combination.COVARIANCE]
-        self.summary.setText("\n".join(error_lines(rms, self.state.vetting.listed.relations)))
         vetting = self.state.vetting
+        self.summary.setText("\n".join(error_lines(rms, vetting.listed.relations)))
         self.method.setText(f"{working_text(vetting)} {result.describe(vetting.training)}")
         y = Axis(with_unit("Measured − label", unit))
         styles: dict[str, Any] = {m.value: {"name": METHODS[m][0], "colour": METHODS[m][1]} for m in _PLOTTED}

@@ -29,6 +29,7 @@ from specstudio.project.relations.searching import (
     searchable,
     set_request,
 )
+from specstudio.project.relations.validation import TESTED
 from specstudio.project.relations.vetting import (
     Vetting,
     vetting_of,
@@ -38,7 +39,7 @@ from specstudio.project.relations.vetting import (
 
 
 class RelationsPanel(Panel):
-    watched = RELATION_SHELVES
+    watched = (*RELATION_SHELVES, TESTED)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -166,6 +167,7 @@ class RelationsPanel(Panel):
         """Too few relations, and what would give more. Finding that out may take another search."""
         survivors = self.vetting.survivors if self.vetting else None
         cause = survivors.empty_cut or few_relations(len(survivors.independent)) if survivors else ""
+        self.search_tab.explain_shortage(f"{cause} {looser.text}" if looser else cause)
         if looser is None:
             self.messages.warning("empty", cause, ("Find looser cuts", self._find_looser_cuts))
         else:

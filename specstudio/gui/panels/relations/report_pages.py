@@ -1,5 +1,6 @@
 """What stands on each page of the vetting report."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,7 @@ from PySide6.QtCore import QRectF
 from specstudio import __version__
 from specstudio.engine.arrays import Ints
 from specstudio.engine.citations import FLUX_RATIOS
+from specstudio.engine.label_text import label_title
 from specstudio.engine.ratios.number_text import amount, titles
 from specstudio.engine.ratios.relations import Verdict
 from specstudio.gui.panels.relations.accuracy_tab import error_lines
@@ -15,15 +17,19 @@ from specstudio.gui.panels.relations.coverage_figures import coverage_figures
 from specstudio.gui.panels.relations.queue_view import VERDICT_COLOURS
 from specstudio.gui.panels.relations.relation_figures import RelationFigures, equation, statistics
 from specstudio.gui.panels.relations.search_figures import cuts_figure, funnel_figure, split_figure
+from specstudio.gui.plots.axis_item import true_minus
 from specstudio.gui.plots.figure import FigureContent
 from specstudio.gui.theme import Colour
 from specstudio.project.catalogue import NO_IDS
 from specstudio.project.relations.advice import Advisor
+from specstudio.project.relations.exporting import UNTESTED
 from specstudio.project.relations.vetting import Vetting
 
 WIDTH, HEIGHT = 1040, 710
 """Of what is printed on an A4 page on its side, in layout pixels."""
 _INDEX_ROWS, _LINE = 40, 16
+_LETTERS = 120
+"""About as many as fill a line."""
 
 
 @dataclass(frozen=True)
@@ -89,21 +95,20 @@ def _summary(vetting: Vetting, rows: Ints, facts: dict[str, str], rms: dict[str,
         + (f" ({facts['selection']})." if "selection" in facts else "."),
         f"The spectra are at rest, in {relations.medium}, at {relations.resolution}.",
     ]
+    if "left out" in facts:
+        lines.append(f"Left out while vetting: {textwrap.shorten(facts['left out'], _LETTERS)}.")
     if rms:
         lines.append(f"Rms error of the set on unseen stars. {'; '.join(error_lines(rms, relations))}.")
+        lines.append(
+            "Quote that error. A relation's own precision flatters it: the search chose it for that."
+        )
+    else:
+        lines.append(UNTESTED)
     lines.append(f"Method: {FLUX_RATIOS}. Made with specstudio {__version__}.")
     page: Page = [
         _title(f"Vetting report: flux-ratio relations for {titles(vetting.settings.target)}"),
-        (QRectF(0, 38, WIDTH, 140), Words("\n".join(lines), 13)),
-        (
-            QRectF(0, 180, WIDTH, 36),
-            Words(
-                facts.get("notice", ""),
-                13,
-                bold=True,
-                colour=Colour.RED,
-            ),
-        ),
+        (QRectF(0, 38, WIDTH, 156), Words("\n".join(lines), 13)),
+        (QRectF(0, 196, WIDTH, 18), Words(facts.get("notice", ""), 13, bold=True, colour=Colour.RED)),
         (QRectF(0, 220, 400, 20), Words("Settings", 14, bold=True)),
         *_grid(
             [funnel_figure(vetting), split_figure(vetting)], QRectF(420, 215, WIDTH - 420, HEIGHT - 215), 2
@@ -124,19 +129,20 @@ def _index(vetting: Vetting, rows: Ints, start: int) -> Page:
     relations, first_page = vetting.listed.relations, count_pages(rows) - len(rows) + 1
     names = relations.names()
     lines: list[tuple[str, ...]] = [
-        ("Page", "Windows (Å)", "Precision", "Accuracy", "ρ", "Verdict", "Reason and note")
+        ("Page", "Windows (Å)", "Label", "Precision", "Accuracy", "ρ", "Verdict", "Reason and note")
     ]
     for number, row in enumerate(rows[start : start + _INDEX_ROWS].tolist(), first_page + start):
         unit = relations.unit_of(str(relations.predicts[row]))
         numbers = (
+            label_title(str(relations.predicts[row])),
             amount(relations.precision[row], unit),
             amount(relations.accuracy[row], unit, "+"),
-            amount(relations.rho[row], "", "+"),
+            true_minus(f"{relations.rho[row]:+.3f}"),
         )
         words = ". ".join(filter(None, (relations.reason[row], relations.note[row])))
         verdict = relations.verdict[row] + " ?" * bool(vetting.listed.second_look[row])
         lines.append((str(number), names[row], *numbers, verdict, words))
-    lefts = (0, 50, 190, 300, 410, 480, 570, WIDTH)
+    lefts = (0, 50, 170, 240, 330, 420, 480, 570, WIDTH)
     page: Page = [_title("The relations of the set, most precise first")]
     for line, cells in enumerate(lines):
         for cell, left, right in zip(cells, lefts, lefts[1:], strict=False):
@@ -156,6 +162,7 @@ def _relation(vetting: Vetting, advisor: Advisor, row: int, columns: Sequence[st
     lines = [
         statistics(inspection),
         equation(relation),
+        figures.contents(),
         f"Hints: {'; '.join(hint.text for hint in hints) or 'none'}.",
     ]
     lines += [f"Note: {relation.note[0]}"] * bool(relation.note[0])
@@ -166,6 +173,6 @@ def _relation(vetting: Vetting, advisor: Advisor, row: int, columns: Sequence[st
             QRectF(330, 4, WIDTH - 330, 26),
             Words(outcome, 16, True, VERDICT_COLOURS[verdict], wrap=False),
         ),
-        (QRectF(0, 34, WIDTH, 88), Words("\n".join(lines))),
-        *_grid([*plots, *map(figures.residuals, columns)], QRectF(0, 124, WIDTH, HEIGHT - 124), 2),
+        (QRectF(0, 34, WIDTH, 104), Words("\n".join(lines))),
+        *_grid([*plots, *map(figures.residuals, columns)], QRectF(0, 140, WIDTH, HEIGHT - 140), 2),
     ]

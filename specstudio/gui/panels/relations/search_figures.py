@@ -45,7 +45,7 @@ def split_figure(vetting: Vetting) -> FigureContent:
             opacity=opacity,
         )
         for name, (values, colour, opacity) in groups.items()
-        if len(values)
+        if ((values >= edges[0]) & (values <= edges[-1])).any()
     }
     return FigureContent(
         Axis(axis_label(training.rows, target)), Axis("Spectra"), layers, "Training and test sets"

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QStackedWidget
 
 from specstudio.engine.arrays import Ints
 from specstudio.engine.label_text import usual_unit, with_unit
@@ -38,6 +39,7 @@ class SearchTab(Tab[Searched]):
     search_wanted = Signal()
     vet_wanted = Signal(object)
     """A candidate, or None for the next to do."""
+    _shortage = ""
 
     def build(self) -> None:
         self.selection = SelectionBox(self.workspace)
@@ -63,7 +65,11 @@ class SearchTab(Tab[Searched]):
         self.cuts.header.insertWidget(
             1, Text("Drag the round handles to move the cuts", quiet=True, wrap=False)
         )
-        self.table = TableView()
+        self.table, self.why_empty, self._list = TableView(), Text(), QStackedWidget()
+        self.why_empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.why_empty.setMargin(12)
+        self._list.addWidget(self.table)
+        self._list.addWidget(self.why_empty)
         self._stored: Request | None = None
         self._dragged_from = 0.0, 0.0
 
@@ -75,7 +81,7 @@ class SearchTab(Tab[Searched]):
             row(Text("Label"), self.target),
             self.form,
         )
-        found = split((self.funnel, 4), (boxed(column((self.table, 1), self.vet_button)), 6), vertical=True)
+        found = split((self.funnel, 4), (boxed(column((self._list, 1), self.vet_button)), 6), vertical=True)
         plots = split((self.cuts, 3), (self.split, 2), vertical=True)
         self._results = split((found, 3), (plots, 5))
         self._no_results = EmptyState(
@@ -99,6 +105,12 @@ class SearchTab(Tab[Searched]):
 
     def request(self) -> Request:
         return Request(self.selection.value(), self.form.value())
+
+    def explain_shortage(self, text: str) -> None:
+        """It stands in place of an empty list, since the message bar has room only for its first words."""
+        self._shortage = text
+        if self.is_built:
+            self.why_empty.setText(text)
 
     def _store(self) -> None:
         set_request(self.project, Request(self.selection.value(), self.form.last_valid))
@@ -159,6 +171,8 @@ class SearchTab(Tab[Searched]):
         }
         formats = {"wavelength": ".1f", "precision": number_format(relations.unit), "rho": "+.3f"}
         self.table.set_table(DataTable(columns), headings=headings, formats=formats)
+        self.why_empty.setText(self._shortage)
+        self._list.setCurrentWidget(self.table if len(relations) else self.why_empty)
         self.vet_button.setEnabled(len(relations) > 0)
         self.vet_button.setText(f"Vet these {len(relations):,} relations" if len(relations) > 1 else "Vet")
 

@@ -27,9 +27,10 @@ from specstudio.project.thermometer.measuring import (
     MEASURED,
     THERMOMETER_SHELVES,
     Measured,
+    current_setup,
     measure,
 )
-from specstudio.project.thermometer.sets import holds_relations
+from specstudio.project.thermometer.sets import holds_relations, search_staleness
 
 
 class ThermometerPanel(Panel):
@@ -53,7 +54,7 @@ class ThermometerPanel(Panel):
         )
         self.unmeasured = EmptyState(
             "Nothing is measured yet",
-            "Choose a relation set and the spectra on the left, and press Measure. Or drop more here.",
+            "Choose the relations and the spectra on the left, and press Measure.",
         )
         self._views = QStackedWidget()
         for view in (self.empty, self.unmeasured, self.results, self.importer):
@@ -67,9 +68,10 @@ class ThermometerPanel(Panel):
         project = self.project
 
         def load(_: Progress) -> tuple[Results | None, Staleness | None]:
+            stale = search_staleness(project, current_setup(project).relation_set)
             if (measured := project.get(MEASURED)) is None:
-                return None, None
-            return Results(measured, beside_labels(project, measured)), measured.staleness(project)
+                return None, stale
+            return Results(measured, beside_labels(project, measured)), stale or measured.staleness(project)
 
         self.sidebar.refresh()
         self._show_view()

@@ -42,10 +42,10 @@ class ResultsView(View):
             unit = relations.unit_of(label)
             headings |= {label: with_unit(label_title(label), unit * (unit != "dex")), f"e_{label}": "±"}
             formats |= dict.fromkeys([label, f"e_{label}"], number_format(unit, rough=True))
-        others = {f"{relations.target}_median": "Median", "label": "Label"}
-        formats |= dict.fromkeys(others, formats[relations.target])
+        others = {"label": f"Known {label_title(relations.target)}", "rv": "rv (km/s)"}
+        formats["label"] = formats[relations.target]
         headings |= {name: title for name, title in others.items() if np.isfinite(table[name]).any()}
-        headings |= {"n_relations": "Relations", "rv": "rv (km/s)", "remark": "Flags"}
+        headings["remark"] = "Flags"
         remarks = np.where(table["reason"] == "", table["flags"], table["reason"])
         self.table.set_table(table.with_columns({"remark": remarks}), headings=headings, formats=formats)
         self.tabs.present(results)

@@ -44,7 +44,7 @@ class Sidebar(View):
         super().__init__(context)
         self._described: tuple[object, RelationSet] | None = None
         self.sets = Choice(tip="The built-in set, this project's vetted relations, or an imported table.")
-        self.description, self.caution = Readout(lines=7, quiet=True), Text(bold=True)
+        self.description, self.caution = Readout(lines=8, quiet=True), Text(bold=True)
         self.remove = button("Remove", self._remove, "Take this imported table out of the project.")
         self.selection, self.form = SelectionBox(self.workspace), SettingsForm(ThermometerSettings())
         self.measure = button(

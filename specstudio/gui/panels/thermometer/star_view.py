@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from specstudio.engine.errors import InputError
-from specstudio.engine.ratios.number_text import number_format
-from specstudio.engine.ratios.relations import RelationSet
 from specstudio.engine.table import DataTable
 from specstudio.gui.column_plot import ColumnCanvas, ColumnPlot
 from specstudio.gui.plots import Curve, Layer, Marker, Plot, Points
@@ -16,12 +14,14 @@ from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import boxed, column, row, split
 from specstudio.gui.widgets.text import Readout
 from specstudio.project.cepheids.reddening import ReddeningChange, implied_reddening
+from specstudio.project.cepheids.stars import STARS
 from specstudio.project.column_names import RATIO
 from specstudio.project.plotting.presets import numbers_among, residuals
 from specstudio.project.plotting.spec import Along, PlotSpec, known_label
 from specstudio.project.plotting.tables import NUMBER, one_star_columns
 from specstudio.project.quantities import terms
 from specstudio.project.thermometer.inspecting import Offset, Results, mean_offset
+from specstudio.project.thermometer.wording import describe_star
 
 _MOST_LISTED = 2000
 
@@ -50,6 +50,9 @@ class StarView(Tab[Results]):
 
     def redraw(self) -> None:
         self._shown = None
+        # For the whole project, so that nothing moves when another star is picked.
+        has_cepheids = bool(self.project.keys(STARS)) and self.state.measured.relations.target == "teff"
+        self._reddening_box.setVisible(has_cepheids)
 
     def _select_star(self) -> None:
         table = self.state.table
@@ -68,16 +71,16 @@ class StarView(Tab[Results]):
         project, measured, own = self.project, self.state.measured, table["star"] == star
         rows = table.take(own)
         self._offset = offset = mean_offset(rows)
-        self._reddening_box.setVisible(bool(np.isfinite(rows["label"]).any()) and relations.target == "teff")
 
         def done(columns: DataTable) -> None:
             is_trained = "yes" in columns.columns.get(RATIO.column("trained"), ())
             caution = " The relations were trained on this star, which flatters them." * is_trained
-            self.summary.setText(_summary(relations, len(rows), offset) + caution)
+            self.summary.setText(describe_star(relations, rows) + caution)
             self.plot.show_table(columns)
 
         self.run("star", "Plotting", lambda _: one_star_columns(project, measured, own), done, optional=False)
-        self._find_reddening(star, offset if relations.target == "teff" else None)
+        if not self._reddening_box.isHidden():
+            self._find_reddening(star, offset)
 
     def _first_plot(self, table: DataTable) -> PlotSpec:
         x = Along(numbers_among(table, "phase", "mjd", NUMBER)[0] if len(table) else NUMBER)
@@ -91,7 +94,7 @@ class StarView(Tab[Results]):
         found = residuals(table, spec.y.quantity)
         self.residuals.setVisible(found is not None)
         if found is not None:
-            self.residuals.show_columns(table, replace(spec, y=found.y), "Measured − label")
+            self.residuals.show_columns(table, replace(spec, y=found.y), "Measured − known")
 
     def _mean_line(self, table: DataTable, spec: PlotSpec) -> dict[str, Layer]:
         target, offset = RATIO.column(self.state.measured.relations.target), self._offset
@@ -106,7 +109,7 @@ class StarView(Tab[Results]):
             try:
                 if offset is None:
                     raise InputError(
-                        "This needs a spectrum with both a Teff label and a result without flags."
+                        "No spectrum of this star has both a known Teff and a result without flags."
                     )
                 return implied_reddening(project, star, offset.mean)
             except InputError as error:
@@ -144,17 +147,5 @@ def _labels(table: DataTable, spec: PlotSpec) -> dict[str, Layer]:
     if label is None or spec.by or x not in table.numeric_names():
         return {}
     return {
-        "labels": Points(table[x], table[label], symbol="square", size=4, colour=Colour.GREY, name="labels")
+        "labels": Points(table[x], table[label], symbol="square", size=4, colour=Colour.GREY, name="known")
     }
-
-
-def _summary(relations: RelationSet, n_spectra: int, offset: Offset | None) -> str:
-    if offset is None:
-        return "No spectrum of this star has both a label and a result without flags."
-    style, unit = number_format(relations.unit, rough=True), relations.unit
-    size = f"{offset.mean:+{style}} {unit}"
-    if offset.count > 1:
-        size = (
-            f"{offset.mean:+{style}} ± {offset.error:{style}} {unit}, scatter {offset.scatter:{style}} {unit}"
-        )
-    return f"Measured − label: {size}, in the {offset.count:,} of {n_spectra:,} spectra without flags."
