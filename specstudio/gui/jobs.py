@@ -28,7 +28,12 @@ def ignore(*_: object) -> None:
 
 
 def in_turns(owner: QObject, step: Callback, *later: Callback) -> None:
-    """Each in its own turn of the event loop, for steps that together would stall the window."""
+    """Each in its own turn of the event loop, for steps that together would stall the window.
+
+    They end once the owner is deleted, or silenced as the workspace of a closed project is.
+    """
+    if owner.signalsBlocked():
+        return
     step()
     if later:
         QTimer.singleShot(0, owner, lambda: in_turns(owner, *later))
@@ -134,14 +139,14 @@ class JobRunner(QObject):
     def start(self, key: Hashable, job: Job) -> None:
         """Run a job, in place of any earlier one with the same key."""
         self.starting.emit(job.title)
-        self.cancel(key, "to start again" if self._title_of(key) == job.title else f"for “{job.title}”")
+        self.cancel(key, "to start again" if self.title_of(key) == job.title else f"for “{job.title}”")
         self.running[key] = job
         self._settle_turns()
         thread = threading.Thread(target=self._work, args=(key, job), name=job.title, daemon=True)
         self._threads = {older: its for older, its in self._threads.items() if its.is_alive()} | {job: thread}
         thread.start()
 
-    def _title_of(self, key: Hashable) -> str:
+    def title_of(self, key: Hashable) -> str:
         return self.running[key].title if key in self.running else ""
 
     def _settle_turns(self) -> None:

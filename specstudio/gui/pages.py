@@ -1,5 +1,6 @@
 """The body of the window: the rail, the bar of messages, and the page on view."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
@@ -21,9 +22,13 @@ from specstudio.gui.widgets.messages import Messages, Remedy
 from specstudio.gui.workspace import Workspace
 from specstudio.project.guide import GUIDE
 
+_IMPORTING = threading.Lock()
+"""Two threads that enter the same packages by different modules can each find the other's half made."""
 
-def _panel_class(name: str) -> Callable[[Workspace], Panel]:
-    panel: type[Panel] = getattr(import_module(panel_module(name)), f"{name}Panel")
+
+def panel_class(name: str) -> Callable[[Workspace], Panel]:
+    with _IMPORTING:
+        panel: type[Panel] = getattr(import_module(panel_module(name)), f"{name}Panel")
     return panel
 
 
@@ -51,6 +56,9 @@ class Pages(QWidget):
     def enter(self, workspace: Workspace) -> None:
         """Show the first screen, and let go of the last project's panels."""
         self.workspace, self.task = workspace, None
+        workspace.panel_wanted.connect(self.show_panel)
+        workspace.own_result_wanted.connect(self.show_own_result)
+        workspace.readings_wanted.connect(self.show_readings)
         self.show_panel(START)
         for panel in self.panels.values():
             panel.deleteLater()
@@ -72,7 +80,7 @@ class Pages(QWidget):
     def panel(self, name: str) -> Any:
         """The panel, made on first use."""
         if name not in self.panels:
-            self.panels[name] = panel = _panel_class(name)(self.workspace)
+            self.panels[name] = panel = panel_class(name)(self.workspace)
             self.stack.addWidget(panel)
             panel.messages.changed.connect(self._mark_rail)
             if (guide := self.workspace.project.get(GUIDE)) and name in guide.hints:
@@ -88,7 +96,10 @@ class Pages(QWidget):
         return page
 
     def turn_to(self, name: str, *then: Callback) -> None:
-        """As `show_panel`, but one that is new is imported in a job, and made and shown between frames."""
+        """As `show_panel`, but one that is new is imported in a job, and made and shown between frames.
+
+        `then` follows, even if the user has moved on, but not once the project is closed.
+        """
         self._point_at(name)
 
         def show() -> None:
@@ -105,8 +116,14 @@ class Pages(QWidget):
             in_turns(self.workspace, show, *then)
         else:
             title = f"Opening {name}"
-            job = Job(title, lambda _: _panel_class(name), make, failed=self.show_failure, optional=False)
+            job = Job(title, lambda _: panel_class(name), make, failed=self.show_failure, optional=False)
             self._jobs.start(job, job)
+
+    def show_own_result(self, name: str) -> None:
+        self.turn_to(name, partial(self.workspace.spectrum_wanted.emit, name))
+
+    def show_readings(self) -> None:
+        self.turn_to("Data", lambda: self.panel("Data").show_readings())
 
     def begin_task(self, name: str) -> None:
         self.task = name

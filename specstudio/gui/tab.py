@@ -1,7 +1,6 @@
 """Tabs that are built and drawn only when on view. State comes down to them, and wishes go up as signals."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
@@ -105,9 +104,10 @@ class Tabs(QTabWidget, Generic[State]):
 
     def _turn_to(self, index: int) -> None:
         """A new tab is built in one turn of the event loop, and drawn in the next."""
-        page = self.widget(index)
+        self._wanted, page = index, self.widget(index)
         building = [page.ensure_built] if isinstance(page, Tab) and not page.is_built else []
-        in_turns(self, *building, partial(self.setCurrentIndex, index))
+        # By then, a later click may have overtaken this one.
+        in_turns(self, *building, lambda: self.setCurrentIndex(self._wanted))
 
     def present(self, state: State | None, why_none: str = "") -> None:
         for page in self.pages.values():

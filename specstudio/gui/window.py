@@ -1,7 +1,7 @@
 """The one window: a rail of panels over one project."""
 
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,10 @@ from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from specstudio.demo import DEMOS, create_demo
-from specstudio.engine.progress import Progress
+from specstudio.engine.progress import Cancelled, Progress
 from specstudio.gui import dialogs, remembered
 from specstudio.gui.help_window import HelpWindow
-from specstudio.gui.jobs import Job, JobRunner, explain
+from specstudio.gui.jobs import Callback, Job, JobRunner, explain, ignore
 from specstudio.gui.keyboard import FocusRing, pass_focus, turn_tab
 from specstudio.gui.menus import Menus, build_menus
 from specstudio.gui.pages import Pages
@@ -189,9 +189,7 @@ class MainWindow(QMainWindow):
     def _enter(self, project: Project) -> None:
         self.workspace = Workspace(project, self.jobs, self)
         self.workspace.edited.connect(self._show_project_state)
-        self.workspace.panel_wanted.connect(self.show_panel)
         self.workspace.files_wanted.connect(self.open_paths)
-        self.workspace.readings_wanted.connect(lambda: self.show_panel("Data").show_readings())
         self.workspace.demo_wanted.connect(self.open_demo)
         self._show_project_state()
         self.pages.enter(self.workspace)
@@ -223,29 +221,42 @@ class MainWindow(QMainWindow):
             self.commands[verb].setEnabled(description is not None)
 
     def _run(
-        self, key: Hashable, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]
+        self,
+        key: Hashable,
+        title: str,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object],
+        ended: Callback = ignore,
     ) -> None:
         self.messages.clear("error")
-        self.jobs.start((self, key), Job(title, work, done, failed=self.pages.show_failure))
+        self.jobs.start((self, key), Job(title, work, done, failed=self.pages.show_failure, ended=ended))
 
     def _switch_to(self, title: str, make: Callable[[Progress], Project], files: Sequence[Path] = ()) -> None:
-        def work(progress: Progress) -> Project:
-            project = make(progress)
+        unclaimed: list[Project] = []
+
+        def let_go() -> None:
+            """Of a project whose opening was cancelled, which would otherwise stay locked."""
+            with suppress(IndexError):
+                close_project(unclaimed.pop())
+
+        def work(progress: Progress) -> None:
+            unclaimed.append(make(progress))
             try:
                 progress.report(1)
-            except BaseException:
-                close_project(project)
+            except Cancelled:
+                let_go()
                 raise
-            return project
 
-        def done(project: Project) -> None:
-            guide = project.get(GUIDE)
+        def done(_: None) -> None:
+            guide = (project := unclaimed.pop()).get(GUIDE)
             first = next(iter(guide.hints if guide else PANELS))
             adding = [partial(self.open_paths, files)] if files else []
             self.set_project(project)
             self.pages.turn_to(first, *adding)
 
-        self._run("open", title, work, done)
+        # The second click of a double-click would find the project locked by the first.
+        if files or self.jobs.title_of((self, "open")) != title:
+            self._run("open", title, work, done, let_go)
 
     def new_project(self) -> None:
         self.set_project(new_unnamed_project())
@@ -253,11 +264,13 @@ class MainWindow(QMainWindow):
     def open_project(self, path: Path, then_add: Sequence[Path] = ()) -> None:
         if path.resolve() != self.project.path:
             self._switch_to(f"Opening {path.name}", lambda _: _read_project(path), then_add)
+        elif then_add:
+            self.open_paths(then_add)
         elif self.current_name() == START:
-            self.show_panel("Data")
+            self.pages.turn_to("Data")
 
     def open_demo(self, name: str) -> None:
-        self._switch_to("Making the demo", partial(create_demo, name))
+        self._switch_to(f"Making the demo: {DEMOS[name].partition(':')[0]}", partial(create_demo, name))
 
     def open_paths(self, paths: Sequence[Path], onto: str = "Data") -> None:
         """A project, spectra, or both. With none, ask for spectra."""

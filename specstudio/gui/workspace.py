@@ -35,8 +35,10 @@ class Workspace(QObject):
     readings_wanted = Signal()
     """Show how the files were read, and why any failed."""
     demo_wanted = Signal(str)
+    own_result_wanted = Signal(str)
+    """Turn to the panel of this name, and then emit `spectrum_wanted`."""
     spectrum_wanted = Signal(str)
-    """The panel of this name is to show the selected spectrum's own result."""
+    """The panel of this name, now on view, is to show the selected spectrum's own result."""
     _edited_anywhere = Signal(object)
 
     def __init__(self, project: Project, jobs: JobRunner, parent: QObject | None = None) -> None:

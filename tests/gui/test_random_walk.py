@@ -16,7 +16,7 @@ from tests.gui.walk_projects import walk_folders  # noqa: F401 - a fixture
 
 
 def test_a_short_walk_uses_every_panel_without_a_fault(app, walk_folders, monkeypatch):  # noqa: F811
-    walk = Walk(app, *walk_folders, seed=0, leg=40, stay=7, longest_job=0.3).run(80, monkeypatch)
+    walk = Walk(app, *walk_folders, seed=0, leg=60, stay=6, longest_job=0.3).run(120, monkeypatch)
     assert not walk.faults, str(walk)
     assert {name.split(" > ")[0] for name in walk.tries} >= set(PANELS)
 

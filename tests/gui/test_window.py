@@ -1,8 +1,12 @@
 import ctypes
+import pkgutil
+import re
+from importlib import import_module
 
 import pytest
-from PySide6.QtCore import QPoint, QUrl
+from PySide6.QtCore import QAbstractItemModel, QPoint, QUrl
 
+from specstudio import gui
 from specstudio.engine.errors import InputError
 from specstudio.gui.panels import PANELS
 from specstudio.gui.system_libraries import check_system
@@ -72,3 +76,14 @@ def test_a_link_in_the_manual_leads_to_its_heading(app):
     browser.anchorClicked.emit(QUrl("panel-phase.md#tabs"))
     app.settle()
     assert browser.cursorForPosition(QPoint(20, 8)).block().text() == "Tabs"
+
+
+def test_no_class_hides_a_method_of_qt_by_accident():
+    """Qt and pyqtgraph would call it, and an exception there crashes PySide. Camel case is meant."""
+    for module in pkgutil.walk_packages(gui.__path__, f"{gui.__name__}."):
+        for kind in vars(import_module(module.name)).values():
+            if isinstance(kind, type) and kind.__module__ == module.name:
+                bases = [it for it in kind.__mro__ if it.__module__.startswith(("PySide6", "pyqtgraph"))]
+                own = {name for name in vars(kind) if re.fullmatch("[a-z]+", name)}
+                meant = {"data", "flags"} if issubclass(kind, QAbstractItemModel) else {"paint"}
+                assert not {name for name in own for base in bases if hasattr(base, name)} - meant, kind

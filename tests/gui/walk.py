@@ -23,6 +23,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 from shiboken6 import isValid
 
 from specstudio.gui import dialogs
+from specstudio.gui.rail import START
 from specstudio.project.home import new_unnamed_project
 from specstudio.project.store import PROJECT_SUFFIX, Project
 from tests.gui.walk_controls import Control, controls_in, entries_of
@@ -157,7 +158,6 @@ class Walk:
             self._hand.use(self._pick(controls_in(other, type(other).__name__)))
             return random.random() < 0.4 and other.close()
         window.activateWindow()
-        self._spent[window.current_name()] += 1
         if self.step % self._stay == 0:
             return self._turn_panel()
         return getattr(self, random.choices(list(_SHARES), list(_SHARES.values()))[0])()
@@ -180,9 +180,9 @@ class Walk:
 
     def _on_view(self):
         window = self.window
-        found = controls_in(window.centralWidget(), window.current_name()) + controls_in(
-            window.statusBar(), "Status"
-        )
+        # Not by the rail, which is ahead of the page while a panel opens.
+        page = next((name for name, panel in window.panels.items() if panel.isVisible()), START)
+        found = controls_in(window.centralWidget(), page) + controls_in(window.statusBar(), "Status")
         return [it for it in found if it.widget is not window.rail]
 
     def _use_control(self):
@@ -198,6 +198,7 @@ class Walk:
             control = self._pick(controls)
         else:
             return self._turn_panel()
+        self._spent[control.name.split(" > ")[0]] += 1
         self._typed = control.kind in ("field", "choice")
         return self._hand.use(control)
 
@@ -206,7 +207,7 @@ class Walk:
         self._hand.use(self._pick(tabs)) if tabs else self._use_control()
 
     def _turn_panel(self):
-        """To the one that has had the fewest actions for its number of controls."""
+        """To the one that has had the fewest uses for its number of controls."""
         rail, sizes = self.window.rail, Counter(name.split(" > ")[0] for name in self.seen)
         items = [rail.item(row) for row in range(rail.count())]
         items = [
