@@ -53,7 +53,8 @@ def load_set(project: Project, key: str, progress: Progress = SILENT, *, folds: 
 def set_fingerprint(project: Project, key: str, relations: RelationSet | None = None) -> str:
     """Of the set under this key, or of `relations` that were taken from there. Quicker than making it.
 
-    The weights of the project's own set follow from its fits, so they are left out.
+    The joint model of the project's own set follows from its fits and from what was searched, whose other
+    labels may change while the fits do not.
     """
     stored = project.get(SEARCHES, key)
     if relations is None and stored is not None:
@@ -61,7 +62,7 @@ def set_fingerprint(project: Project, key: str, relations: RelationSet | None = 
         relations = vetting.listed.relations.take(working_rows(vetting))
     relations = load_set(project, key) if relations is None else relations
     return fingerprint(
-        relations.names(), relations.coefficients, None if stored else relations.cross_validated
+        relations.names(), relations.coefficients, stored.inputs if stored else relations.cross_validated
     )
 
 
