@@ -205,7 +205,9 @@ def test_an_empty_cut_leads_to_cuts_that_give_a_set(app, panel, setting, value, 
     app.type(panel.search_tab.form.fields[setting], value)
     assert words in panel.messages.text("empty")
     assert not panel.tabs.isTabEnabled(1)
-    app.click("Search" if setting == "min_rho" else "Find looser cuts")
+    app.click("Search" if setting == "min_rho" else "Find looser cuts", wait=False)
+    assert setting == "min_rho" or not panel.messages.shown["empty"].remedies
+    app.settle()
     promise = panel.messages.text("empty")
     assert panel.search_tab.why_empty.isVisible() and panel.search_tab.why_empty.text() == promise
     app.click("Use these cuts")
@@ -389,6 +391,19 @@ def test_a_search_that_is_out_of_date_is_not_exported(app, panel, tmp_path):
         assert not path.exists()
         assert "Bring the search up to date" in panel.messages.text(f"export {path}")
     assert "the search" in app.panel("Thermometer").messages.text("stale")
+
+
+def test_results_go_stale_when_only_the_joint_model_changes(app, panel):
+    setup = ThermometerSetup("teff", settings=ThermometerSettings(rv=0.0))
+    before, table = measure(app.project, setup), catalogue(app.project)
+    with app.project.edit("Relabel") as edit:
+        put_labels(app.project, edit, "new", DataTable({"id": table["id"], "logg": table["logg"] + 1}))
+    app.settle()
+    app.click("Search again")
+    assert "the relations" in app.panel("Thermometer").messages.text("stale")
+    after = measure(app.project, setup).relations
+    np.testing.assert_array_equal(after.coefficients, before.relations.coefficients)
+    assert np.subtract(after.label_ranges["logg"], 1) == pytest.approx(before.relations.label_ranges["logg"])
 
 
 def test_a_spectrum_that_many_relations_miss_is_named_and_left_out(app, panel):

@@ -88,6 +88,7 @@ def test_a_foreign_table_is_imported_through_its_mapping(app, shared):
     assert "resolution" in panel.messages.text("error")
     app.type(panel.importer.form.fields["set_fwhm"], "none")
     app.choose(panel.importer.form.fields["set_medium"], "air")
+    assert "Teff = 11058.7 − 7094.8 r" in panel.importer.outcome.text()
     app.click("Import")
     app.drop(shared / "formats" / "harps_s1d_sun_ganymede.fits")
     assert panel.results.spectrum.headline.text().startswith("Teff = 5757")

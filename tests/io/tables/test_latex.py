@@ -121,7 +121,8 @@ def test_a_wide_table_loses_no_number_and_names_its_rows_in_each_part(tmp_path):
 
 def test_whatever_is_left_out_is_named(tmp_path):
     more = {"file": np.full(12, "a.fits"), "mjd": np.full(12, np.nan), "name": np.full(12, "twin")}
-    path = written(tmp_path, fits().with_columns(more))
+    path = written(tmp_path, fits().with_columns(more | {"flags": np.full(12, "emission")}))
+    assert all(row[-1] == "emission" for row in printed_parts(path)[0][1])
     assert "In every row: File is a.fits. Empty in every row, and left out: MJD." in path.read_text()
     assert all(rows[-1][0] == "$12$" for _, rows in printed_parts(path))
 

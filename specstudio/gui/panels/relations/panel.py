@@ -169,7 +169,8 @@ class RelationsPanel(Panel):
         cause = survivors.empty_cut or few_relations(len(survivors.independent)) if survivors else ""
         self.search_tab.explain_shortage(f"{cause} {looser.text}" if looser else cause)
         if looser is None:
-            self.messages.warning("empty", cause, ("Find looser cuts", self._find_looser_cuts))
+            find = [("Find looser cuts", self._find_looser_cuts)] * (not self.is_running("looser"))
+            self.messages.warning("empty", cause, *find)
         else:
             use = [("Use these cuts", partial(self._loosen, looser))] if looser.changes else []
             self.messages.warning("empty", f"{cause} {looser.text}", *use)
@@ -177,7 +178,11 @@ class RelationsPanel(Panel):
     def _find_looser_cuts(self) -> None:
         if vetting := self.vetting:
             work = partial(looser_cuts, vetting.training, vetting.search, vetting.settings)
-            self.run("looser", "Trying looser cuts", work, self._show_shortage)
+            found: list[Suggestion] = []
+            self.run(
+                "looser", "Trying looser cuts", work, found.append, ended=lambda: self._show_shortage(*found)
+            )
+            self._show_shortage()
 
     def _loosen(self, looser: Suggestion) -> None:
         request = self.project.setup(REQUESTS)

@@ -100,7 +100,8 @@ def _summary(vetting: Vetting, rows: Ints, facts: dict[str, str], rms: dict[str,
     if rms:
         lines.append(f"Rms error of the set on unseen stars. {'; '.join(error_lines(rms, relations))}.")
         lines.append(
-            "Quote that error. A relation's own precision flatters it: the search chose it for that."
+            "Quote that error, which is never put below the unvetted list's. "
+            "A relation's own precision flatters it: the search chose it for that."
         )
     else:
         lines.append(UNTESTED)
@@ -165,7 +166,7 @@ def _relation(vetting: Vetting, advisor: Advisor, row: int, columns: Sequence[st
         figures.contents(),
         f"Hints: {'; '.join(hint.text for hint in hints) or 'none'}.",
     ]
-    lines += [f"Note: {relation.note[0]}"] * bool(relation.note[0])
+    lines += [f"Note: {textwrap.shorten(relation.note[0], 2 * _LETTERS)}"] * bool(relation.note[0])
     plots = [figures.image(), figures.spectra(NO_IDS), figures.fit(), figures.ratio_residuals()]
     return [
         _title(f"{blue:.2f} Å / {red:.2f} Å"),

@@ -8,7 +8,6 @@ from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import STRETCH, button, column, row
-from specstudio.gui.widgets.messages import Messages
 from specstudio.gui.widgets.table_view import TableView
 from specstudio.gui.widgets.text import Text, heading
 from specstudio.gui.widgets.view import Context, View
@@ -28,7 +27,7 @@ class ImportView(View):
         super().__init__(context)
         self._name = ""
         self.is_open = False
-        self.title, self.table, self.outcome = heading(""), TableView(), Messages()
+        self.title, self.table, self.outcome = heading(""), TableView(), Text()
         self.form = SettingsForm(ColumnMapping())
         self.form.changed.connect(self._preview)
         for field in self.form.fields.values():
@@ -40,9 +39,10 @@ class ImportView(View):
             quiet=True,
         )
         buttons = row(self.accept, button("Cancel", self._close), STRETCH)
-        self.form.setFixedWidth(340)
-        body = row(column(self.form, buttons, STRETCH, spacing=10), (self.table, 1), spacing=12)
-        self.setLayout(column(self.title, explanation, self.outcome, (body, 1), margin=4))
+        for part in (self.form, self.outcome):
+            part.setFixedWidth(340)
+        body = row(column(self.form, buttons, self.outcome, STRETCH, spacing=10), (self.table, 1), spacing=12)
+        self.setLayout(column(self.title, explanation, (body, 1), margin=4))
 
     def open_table(self, path: Path) -> None:
         project = self.project
@@ -68,11 +68,9 @@ class ImportView(View):
         try:
             relations = relations_from_table(self.table.table, {}, self.form.last_valid, self._name)
         except InputError as error:
-            self.outcome.warning("outcome", str(error))
+            self.outcome.setText(str(error))
         else:
-            self.outcome.info(
-                "outcome", f"{describe_set(relations)} The first: {describe_formula(relations)}"
-            )
+            self.outcome.setText(f"{describe_set(relations)}\n\nThe first: {describe_formula(relations)}")
 
     def _accept(self) -> None:
         add_set(

@@ -39,7 +39,11 @@ def in_parts(columns: list[Column]) -> Parts:
     constant = [
         first
         for first, *errors in _groups(shown)
-        if count >= _FEWEST_ALIKE and len(first.distinct) == 1 and not errors and first is not key
+        if count >= _FEWEST_ALIKE
+        and len(first.distinct) == 1
+        and not errors
+        and first is not key
+        and not first.name.endswith("flags")
     ]
     shown = [column for column in shown if column not in constant]
     return Parts([shown] if _width(shown) <= PAGE_WIDTH else _split(shown, key), empty, constant)
