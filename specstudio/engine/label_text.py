@@ -14,7 +14,7 @@ RESULT_WORDS = {
 }
 """By the prefix of a result's columns, as in `fit_teff` and `e_fit_teff`: the word for it in a title."""
 CARD_PREFIX, KNOWN_PREFIX = "header_", "known_"
-_DERIVED = re.compile(f"({KNOWN_PREFIX})*(e_)?(({'|'.join(RESULT_WORDS)})_.+|{CARD_PREFIX}.+|airmass|night)")
+_DERIVED = re.compile(f"(e_)?({KNOWN_PREFIX})*(({'|'.join(RESULT_WORDS)})_.+|{CARD_PREFIX}.+|airmass|night)")
 
 
 def is_derived(name: str) -> bool:

@@ -1,6 +1,6 @@
 """The table of loaded spectra with their labels, and the choice of some of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Annotated
 
@@ -32,6 +32,9 @@ class LabelLayer:
     """Whether a missing value here hides the one below, too."""
     path: str = ""
     """The table's file, if it had one."""
+    pattern: str = ""
+    cards: str = ""
+    """What they were taken from, if from names or headers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,17 @@ class Subset:
     ids: Ints | None = None
     chosen_by: str = ""
     """The condition on results that picked `ids`. It is only shown, and never tested again."""
+    by_residual: bool = False
+    """Whether that limited a result's difference from another column, as in fit_teff - teff < 100."""
+
+    @property
+    def condition(self) -> str:
+        return " and ".join(filter(None, (self.chosen_by, self.where)))
+
+    def __str__(self) -> str:
+        """What a user who chooses it should know."""
+        caution = "Chosen by residuals, so errors measured on them are biased. " * self.by_residual
+        return caution + (f"Fixed when named, from {self.chosen_by}" if self.chosen_by else self.where)
 
 
 @dataclass(frozen=True)
@@ -57,6 +71,8 @@ LABELS = Shelf("labels", LabelLayer)
 SUBSETS = Shelf("subsets", Subset)
 CATALOGUE_SHELVES = (ENTRIES, LABELS, SUBSETS)
 
+OWN_SOURCE = {"source": "table_source"}
+"""Tables often name the literature in `source`, which here ties a spectrum to its file."""
 NO_IDS: Ints = np.empty(0, dtype=np.int64)
 _NO_ENTRIES = DataTable(
     dict.fromkeys(("id", "source_row", "reading", "pointed"), NO_IDS)
@@ -118,7 +134,7 @@ def file_rows(file: SpectrumFile, options: ReadOptions, name: str, part: slice =
     own = {"source_row": numbers} | {fact: np.full(len(numbers), value) for fact, value in facts.items()}
     rows = DataTable(own | file.summary.take(part).columns, file.summary.units)
     for labels in filter(None, (file.labels, own_labels(file, options))):
-        rows = overlay(rows, labels.take(part), np.arange(len(rows)))
+        rows = overlay(rows, labels.take(part).renamed(OWN_SOURCE), np.arange(len(rows)))
     return rows
 
 
@@ -157,8 +173,11 @@ def put_labels(
     project: Project, edit: Edit, layer: str, table: DataTable, *, blanks: bool = False, path: str = ""
 ) -> None:
     """Set a named layer of labels from a table with an `id` column. It wins over the earlier layers."""
-    rank = 1 + max((other.rank for name, other in project.items(LABELS).items() if name != layer), default=0)
-    edit.put(LABELS, LabelLayer(table, rank, blanks, path), layer)
+    edit.put(LABELS, LabelLayer(table, top_rank(project, layer), blanks, path), layer)
+
+
+def top_rank(project: Project, layer: str) -> int:
+    return 1 + max((other.rank for name, other in project.items(LABELS).items() if name != layer), default=0)
 
 
 def remove_labels(project: Project, layer: str) -> None:
@@ -212,7 +231,7 @@ def check_any_chosen(rows: DataTable) -> None:
 def subset_of(project: Project, selection: Selection) -> Subset:
     """A subset that holds what the selection does, and follows the labels as it would."""
     base = (project.get(SUBSETS, selection.subset) if selection.subset is not None else None) or Subset()
-    return Subset(" and ".join(filter(None, (base.where, selection.where))), base.ids, base.chosen_by)
+    return replace(base, where=" and ".join(filter(None, (base.where, selection.where))))
 
 
 def save_subset(project: Project, name: str, subset: Subset) -> None:

@@ -12,18 +12,24 @@ from specstudio import __version__
 from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.stars import stated_names
-from specstudio.engine.table import DataTable, is_text
+from specstudio.engine.table import DataTable, is_text, needs_text
 from specstudio.io.tables import write_results
-from specstudio.project.catalogue import Selection, catalogue, positions
-from specstudio.project.column_names import FILE_GROUP, column_groups, is_detail
+from specstudio.project.catalogue import Selection, catalogue, positions, subset_of
+from specstudio.project.column_names import (
+    FILE_GROUP,
+    LABELS_GROUP,
+    column_groups,
+    column_unit,
+    filled,
+    is_detail,
+)
 from specstudio.project.columns import project_columns
 from specstudio.project.guide import GUIDE
 from specstudio.project.means import means_by
 from specstudio.project.recipe import Recipe, changed_settings
 from specstudio.project.store import Project
 
-_NOT_AVERAGED = re.compile(r"e_.*|ra|dec|(.*_)?id")
-"""Errors come with their means, and a mean of right ascensions fails at 0 hours."""
+_IDENTIFIER = re.compile(r"(.*_)?id")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,24 +62,43 @@ def columns_to_export(
     if not len(rows := rows[np.append(keep, False)[rows]]):
         raise InputError("There are no spectra to export. Load some, or loosen the selection.")
     table = table if mean_by else _with_stated_stars(project, table)
-    groups = column_groups(table)
     if mean_by:
-        listed = (name for title, names in groups.items() if title != FILE_GROUP for name in names)
-        numbers = [
-            it for it in listed if not (is_text(table[it]) or is_detail(it) or _NOT_AVERAGED.fullmatch(it))
-        ]
-        table = means_by(table.take(rows), mean_by, [*numbers, *more]).table
-        if not len(table):
-            raise InputError(f"None of these spectra has a value for {mean_by}, so they have no means by it.")
+        table = _means(table, rows, mean_by, more)
     else:
-        names = dict.fromkeys(["name", *(name for names in groups.values() for name in names)])
-        table = DataTable({name: table[name][rows] for name in names}, table.units)
+        names = dict.fromkeys(["name", *(name for names in column_groups(table).values() for name in names)])
+        units = {
+            name: unit for name in names if (unit := column_unit(table, name)) and not is_text(table[name])
+        }
+        table = DataTable({name: table[name][rows] for name in names}, units)
     remark = " ".join(map(str, columns.left_out))
     title = f"Means by {mean_by} of labels and results" if mean_by else "Labels and results of the spectra"
     guide = project.get(GUIDE)
     meta = {"title": title, **({"warning": guide.notice} if guide else {})}
     meta |= {"software": f"specstudio {__version__}", **changed_settings(selection)}
+    if condition := subset_of(project, Selection(selection.subset)).condition:
+        meta["subset_condition"] = condition
     return Export(table, meta | ({"left_out": remark} if remark else {}), remark)
+
+
+def _means(table: DataTable, rows: Ints, by: str, more: Sequence[str]) -> DataTable:
+    """Text and identifiers have no mean. A group has them where its spectra agree."""
+    groups = column_groups(table)
+    listed = [name for title, names in groups.items() if title != FILE_GROUP for name in names]
+    listed = [name for name in listed if not (name.startswith("e_") or is_detail(name))]
+    fixed = [it for it in listed if is_text(table[it]) or needs_text(table[it]) or _IDENTIFIER.fullmatch(it)]
+    table = table.take(rows)
+    means = means_by(table, by, [*(it for it in listed if it not in fixed), *more])
+    if not len(means.table):
+        raise InputError(f"None of these spectra has a value for {by}, so they have no means by it.")
+    labels = [it for it in fixed if it in groups.get(LABELS_GROUP, ()) and it not in means.table]
+    shared = DataTable({name: means.shared(table[name]) for name in labels})
+    return means.table.with_columns({name: shared[name] for name in filled(shared, labels)})
+
+
+def export_stem(selection: Selection, mean_by: str = "") -> str:
+    """A name for the file, after the subset."""
+    words = [selection.subset or "", f"means by {mean_by}" if mean_by else ""]
+    return re.sub(r"\W+", "_", " ".join(words)).strip("_") or "columns"
 
 
 def _with_stated_stars(project: Project, table: DataTable) -> DataTable:

@@ -96,7 +96,7 @@ def column_title(table: DataTable, name: str) -> str:
         return label_title(name)
     own = name.removeprefix(f"{kind.prefix}_")
     if own in ("flags", "flagged", "trained", "reason", "notes"):
-        return f"{kind.group}: {own}"
+        return f"{own.capitalize()} ({kind.group})"
     if own.startswith("upper_"):
         return f"Upper limit of {kind.word.lower()} {label_title(own.removeprefix('upper_'))}"
     return f"{kind.word} {_TITLES.get(own) or label_title(own)}"

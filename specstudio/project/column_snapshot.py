@@ -62,4 +62,11 @@ class Columns:
             if not any(map(result_kind, named)) and np.array_equal(keep, passing(project, selection)):
                 return subset_of(project, selection)
         within = f", among {selection.subset}" if selection.subset else ""
-        return Subset(ids=self.table["id"][keep], chosen_by=selection.where + within)
+        by_residual = self.cuts_on_residual(project, selection)
+        return Subset(ids=self.table["id"][keep], chosen_by=selection.where + within, by_residual=by_residual)
+
+    def cuts_on_residual(self, project: Project, selection: Selection) -> bool:
+        """Whether it, or its subset, limits the difference of a result from another column."""
+        compared = (terms(self.table, it.quantity) for it in comparisons(selection.where))
+        cuts = any(len(names) == 2 and any(map(result_kind, names)) for names in compared)
+        return cuts or subset_of(project, selection).by_residual

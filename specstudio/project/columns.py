@@ -3,6 +3,7 @@
 No job reads it. Jobs read the catalogue, so a result cannot be trained on, or tell one star from another.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -107,9 +108,10 @@ def _placed(table: DataTable, rows: Ints) -> DataTable:
 
 
 def _set_aside(table: DataTable, names: list[str]) -> DataTable:
-    for name in names:
-        free = KNOWN_PREFIX + name
-        while free in table:
-            free = KNOWN_PREFIX + free
-        table = table.renamed({name: free})
-    return table
+    """An error stays with its value: `e_fit_teff` becomes `e_known_fit_teff`."""
+    prefix = KNOWN_PREFIX
+    while True:
+        free = {name: re.sub("^(e_)?", rf"\g<0>{prefix}", name) for name in names}
+        if not any(name in table for name in free.values()):
+            return table.renamed(free)
+        prefix += KNOWN_PREFIX

@@ -16,7 +16,15 @@ from specstudio.engine.star_names import spectrum_key
 from specstudio.engine.table import DataTable, as_text, is_missing, is_text
 from specstudio.io.spectra import SPECTRUM_SUFFIXES, open_spectra
 from specstudio.io.tables import read_table
-from specstudio.project.catalogue import BOOKKEEPING, FILE_FACTS, LABELS, catalogue, positions, put_labels
+from specstudio.project.catalogue import (
+    BOOKKEEPING,
+    FILE_FACTS,
+    LABELS,
+    OWN_SOURCE,
+    catalogue,
+    positions,
+    put_labels,
+)
 from specstudio.project.identity import is_numbered
 from specstudio.project.name_parts import Part, marked, parts_of, split_at, telling_parts
 from specstudio.project.sources import SOURCES
@@ -262,7 +270,7 @@ def matched_labels(spectra: DataTable, table: DataTable, join: Join) -> tuple[Da
     if "name" in labels and join.table_column != ROW_ORDER:
         # Joined by file, a table's names are the stars', and several spectra may share one.
         labels = labels.without("name").with_columns({} if "star" in labels else {"star": labels["name"]})
-    return labels.renamed({"id": "table_id"}), matches
+    return labels.renamed({"id": "table_id"} | OWN_SOURCE), matches
 
 
 def join_labels(project: Project, source: Path | str, table: DataTable, join: Join) -> Matches:

@@ -14,19 +14,17 @@ from specstudio.project.catalogue import Selection
 from specstudio.project.column_names import (
     LABELS_GROUP,
     column_groups,
-    column_unit,
     is_detail,
-    result_kind,
     results_in,
 )
 from specstudio.project.column_snapshot import Columns
 from specstudio.project.preparation import resolution_for, stored_rows
+from specstudio.project.quantities import result_formats
 from specstudio.project.store import Project
 
 MAIN_COLUMNS, ALL_COLUMNS = "Main columns", "All columns"
 _HEADLINES = (*USUAL_LABELS, "fe_h")
 _MAIN_RESULTS = 3
-_DECIMALS = {"K": ".1f", "dex": ".3f", "km/s": ".3f"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +41,7 @@ class Listing:
 
     @property
     def formats(self) -> dict[str, str]:
-        """Results come with all their digits, and labels with those that their table had."""
-        units = {name: column_unit(self.found, name) for name in self.shown if result_kind(name)}
-        return {name: _DECIMALS[unit] for name, unit in units.items() if unit in _DECIMALS}
+        return result_formats(self.found, self.shown)
 
     @property
     def table(self) -> DataTable:

@@ -36,7 +36,7 @@ def marked(name: str, part: Part) -> str:
 
 def parts_of(names: Sequence[str]) -> dict[Part, tuple[str, ...]]:
     """Each way to cut the first name, and what it gives of every name. Of ways that agree, one is kept."""
-    count = len(_words(names[0]))
+    count = len(_words(names[0])) if names else 0
     spans = [
         (first, last) for first in range(count) for last in range(first, min(first + _MOST_WORDS, count))
     ]

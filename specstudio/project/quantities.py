@@ -1,19 +1,22 @@
 """A quantity is a column or the difference of two, written as "fit_teff - teff"."""
 
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 import numpy as np
 
-from specstudio.engine.arrays import Column, Floats
+from specstudio.engine.arrays import Bools, Column, Floats
 from specstudio.engine.errors import InputError
 from specstudio.engine.psm.labels import numbers_or_nan
-from specstudio.engine.table import DataTable
+from specstudio.engine.table import DataTable, is_text
 from specstudio.io.tables import find_column
-from specstudio.project.column_names import BOOKKEEPING, column_title, column_unit, label_of
+from specstudio.project.column_names import BOOKKEEPING, column_title, column_unit, label_of, result_kind
 
 _QUOTED = re.compile(r'"([^"]+)" *- *"([^"]+)"')
 _MOST_LISTED = 24
+_TURNS = {"phase": 1.0, "ra": 360.0}
+_DECIMALS = {"K": ".1f", "dex": ".3f", "km/s": ".3f"}
 
 
 class UnknownColumn(InputError):
@@ -69,7 +72,22 @@ def values(table: DataTable, quantity: str) -> Column:
         raise InputError(
             f"{second[0]} is in {units[1]} and {first} in {units[0]}, so they have no difference."
         )
-    return table.numbers(first) - table.numbers(second[0])
+    plain = table.numbers(first) - table.numbers(second[0])
+    turn = full_turn(table, first)
+    return wrapped(plain, turn) if turn and turn == full_turn(table, second[0]) else plain
+
+
+def full_turn(table: DataTable, name: str) -> float:
+    """After how much a phase or a right ascension starts again. 0 for any other, such as a phase in days."""
+    turn = _TURNS.get(label_of(name), 0.0)
+    if not turn or name not in table or is_text(table[name]):
+        return 0.0
+    return 0.0 if np.any((table[name] < 0) | (table[name] > turn)) else turn
+
+
+def wrapped(differences: Floats, turn: float) -> Floats:
+    """The short way round."""
+    return differences - turn * np.round(differences / turn)
 
 
 def quoted_error(table: DataTable, name: str, part: str = "") -> Floats:
@@ -96,6 +114,18 @@ def error_remark(table: DataTable, quantity: str) -> str:
     if len(known) == 1:
         return f"The errors are those of {column_title(table, known[0])} alone."
     return "The errors of both are added in quadrature, where both are known."
+
+
+def says_yes(table: DataTable, names: Iterable[str]) -> Bools:
+    """Where any of these columns does, such as `fit_flagged`."""
+    answers = [table[name] == "yes" for name in names if name in table and is_text(table[name])]
+    return np.any([np.zeros(len(table), bool), *answers], axis=0)
+
+
+def result_formats(table: DataTable, quantities: Iterable[str]) -> dict[str, str]:
+    """Results and differences come with all their digits, and labels with those that their table had."""
+    units = {it: quantity_unit(table, it) for it in quantities if result_kind(it) or it not in table}
+    return {name: _DECIMALS[unit] for name, unit in units.items() if unit in _DECIMALS}
 
 
 def quantity_title(table: DataTable, quantity: str) -> str:

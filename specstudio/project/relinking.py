@@ -4,12 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from specstudio.engine.progress import SILENT, Progress
-from specstudio.io.spectra import find_spectrum_files
+from specstudio.io.spectra import ReadOptions, find_spectrum_files
 from specstudio.project.home import is_unnamed
 from specstudio.project.loading import LoadReport, read_again
-from specstudio.project.origins import checksum
+from specstudio.project.origins import Origin, checksum
 from specstudio.project.sources import SOURCES, Whereabouts, locate, location_of
 from specstudio.project.store import Project
+from specstudio.project.taking_labels import take_cards_again
 
 
 def lost_files(project: Project, progress: Progress = SILENT) -> dict[Whereabouts, dict[str, Path]]:
@@ -54,7 +55,10 @@ def relink(project: Project, folder: Path, progress: Progress = SILENT) -> int:
 def reload_changed(project: Project, progress: Progress = SILENT) -> LoadReport:
     """Accept what changed files hold now. Results that used them become stale."""
     sources, changed = project.items(SOURCES), lost_files(project)[Whereabouts.CHANGED]
-    return read_again(project, {path: sources[key].options for key, path in changed.items()}, progress)
+    options: dict[Origin, ReadOptions] = {path: sources[key].options for key, path in changed.items()}
+    report = read_again(project, options, progress.part(0, 0.8))
+    take_cards_again(project, progress.part(0.8, 1))
+    return report
 
 
 def save_as(project: Project, path: Path) -> None:

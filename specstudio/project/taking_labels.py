@@ -11,7 +11,7 @@ from specstudio.engine.label_text import CARD_PREFIX
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.table import DataTable, is_missing
 from specstudio.io.tables import canonical_name
-from specstudio.project.catalogue import check_any_chosen, entries, put_labels
+from specstudio.project.catalogue import LABELS, LabelLayer, check_any_chosen, entries, top_rank
 from specstudio.project.own_labels import cards_of, labels_in, suggested_pattern
 from specstudio.project.sources import open_source
 from specstudio.project.store import Project
@@ -66,9 +66,18 @@ def take_labels(project: Project, pattern: str, cards: str, progress: Progress =
         raise InputError("No spectrum has these labels in its name or its header.")
     layer = ", ".join(filter(None, (pattern.strip(), cards.strip())))
     with project.edit(f"Take labels from {layer}") as edit:
-        put_labels(project, edit, layer, table)
+        edit.put(LABELS, LabelLayer(table, top_rank(project, layer), pattern=pattern, cards=cards), layer)
         edit.log(f"Take labels from names and headers: {layer}")
     return count
+
+
+def take_cards_again(project: Project, progress: Progress = SILENT) -> None:
+    """After files have changed, or labels from their headers would keep the old values."""
+    with project.edit("Read header cards again") as edit:
+        for name, layer in project.items(LABELS).items():
+            if layer.cards.strip():
+                table = found_labels(project, layer.pattern, layer.cards, progress).without("name")
+                edit.put(LABELS, replace(layer, table=table), name)
 
 
 def add_header_column(project: Project, keyword: str, progress: Progress = SILENT) -> str:

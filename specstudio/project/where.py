@@ -43,6 +43,8 @@ _WORD_SIGNS = ("has", "lacks")
 _BARE = re.compile(r"[\w.+-]+")
 _MOST_GUESSES = 2000
 """Rows among which a likely spelling is sought, so that it can be done while the user types."""
+_SINGLE_FRACTIONS = 1e4
+"""Beyond this, as for dates, single precision would take in other values that were really meant."""
 _STAR_COLUMNS = ("star", "object")
 _SIGN = re.compile(r"(?<=\d)\s*([-+])\s*(?=\d)")
 
@@ -110,7 +112,7 @@ def rows_where(table: DataTable, condition: str) -> Bools:
                 raise InputError(f"Column '{name}' holds numbers, and '{sign}' is for words such as flags.")
             keep &= _has_word(column, text) if sign == "has" else ~_has_word(column, text, FAILED)
         elif not is_text(column):
-            keep &= _OPERATORS[sign](column, _number(text, name))
+            keep &= _compared(column, sign, _number(text, name))
         elif sign in _EQUALITIES:
             keep &= _says(table, name, column, text) != (sign == "!=")
         else:
@@ -210,8 +212,15 @@ class _Cells:
         return np.where(letters.max(axis=1, initial=0) > 127, -1, digest)
 
 
+def _compared(column: Column, sign: str, number: float) -> Bools:
+    """A FITS table's -0.6 is often a single-precision -0.60000002, which must pass as -0.6."""
+    if column.dtype.kind == "f" and number % 1 and abs(number) < _SINGLE_FRACTIONS:
+        column = np.where(column == float(np.float32(number)), number, column)
+    return np.asarray(_OPERATORS[sign](column, number))
+
+
 def _number(text: str, column: str) -> float:
     with suppress(ValueError):
         if not math.isnan(float(text)):
-            return int(text) if text.isdecimal() else float(text)
+            return int(text) if text.lstrip("+-").isdecimal() else float(text)
     raise InputError(f"Column '{column}' holds numbers, and '{text}' is not one.")

@@ -72,6 +72,17 @@ def test_an_edited_wavelength_file_marks_its_spectra_as_changed(tmp_path):
         assert catalogue(project)["reading"][0] != before["reading"]
 
 
+def test_a_header_card_follows_its_file(tmp_path):
+    one_spectrum(path := tmp_path / "star.fits", 0.5)
+    fits.setval(path, "EXPTIME", value=10)
+    with Project.create() as project:
+        load_files(project, [path])
+        name = add_header_column(project, "EXPTIME")
+        fits.setval(path, "EXPTIME", value=20)
+        reload_changed(project)
+        assert catalogue(project)[name].tolist() == [20]
+
+
 def test_remarks_on_a_load_stand_on_lines_of_their_own():
     told = {Notice(text, text): [name] for text, name in {"One.": "a", "Two.": "a", "Three.": "b"}.items()}
     lines = str(LoadReport(2, (), {}, told=told)).splitlines()

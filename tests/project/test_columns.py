@@ -18,6 +18,9 @@ from specstudio.project.column_names import FIT, column_groups, column_title
 from specstudio.project.columns import all_columns, out_of_date, project_columns
 from specstudio.project.joining import Join, join_labels
 from specstudio.project.loading import load_files, remove_spectra
+from specstudio.project.plotting.points import plotted
+from specstudio.project.plotting.presets import residuals
+from specstudio.project.plotting.summary import summarise
 from specstudio.project.psm.models import MODEL_ENTRIES, ModelOrigin, model_names
 from specstudio.project.store import Project
 from specstudio.project.synthesis.abundances import ABUNDANCES, measure_abundances
@@ -68,6 +71,9 @@ def test_a_fit_of_a_whole_star_stands_with_each_spectrum_and_is_not_averaged_dow
     assert np.array_equal(all_columns(project)["fit_teff"][2:], np.repeat(fits["teff"], 2))
     means = columns_to_export(project, SOME, "star").table
     assert means["e_fit_teff"] == pytest.approx(fits["e_teff"]) and np.isnan(means["scatter_fit_teff"]).all()
+    table = all_columns(project)
+    summary = summarise(table, plotted(table, residuals(table, "fit_teff")))
+    assert summary.headline.startswith("3 spectra") and len(summary.worst) == 3
 
 
 def test_a_result_that_is_out_of_date_is_left_out_with_its_reason(project):
@@ -90,7 +96,14 @@ def test_a_subset_from_results_keeps_its_spectra_and_one_from_labels_follows_the
     with pytest.raises(InputError, match=r"fit_teff is a result.*Name a subset by it"):
         select(project, odd)
     save_subset(project, "odd", subset := project_columns(project).subset(project, odd))
-    assert subset.chosen_by == odd.where
+    assert subset.chosen_by == odd.where and "biased" in str(subset)
+    for where, is_cut in {
+        "fit_teff > 0": False,
+        "feh - logg < 0": False,
+        "teff - fit_teff < 9": True,
+    }.items():
+        assert project_columns(project).subset(project, Selection(where=where)).by_residual == is_cut
+    assert project_columns(project).subset(project, Selection("odd", FIT.unflagged)).by_residual
     fit(project, Selection("odd"))
     assert not out_of_date(project) and picked(project, "fit_teff > 0") == [4, 5]
     outdate_fits(project)
@@ -106,9 +119,20 @@ def test_an_exported_table_can_be_joined_again(project, tmp_path):
     fit(project, SOME)
     table = all_columns(project)
     assert np.array_equal(table["known_fit_teff"], old) and np.isnan(table["fit_teff"][:2]).all()
-    assert stellar_labels(catalogue(project)) == ["teff", "logg", "feh"]
+    assert np.isfinite(table["e_known_fit_teff"]).all()
+    assert stellar_labels(catalogue(project)) == stellar_labels(table) == ["teff", "logg", "feh"]
     outdate_fits(project)
     assert "fit_teff" not in all_columns(project) and "known_fit_teff" in all_columns(project)
+
+
+def test_means_keep_identifiers_whole_and_their_own_counts(project):
+    gaia = 5853498713190525697 + np.arange(8) // 2
+    labels = {"name": catalogue(project)["name"], "gaia": gaia, "n_spectra": np.full(8, 77)}
+    labels |= {"n_teff": np.full(8, 77), "source": np.array(list("aabbccde"))}
+    join_labels(project, "Literature", DataTable(labels), Join("name"))
+    means = columns_to_export(project, Selection(), "star").table
+    assert means["gaia"].tolist() == gaia[::2].tolist() and means["table_source"].tolist() == [*"abc", ""]
+    assert means["n_spectra"].tolist() == means["n_teff"].tolist() == [2] * 4
 
 
 def test_an_export_gives_nameless_stars_no_names(tmp_path):
@@ -141,9 +165,8 @@ def test_the_copied_command_and_function_give_the_table(project, tmp_path, monke
     table = read_table(tmp_path / recipe.output)
     assert table["n_spectra"].tolist() == [2, 2, 2, 1]
     assert table["fit_teff"][0] == pytest.approx(fits["teff"][:2].mean())
-    assert specstudio.export_columns(project.path, mean_by="star")["fit_flagged"].tolist() == ["no"] * 3 + [
-        "yes"
-    ]
+    means = specstudio.export_columns(project.path, mean_by="star")
+    assert means["n_fit_teff"].tolist() == [2, 2, 2, 1] and means["fit_teff"][3].value == fits["teff"][6]
     outdate_fits(project)
     with pytest.warns(InputNote, match=r"Out of date"):
         assert "fit_teff" not in specstudio.export_columns(project.path).colnames

@@ -73,6 +73,11 @@ def test_a_mean_leaves_flagged_spectra_out_and_stands_for_the_rest():
     assert scatter.ids_of([1]).tolist() == [13, 14]
 
 
+def test_a_mean_has_a_category_only_if_its_spectra_agree():
+    spec = PlotSpec(RESIDUALS.x, RESIDUALS.y, Along("night"), by="star")
+    np.testing.assert_equal(plotted(table(night=list("1121223")), spec).colour.values, [0, NAN, 1])
+
+
 def test_only_a_wild_flagged_point_is_off_the_scale():
     assert plotted(table(), RESIDUALS).off_scale.tolist() == [False, False, True, False, False, False]
     assert not plotted(table(fit_flagged=["no"] * 7), RESIDUALS).off_scale.any()

@@ -57,3 +57,9 @@ def test_a_condition_is_taken_apart_as_it_was_composed(texts):
     parts = [Comparison("fit_flags", "has", "poor_fit"), *(Comparison("a - b", "!=", it) for it in texts)]
     parts.append(Comparison("star", "==", "this and that"))
     assert comparisons(condition_of(parts)) == parts
+
+
+def test_a_single_precision_label_equals_the_number_that_it_was_written_as():
+    table = DataTable({"feh": np.array([-0.6, -0.61, 0.1], "f4").astype(float)})
+    assert rows_where(table, "feh >= -0.6 and feh <= 0.1").tolist() == [True, False, True]
+    assert rows_where(table, "feh < -0.6").tolist() == [False, True, False]

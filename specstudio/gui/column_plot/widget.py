@@ -27,6 +27,7 @@ from specstudio.project.quantities import difference, terms
 _NAMES = {"y": "y", "x": "x", "colour": "Colour"}
 _NOTHING = {"y": "Count (a histogram of x)", "colour": "None"}
 _HINT = "Click a point or Shift-drag a box to select."
+_BIASED = "Do not quote these figures: the spectra were chosen by their residuals."
 _MOST_STEPS = 2
 
 
@@ -51,6 +52,8 @@ class ColumnPlot(QWidget):
         self.rows, self.table, self.spec = DataTable(), DataTable(), PlotSpec()
         self.wish: PlotSpec | None = None
         """What the user chose. It is kept, though not shown, while the table lacks its columns."""
+        self.by_residual = False
+        """Whether the rows were chosen by a result's difference from another column."""
         self._steps: list[PlotSpec] = []
         self.choosers = {
             role: MenuButton(partial(self._fill_axis, role), name) for role, name in _NAMES.items()
@@ -117,7 +120,9 @@ class ColumnPlot(QWidget):
 
     def _show_summary(self) -> None:
         drawing = self.canvas.drawing
-        self.remark.setText((drawing.summary.remark or _HINT) if drawing else "")
+        is_biased = drawing and drawing.plot.is_difference and self.by_residual
+        remarks = [_BIASED * bool(is_biased), drawing.summary.remark] if drawing else []
+        self.remark.setText(" ".join(remarks).strip() or _HINT * bool(drawing))
         self.worst.setVisible(bool(drawing and len(drawing.summary.worst) and self.worst.parent()))
 
     def _fill_all(self, menu: QMenu) -> None:

@@ -9,7 +9,7 @@ from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.layout import column
 from specstudio.gui.widgets.text import Readout, tooltip
 from specstudio.gui.workspace import Workspace
-from specstudio.project.catalogue import CATALOGUE_SHELVES, SUBSETS, Selection, described, passing
+from specstudio.project.catalogue import CATALOGUE_SHELVES, SUBSETS, Selection, described, passing, subset_of
 from specstudio.project.column_snapshot import Columns
 from specstudio.project.where import unmatched_text
 
@@ -29,7 +29,7 @@ class SelectionBox(QWidget):
         super().__init__()
         self._project, self._takes_results = workspace.project, results
         self.columns = Columns(described(self._project))
-        self.subset = Choice(tip="Name subsets in the Data panel.")
+        self.subset = Choice(tip="Name subsets in Data or Explore.")
         self.where = QLineEdit()
         self.where.setPlaceholderText("where, e.g. feh > -0.6")
         self.where.setToolTip(tooltip(_RESULT_TIP if results else _TIP))
@@ -73,10 +73,7 @@ class SelectionBox(QWidget):
             self.count.setText(str(error))
             return
         table = self.columns.table if self._takes_results else described(project)
-        subset = project.get(SUBSETS, selection.subset) if selection.subset else None
-        remarks = (
-            unmatched_text(table, selection.where),
-            f"Fixed when named, from {subset.chosen_by}" if subset and subset.chosen_by else "",
-        )
+        subset = subset_of(project, selection)
+        remarks = unmatched_text(table, selection.where), str(subset) if subset.chosen_by else ""
         count = f"{np.count_nonzero(keep):,} of {len(keep):,} spectra"
         self.count.setText(". ".join([count, *filter(None, [" ".join(remarks).strip()])]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from textwrap import indent
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,7 @@ class _Model(QAbstractTableModel):
             return None
         if role == _ALIGNMENT:
             return _LEFT if is_text(self.columns[section]) else _RIGHT
-        return self.indents[section] + self.headings[section] if role == _DISPLAY else None
+        return indent(self.headings[section], self.indents[section]) if role == _DISPLAY else None
 
 
 class TableView(QTableView):
@@ -128,6 +129,7 @@ class TableView(QTableView):
         `order` is what `sorted_rows` gives for the present `sort`, if a job has worked that out.
         """
         model, scrolled = self._model, self.verticalScrollBar().value()
+        other_rows = len(table) != len(self.table)
         if headings is None:
             names = table.without(*BOOKKEEPING).columns
             headings = {
@@ -147,10 +149,10 @@ class TableView(QTableView):
         self._mark_sorted_column()
         # Numbers stand at the right of their column, which must not carry them far from the rest.
         self.horizontalHeader().setStretchLastSection(any(texts[-1:]))
-        if resize:
-            self._fit_columns()
+        if resize or other_rows:
+            self._fit_columns(narrow=resize)
         self.verticalScrollBar().setValue(scrolled)
-        self._follow_selection(scroll=False)
+        self._follow_selection(scroll=other_rows)
 
     def _mark_sorted_column(self) -> None:
         """Columns come and go, and the mark must stay with the one that gives the order."""
@@ -159,13 +161,20 @@ class TableView(QTableView):
         with QSignalBlocker(header):
             header.setSortIndicator(place, header.sortIndicatorOrder())
 
-    def _fit_columns(self) -> None:
+    def _fit_columns(self, *, narrow: bool) -> None:
         model, width = self._model, self.fontMetrics().horizontalAdvance
         rows = range(0, len(model.order), 1 + len(model.order) // 12)
         for column, heading in enumerate(model.headings):
             longest = max((model.text(row, column) for row in rows), key=len, default="")
+            if len(values := model.columns[column]) and values.dtype.kind == "f":
+                # A number that is cut short reads as another, so the extremes must fit too.
+                ends = (format(it.reduce(values), model.formats[column]) for it in (np.fmin, np.fmax))
+                longest = max(longest, *ends, key=len)
             cells = min(width(model.indents[column] + longest) + 18, _WIDEST_COLUMN)
-            self.setColumnWidth(column, max(width(heading) + 24, cells))
+            least = 0 if narrow else self.columnWidth(column)
+            self.setColumnWidth(
+                column, max(least, *(width(line) + 24 for line in heading.split("\n")), cells)
+            )
 
     def _sort_by(self, column: int, direction: Qt.SortOrder) -> None:
         chosen, known = self.selected_rows(), 0 <= column < len(self._model.names)
@@ -229,5 +238,8 @@ class TableView(QTableView):
         rows = self.table.take(self.selected_rows())
         columns = (rows[name] for name in self._model.names)
         cells = [map(guard_formula, it.tolist()) if is_text(it) else as_text(it).tolist() for it in columns]
-        lines = [map(guard_formula, self._model.headings), *zip(*cells, strict=True)]
+        lines = [
+            (guard_formula(" ".join(it.split())) for it in self._model.headings),
+            *zip(*cells, strict=True),
+        ]
         QGuiApplication.clipboard().setText("\n".join("\t".join(line) for line in lines))

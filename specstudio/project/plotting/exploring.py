@@ -1,20 +1,20 @@
 """What the Explore panel remembers, and the filters that it offers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
-from specstudio.engine.table import DataTable, is_text
-from specstudio.project.catalogue import Selection
-from specstudio.project.column_names import ResultKind, column_title, results_in
+from specstudio.engine.table import DataTable, is_missing, is_text
+from specstudio.project.catalogue import Selection, subset_of
+from specstudio.project.column_names import ResultKind, column_unit, results_in
 from specstudio.project.columns import Columns, project_columns
 from specstudio.project.plotting.presets import numbers_among
-from specstudio.project.plotting.spec import PlotSpec
-from specstudio.project.quantities import values
+from specstudio.project.plotting.spec import PlotSpec, in_sentence, plotted_columns, title_of
+from specstudio.project.quantities import quoted_error, values
 from specstudio.project.store import Project, Shelf
-from specstudio.project.where import Comparison, choices_for, comparisons, condition_of, unmatched_text
+from specstudio.project.where import choices_for, comparisons, unmatched_text
 
 GIANT_LOGG = "3.5"
 """The usual parting of giants from dwarfs and subgiants."""
@@ -44,6 +44,7 @@ class Filtered:
     shown: DataTable
     count: str
     """How many pass, or what is wrong with the filter."""
+    by_residual: bool = False
 
 
 def filtered(project: Project, selection: Selection) -> Filtered:
@@ -54,8 +55,10 @@ def filtered(project: Project, selection: Selection) -> Filtered:
         keep = columns.passing(project, selection)
     except InputError as error:
         return Filtered(columns, table, f"Not filtered. {error}")
-    count = f"{keep.sum():,} of {len(table):,} spectra. {unmatched_text(table, selection.where)}".strip()
-    return Filtered(columns, table if keep.all() else table.take(keep), count)
+    remarks = unmatched_text(table, selection.where), str(subset_of(project, Selection(selection.subset)))
+    count = " ".join(filter(None, [f"{keep.sum():,} of {len(table):,} spectra.", *remarks]))
+    shown = table if keep.all() else table.take(keep)
+    return Filtered(columns, shown, count, columns.cuts_on_residual(project, selection))
 
 
 @dataclass(frozen=True)
@@ -79,18 +82,10 @@ def usual_filters(table: DataTable) -> list[UsualFilter]:
     ]
     gravities = numbers_among(table, "logg", *(kind.column("logg") for kind in kinds))
     return found + [
-        UsualFilter(word, f"{column_title(table, name)} {sign} {GIANT_LOGG}", f"{name} {sign} {GIANT_LOGG}")
-        for word, sign in (("giants", "<"), ("dwarfs", ">="))
+        UsualFilter(word, f"{in_sentence(title_of(table, name))} {limit}", f"{name} {limit}")
+        for word, limit in (("giants", f"< {GIANT_LOGG}"), ("dwarfs", f">= {GIANT_LOGG}"))
         for name in gravities
     ]
-
-
-def with_comparison(condition: str, more: str | Comparison) -> str:
-    return condition_of(dict.fromkeys([*comparisons(condition), *comparisons(str(more))]))
-
-
-def without_comparison(condition: str, part: Comparison) -> str:
-    return condition_of(it for it in comparisons(condition) if it != part)
 
 
 def subset_title(table: DataTable, condition: str) -> str:
@@ -122,18 +117,24 @@ def offered_values(table: DataTable, quantity: str) -> list[str]:
     return list(dict.fromkeys(f"{value:z.12g}" for value in np.unique(np.round(marks / steps) * steps)))
 
 
-def as_averaged(table: DataTable, selection: Selection, spec: PlotSpec) -> Selection:
-    """Without the flagged results of the plot, which its means leave out too."""
-    where = selection.where
-    for kind in spec.results(table):
-        if kind in results_in(table):
-            where = with_comparison(where, kind.unflagged)
-    return replace(selection, where=where)
-
-
-def picked(table: DataTable, ids: Ints) -> tuple[str, list[ResultKind]]:
-    """The name or number of the selected spectra and, if there is just one, the results that it has."""
+def picked(table: DataTable, shown: DataTable, spec: PlotSpec, ids: Ints) -> tuple[str, list[ResultKind]]:
+    """The number of the selected spectra or, of just one, its plotted values and the results that it has."""
     rows = np.flatnonzero(np.isin(table["id"], ids))
     if len(rows) != 1:
         return f"{len(rows):,} spectra" if len(rows) else "", []
-    return str(table["name"][rows[0]]), [it for it in results_in(table) if table[it.column("flags")][rows[0]]]
+    row = table.take(rows)
+    kinds = [kind for kind in results_in(row) if row[kind.column("flagged")][0]]
+    lines = [str(row["name"][0]) + ("" if row["id"][0] in shown["id"] else " (not shown)")]
+    for name in plotted_columns(table, spec):
+        if not is_missing(row[name])[0]:
+            lines.append(f"{title_of(table, name)}: {_with_error(row, name)}")
+    return "\n".join(lines), kinds
+
+
+def _with_error(row: DataTable, name: str) -> str:
+    """To two digits of the error."""
+    value, error, unit = row[name][0].item(), quoted_error(row, name)[0], column_unit(row, name)
+    if isinstance(value, float) and 0 < error < np.inf:
+        digits = max(0, 1 - int(np.floor(np.log10(error))))
+        return f"{value:z.{digits}f} ± {error:.{digits}f} {unit}".strip()
+    return f"{value:.10g} {unit}".strip() if isinstance(value, float) else f"{value} {unit}".strip()

@@ -12,7 +12,7 @@ from specstudio.engine.scatter import SIGMA_PER_MAD
 from specstudio.engine.table import DataTable, is_missing, is_text
 from specstudio.project.means import COUNT, means_by
 from specstudio.project.plotting.spec import Along, PlotSpec, label_of, title_of
-from specstudio.project.quantities import errors, quantity_unit, terms, values
+from specstudio.project.quantities import errors, quantity_unit, says_yes, terms, values
 
 OUTLIER_SIGMAS = 10
 """From the median, in the sigma that the median absolute deviation gives."""
@@ -124,11 +124,6 @@ class Plotted:
         return np.bincount(self.bins[points & ~self.off_scale], minlength=len(self.edges) - 1)
 
 
-def _any_says_yes(table: DataTable, names: list[str]) -> Bools:
-    answers = [table[name] == "yes" for name in names if name in table and is_text(table[name])]
-    return np.any([np.zeros(len(table), bool), *answers], axis=0)
-
-
 def _side(table: DataTable, along: Along) -> Side:
     column, label = values(table, along.quantity), label_of(table, along.quantity)
     if is_text(column):
@@ -153,8 +148,8 @@ def plotted(table: DataTable, spec: PlotSpec) -> Plotted:
     if not spec.x.quantity:
         raise InputError("No column holds numbers yet. Add a table of labels, or measure something.")
     kinds = spec.results(table)
-    flagged = _any_says_yes(table, ["flagged", *(kind.column("flagged") for kind in kinds)])
-    trained = _any_says_yes(table, [kind.column("trained") for kind in kinds])
+    flagged = says_yes(table, ["flagged", *(kind.column("flagged") for kind in kinds)])
+    trained = says_yes(table, [kind.column("trained") for kind in kinds])
     # A mean is taken of all its values, and only then put on a logarithmic axis.
     x, y, colour = (
         _side(table, replace(it, log=it.log and not spec.by)) if it.quantity else None
@@ -197,15 +192,14 @@ def _grouped(each: Plotted, table: DataTable, rows: Ints) -> Plotted:
     if spec.scatter and spec.subject not in numeric:
         raise InputError(f"{title_of(table, spec.subject)} is text, which has no scatter.")
     read = [name for quantity in numeric for name in terms(table, quantity)]
-    needed = [spec.by, *(form.format(name) for name in read for form in ("{}", "e_{}", "e_{}_sys"))]
+    needed = [spec.by, "star", *(form.format(name) for name in read for form in ("{}", "e_{}", "e_{}_sys"))]
     own = DataTable({name: table[name][rows] for name in needed if name in table}, table.units)
     means = means_by(own, spec.by, numeric)
-    first = np.unique(means.group, return_index=True)[1]
 
     def of_groups(along: Along, side: Side) -> Side:
         name = along.quantity
         if side.categories is not None or name == spec.by:
-            return side.take(first)
+            return _placed(replace(side, values=means.shared(side.values), errors=None))
         if spec.scatter and side is each.subject:
             label = with_unit(f"Scatter of {title_of(table, name)}", quantity_unit(table, name))
             return _placed(Side(label, means.table[f"scatter_{name}"], log=along.log))

@@ -14,7 +14,7 @@ from specstudio.project.column_names import (
     result_kind,
     results_in,
 )
-from specstudio.project.plotting.spec import Along, PlotSpec, known_label, title_of
+from specstudio.project.plotting.spec import Along, PlotSpec, in_sentence, known_label, title_of
 from specstudio.project.quantities import difference, terms
 
 
@@ -103,13 +103,13 @@ def next_steps(table: DataTable, spec: PlotSpec) -> dict[str, PlotSpec]:
     if not second:
         if (step := residuals(table, first)) is None:
             return {}
-        text = f"Subtract {title_of(table, step.x.quantity).replace('Known', 'known', 1)}"
+        text = f"Subtract {in_sentence(title_of(table, step.x.quantity))}"
         if not spec.y.quantity:
             return {text: replace(spec, x=step.y)}
         return {text: replace(spec, y=step.y)}
     others = [name for name in numbers_among(table, "snr", second[0]) if name != spec.x.quantity]
     return {
-        f"Against {title_of(table, name).replace('Known', 'known', 1)}": replace(
+        f"Against {in_sentence(title_of(table, name))}": replace(
             spec, x=Along(name), y=spec.y if spec.y.quantity else spec.x
         )
         for name in others

@@ -69,6 +69,13 @@ def known_label(table: DataTable, name: str) -> str | None:
     return label if label and not is_text(table[label]) and filled(table, [label]) else None
 
 
+def plotted_columns(table: DataTable, spec: PlotSpec) -> list[str]:
+    """The columns that place a point, and the flags of their results."""
+    names = [name for it in (spec.y, spec.x) if it.quantity for name in terms(table, it.quantity)]
+    flags = [name for kind in spec.results(table) if (name := kind.column("flags")) in table]
+    return list(dict.fromkeys([*names, *flags]))
+
+
 def title_of(table: DataTable, quantity: str) -> str:
     """As `quantity_title`, but a label that a result also measures is called known."""
     first, *second = terms(table, quantity)
@@ -77,6 +84,10 @@ def title_of(table: DataTable, quantity: str) -> str:
     if not second and any(known_label(table, kind.column(first)) for kind in results_in(table)):
         return f"Known {column_title(table, first)}"
     return quantity_title(table, quantity)
+
+
+def in_sentence(title: str) -> str:
+    return title.replace("Known", "known", 1)
 
 
 def label_of(table: DataTable, quantity: str) -> str:

@@ -1,11 +1,13 @@
 """A plot of columns in figures. Those of a difference are of unflagged spectra of unseen stars alone."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from specstudio.engine.arrays import Bools, Floats, Ints
 from specstudio.engine.table import DataTable
+from specstudio.project.catalogue import positions
 from specstudio.project.column_names import FIT, RATIO
 from specstudio.project.plotting.points import Plotted
 from specstudio.project.quantities import error_remark, quantity_unit
@@ -38,12 +40,14 @@ def summarise(table: DataTable, plot: Plotted, rows: str = "spectra") -> Summary
     spec, side = plot.spec, plot.subject
     points = f"{'scatters' if spec.scatter else 'means'} by {spec.by}" if spec.by else rows
     unit, values, sound = quantity_unit(table, spec.subject), side.values, ~plot.flagged
-    headline, remarks, worst = f"{len(values):,} {points}", list[str](), np.empty(0, int)
+    headline, remarks, worst = _counted(len(values), points), list[str](), np.empty(0, int)
     if spec.by and spec.scatter:
         headline += f": median {_amount(float(np.median(values)), unit)}"
     elif plot.is_difference:
-        headline, remarks = _of_difference(table, plot, points, unit)
-        worst = np.flatnonzero(sound)[np.argsort(-np.abs(values[sound]), kind="stable")]
+        once = ~_repeats(table, plot)
+        headline, remarks = _of_difference(table, plot, once, points, unit)
+        worst = np.flatnonzero(sound & once)
+        worst = worst[np.argsort(-np.abs(values[worst]), kind="stable")]
     if plot.n_hidden:
         remarks.append(f"{plot.n_hidden:,} flagged {rows} are {'not averaged' if spec.by else 'hidden'}.")
     if plot.y is None and plot.off_scale.any():
@@ -54,8 +58,25 @@ def summarise(table: DataTable, plot: Plotted, rows: str = "spectra") -> Summary
     return Summary(headline, " ".join(filter(None, remarks)), worst)
 
 
-def _of_difference(table: DataTable, plot: Plotted, points: str, unit: str) -> tuple[str, list[str]]:
-    sound, seen, side = ~plot.flagged, plot.trained, plot.subject
+def _repeats(table: DataTable, plot: Plotted) -> Bools:
+    """One fit of a star's several spectra stands in the row of each, and must count once."""
+    values, repeats = plot.subject.values, np.zeros(len(plot.names), bool)
+    if not plot.spec.by and "star" in table and len(np.unique(values)) < len(values):
+        keys = values, plot.flagged, table["star"][positions(table["id"], plot.ids)]
+        order = np.lexsort(keys)
+        repeats[order[1:]] = np.all([key[order[1:]] == key[order[:-1]] for key in keys], axis=0)
+    return repeats
+
+
+def _counted(count: int, plural: str) -> str:
+    singular = {"spectra": "spectrum"}.get(plural) or re.sub(r"s\b", "", plural, count=1)
+    return f"{count:,} {singular if count == 1 else plural}"
+
+
+def _of_difference(
+    table: DataTable, plot: Plotted, once: Bools, points: str, unit: str
+) -> tuple[str, list[str]]:
+    sound, seen, side = ~plot.flagged & once, plot.trained & once, plot.subject
 
     def figures(among: Bools) -> str:
         rms = _rms(miss := side.values[among])
@@ -65,8 +86,8 @@ def _of_difference(table: DataTable, plot: Plotted, points: str, unit: str) -> t
     known = [kind for kind in kinds if kind.column("trained") in table]
     training = " or ".join(_TRAINED[kind] for kind in known)
     remarks = [f"Stars that {_TRAINED[it]} may be among these." for it in kinds if it not in known]
-    counted = next(it for it in (sound & ~seen, sound, ~seen, seen) if it.any())
-    what = f"{counted.sum():,} {'flagged ' * (not sound.any())}{points}"
+    counted = next(it for it in (sound & ~seen, sound, once & ~seen, seen) if it.any())
+    what = _counted(int(counted.sum()), points).replace(" ", " " if sound.any() else " flagged ", 1)
     if seen[counted].any():
         what += " of training stars"
         remarks.append(f"These figures flatter: all are of stars that {training}.")
@@ -76,8 +97,10 @@ def _of_difference(table: DataTable, plot: Plotted, points: str, unit: str) -> t
     if (flattered := sound & seen & ~counted).any():
         rms = _amount(_rms(side.values[flattered]), unit)
         left_out.append(f"{flattered.sum():,} of stars that {training} (rms {rms})")
-    if (doubtful := ~sound & ~counted).any():
+    if (doubtful := plot.flagged & once & ~counted).any():
         left_out.append(f"{doubtful.sum():,} flagged")
+    if not once.all():
+        left_out.append(f"{np.sum(~once):,} that only repeat their star's value")
     if left_out:
         remarks.append(f"Not counted: {'; '.join(left_out)}.")
     headline = f"{what}: {figures(counted)}"

@@ -10,16 +10,15 @@ from specstudio.engine.table import DataTable
 from specstudio.project.catalogue import positions
 from specstudio.project.column_names import FIT, RATIO, ResultKind, column_groups
 from specstudio.project.columns import with_result, without_results
-from specstudio.project.plotting.spec import PlotSpec, label_of
+from specstudio.project.plotting.spec import PlotSpec, label_of, plotted_columns
 from specstudio.project.psm.fitting import FitBatch
-from specstudio.project.quantities import quantity_unit, values
+from specstudio.project.quantities import result_formats, values
 from specstudio.project.result_columns import fit_rows, ratio_rows, yes_or_no
 from specstudio.project.store import Project
 from specstudio.project.thermometer.measuring import Measured
 from specstudio.project.thermometer.wording import labels_in
 
 NUMBER = "Spectrum"
-_FORMATS = {"K": ".1f", "dex": ".3f", "km/s": ".3f"}
 _OF_CEPHEIDS = {
     "period": ("Period", "d"),
     "distance_pc": ("Distance", "pc"),
@@ -89,6 +88,19 @@ def listing(table: DataTable, spec: PlotSpec, whole: DataTable) -> Listing:
             # The plot says why the two have no difference.
             shown.remove(name)
     rest = (name for names in column_groups(whole).values() for name in names)
-    names = dict.fromkeys(["name", *shown, *rest])
-    formats = {name: style for name in names if (style := _FORMATS.get(quantity_unit(table, name)))}
-    return Listing(table.with_columns(differences), {name: label_of(whole, name) for name in names}, formats)
+    names = dict.fromkeys(["name", *shown, *plotted_columns(whole, spec), *rest])
+    formats = result_formats(table, names)
+    return Listing(
+        table.with_columns(differences),
+        {name: _in_two_lines(label_of(whole, name)) for name in names},
+        formats,
+    )
+
+
+def _in_two_lines(heading: str) -> str:
+    """Broken nearest its middle, since the table has little room. Even a short one takes both lines."""
+    spaces = [place for place, letter in enumerate(heading) if letter == " "]
+    if not spaces:
+        return f"\n{heading}"
+    cut = min(spaces, key=lambda place: abs(2 * place - len(heading)))
+    return f"{heading[:cut]}\n{heading[cut + 1 :]}"

@@ -8,6 +8,8 @@ from specstudio.project.plotting.presets import histogram_of, labels_plot
 
 
 class LabelView(Tab[DataTable]):
+    by_residual = False
+
     def build(self) -> None:
         self.scatter = ColumnCanvas(self)
         self.histograms = ColumnCanvas(self), ColumnCanvas(self)
@@ -16,6 +18,7 @@ class LabelView(Tab[DataTable]):
         self.setLayout(column(self.plot, margin=4))
 
     def redraw(self) -> None:
+        self.plot.by_residual = self.by_residual
         self.plot.show_table(self.state)
 
     def _show_histograms(self) -> None:

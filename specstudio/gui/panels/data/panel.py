@@ -150,6 +150,7 @@ class DataPanel(Panel):
             listing, order, state = result
             self.spectra.show_listing(listing, sort, order)
             self.preparation.refresh(state)
+            self.label_view.by_residual = columns.cuts_on_residual(project, listing.selection)
             self.tabs.present(listing.found)
 
         self.run("rows", "Listing spectra", work, done, optional=False, over=[self.table])

@@ -16,13 +16,11 @@ from specstudio.project.catalogue import SUBSETS, Selection
 from specstudio.project.plotting.exploring import (
     offered_values,
     usual_filters,
-    with_comparison,
-    without_comparison,
 )
 from specstudio.project.plotting.spec import PlotSpec, label_of
-from specstudio.project.where import Comparison, comparisons, signs_for
+from specstudio.project.where import Comparison, comparisons, condition_of, signs_for
 
-_CONDITION_LINES = 3
+_CONDITION_LINES = 2
 
 
 class FilterBox(View):
@@ -51,7 +49,7 @@ class FilterBox(View):
         self.where.setAccessibleName("Condition")
         self.where.setTabChangesFocus(True)
         self.where.setFixedHeight(_CONDITION_LINES * self.fontMetrics().lineSpacing() + 12)
-        self.count = Readout(lines=2, quiet=True)
+        self.count = Readout(lines=3, quiet=True)
         for signal in (self.subset.chosen, self.where.textChanged):
             signal.connect(self.changed)
         comparison = row(self.sign, (self.limit, 1), self.add, spacing=4)
@@ -76,23 +74,30 @@ class FilterBox(View):
         """Its columns, and any difference that is plotted."""
         self._table, self._spec = table, spec
 
-    def _narrow(self, more: str | Comparison) -> None:
-        self.where.setPlainText(with_comparison(self.value().where, more))
+    def _parts(self) -> list[Comparison]:
+        try:
+            return comparisons(self.value().where)
+        except InputError:
+            return []
+
+    def _narrow(self, more: Comparison) -> None:
+        self.where.setPlainText(condition_of(dict.fromkeys([*comparisons(self.value().where), more])))
+
+    def _widen(self, part: Comparison) -> None:
+        self.where.setPlainText(condition_of(it for it in self._parts() if it != part))
 
     def _fill_usual(self, menu: QMenu) -> None:
         for usual in usual_filters(self._table):
-            add_entry(menu, str(usual), partial(self._narrow, usual.condition), tip=usual.condition)
+            [part] = comparisons(usual.condition)
+            held = part in self._parts()
+            toggle = partial(self._widen if held else self._narrow, part)
+            add_entry(menu, str(usual), toggle, held, usual.condition)
         if menu.isEmpty():
             menu.addAction("This needs a result, or log g").setEnabled(False)
 
     def _fill_remove(self, menu: QMenu) -> None:
-        where = self.value().where
-        try:
-            parts = comparisons(where)
-        except InputError:
-            parts = []
-        for part in parts:
-            add_entry(menu, str(part), partial(self.where.setPlainText, without_comparison(where, part)))
+        for part in self._parts():
+            add_entry(menu, str(part), partial(self._widen, part))
         add_entry(menu, "The whole condition", self.where.clear)
 
     def _fill_quantities(self, menu: QMenu) -> None:

@@ -19,18 +19,17 @@ from specstudio.gui.widgets.layout import boxed, button, row, settings_column, s
 from specstudio.gui.widgets.messages import Remedy
 from specstudio.gui.widgets.recipe_button import RecipeButton
 from specstudio.gui.widgets.table_view import TableView
-from specstudio.gui.widgets.text import ElidedLabel, heading, tooltip
+from specstudio.gui.widgets.text import Readout, heading, tooltip
 from specstudio.gui.workspace import Workspace
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.catalogue import Selection, Subset, catalogue, save_subset, unused_subset_name
-from specstudio.project.column_export import columns_recipe, columns_to_export
+from specstudio.project.column_export import columns_recipe, columns_to_export, export_stem
 from specstudio.project.column_names import FIT, RATIO, RESULT_KINDS, ResultKind, results_in
 from specstudio.project.columns import COLUMN_SHELVES, project_columns
 from specstudio.project.plotting.exploring import (
     EXPLORE_SETUP,
     ExploreSetup,
     Filtered,
-    as_averaged,
     filtered,
     picked,
     remember,
@@ -76,7 +75,7 @@ class ExplorePanel(Panel):
         QTimer.singleShot(0, self, self.spectrum.ensure_built)
 
     def _make_sidebar(self) -> QWidget:
-        self.filter, self.selected = FilterBox(self.context), ElidedLabel(quiet=True)
+        self.filter, self.selected = FilterBox(self.context), Readout(lines=5)
         self.add_card = button("Add a header card…", self._offer_cards, "As a column, read from every file.")
         self.cards = lazy_menu(self.add_card, self._fill_cards)
         self.own_result = {
@@ -88,8 +87,10 @@ class ExplorePanel(Panel):
         self.name.setAccessibleName("Name of the new subset")
         self.from_selected = button("From selected", self._save_selected, "The selected spectra.")
         from_shown = button("From shown", self._save_shown, "The spectra that pass the filter.")
-        self.rows = Choice(_EXPORTS, "Means leave out spectra whose plotted results are flagged.")
-        self.recipe = RecipeButton(lambda: columns_recipe(self.project, self._exported(), self.rows.value()))
+        self.rows = Choice(_EXPORTS, "Means leave out flagged results.")
+        self.recipe = RecipeButton(
+            lambda: columns_recipe(self.project, self.filter.value(), self.rows.value())
+        )
         export = button("Export…", self._export, "The spectra shown, with every column.", primary=True)
         return settings_column(
             heading("Filter"),
@@ -134,12 +135,12 @@ class ExplorePanel(Panel):
             self._all = found.columns.table
             self._tell_of_results(found)
         self.filter.count.setText(found.count)
+        self.plot.by_residual = found.by_residual
         self.plot.show_table(found.shown, self._all)
         self.spectrum.present(found.shown)
         self.name.setPlaceholderText(
             unused_subset_name(self.project, subset_title(self._all, self.filter.value().where))
         )
-        self._show_selected()
 
     def _opening(self, panel: str) -> Remedy:
         return f"Open {panel}", lambda: self.workspace.panel_wanted.emit(panel)
@@ -161,6 +162,7 @@ class ExplorePanel(Panel):
     def _list_columns(self) -> None:
         table, spec, whole = self.plot.rows, self.plot.spec, self._all
         self.filter.offer(whole, spec)
+        self._show_selected()
         self.run(
             "listing",
             "Listing the columns",
@@ -172,8 +174,8 @@ class ExplorePanel(Panel):
     def _show_selected(self) -> None:
         if not (self.isVisible() and len(self._all.columns)):
             return
-        text, kinds = picked(self._all, self.workspace.selection.ids)
-        self.selected.set_text(text or "Click a point or a row.")
+        text, kinds = picked(self._all, self.plot.rows, self.plot.spec, self.workspace.selection.ids)
+        self.selected.setText(text or "Click a point or a row.")
         self.from_selected.setEnabled(bool(text))
         for kind, control in self.own_result.items():
             control.setEnabled(kind in kinds)
@@ -224,16 +226,12 @@ class ExplorePanel(Panel):
         self._remember()
         self.messages.info("saved", f"The subset '{name}' is shown here, and every panel offers it.")
 
-    def _exported(self) -> Selection:
-        selection = self.filter.value()
-        return as_averaged(self._all, selection, self.plot.spec) if self.rows.value() else selection
-
     def _export(self) -> None:
-        project, selection, by = self.project, self._exported(), self.rows.value()
+        project, selection, by = self.project, self.filter.value(), self.rows.value()
         ids, subject = self.table.table["id"][self.table.order], self.plot.spec.subject
         more = [subject] if subject and subject not in self._all else []
 
         def write(path: Path) -> str:
             return columns_to_export(project, selection, by, ids=ids, more=more).write(path)
 
-        self.export("Export the columns", f"means_by_{by}" if by else "columns", TABLE_FORMATS, write)
+        self.export("Export the columns", export_stem(selection, by), TABLE_FORMATS, write)
