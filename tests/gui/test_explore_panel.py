@@ -1,5 +1,8 @@
+import re
+
 import numpy as np
 import pytest
+from astropy.table import Table
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
@@ -9,12 +12,15 @@ from specstudio.gui.plots.export import figure_numbers
 from specstudio.io.spectra import open_spectra, write_stack
 from specstudio.io.tables import read_table
 from specstudio.project.catalogue import Selection, catalogue, put_labels, select
+from specstudio.project.loading import load_files
 from specstudio.project.psm.fitting import FIT_BATCH
 from specstudio.project.psm.models import add_model
+from specstudio.project.result_columns import HARMLESS
 from specstudio.project.thermometer.measuring import MEASURED
 from tests.fitted_project import add_stars, fit, outdate_fits
 from tests.gui.driver import pixel_at
 from tests.gui.menus import entries, pick
+from tests.gui.pictures import FOLDER, take_picture
 from tests.recipes import run_copied
 
 N_MILES, N_TRAINING = 24, 16
@@ -35,48 +41,88 @@ def panel(app, tmp_path):
     return panel
 
 
-def test_miles_by_mouse_alone(app, shared, tmp_path):
+def write_miles(shared, folder, rows):
     file = open_spectra(shared / "libraries" / "miles_odd.fits")
-    stack, labels = file.stack(), file.labels
-    rows = np.flatnonzero((abs(labels["teff"] - 5400) < 1200) & (abs(labels["feh"]) < 1))[:N_MILES]
-    known = labels.take(rows)
-    write_stack(tmp_path / "miles.fits", stack.take(rows), known)
-    app.panel("Thermometer")
-    app.drop(tmp_path / "miles.fits")
+    rows = rows(file.labels)
+    write_stack(folder / "miles.fits", file.stack().take(rows), file.labels.take(rows))
+    return folder / "miles.fits", file.labels.take(rows)
+
+
+def find_the_worst(app, known, found, n_seen=0):
+    """Steps 2 and 3 of docs/walkthrough-explore.md. `found` is the result's own table."""
+    panel = app.window.panel("Explore")
+    miss, sound = found["teff"] - known["teff"], sound_in(found)
+    app.click("Against S/N")
+    drawn = figure_numbers(panel.plot.canvas.as_shown())
+    expected = zip(known["name"], catalogue(app.project)["snr"], miss, strict=True)
+    assert set(zip(drawn["name"], drawn["x"], drawn["y"], strict=True)) == {
+        point for point in expected if np.isfinite(point[2])
+    }
+    rms = np.sqrt(np.nanmean(miss[n_seen:][sound[n_seen:]] ** 2))
+    assert float(re.search(r"rms (\S+) K", panel.plot.canvas.title.text())[1]) == pytest.approx(rms, 0.005)
+    app.click("Select the worst")
+    worst = known["name"][np.nanargmax(abs(miss) * sound)]
+    assert selected(app) == [worst] and panel.spectrum.plot.title.text().startswith(worst)
+    return worst
+
+
+def export_the_giants(app, known, found, group, path):
+    """Steps 4 and 5."""
+    panel = app.window.panel("Explore")
+    pick(app, panel.filter.usual, f"Unflagged ({group})")
+    pick(app, panel.filter.usual, "Giants (known log g < 3.5)")
+    app.click("From shown")
+    giants = sound_in(found) & (known["logg"] < 3.5)
+    assert panel.filter.subset.value() == "unflagged giants" and giants.any()
+    assert select(app.project, panel.filter.value())["name"].tolist() == known["name"][giants].tolist()
+    app.will_pick(path)
+    app.click("Export…")
+    table = Table.read(path)
+    assert table["name"].tolist() == known["name"][giants].tolist()
+    return table, giants
+
+
+def sound_in(found):
+    return np.array([HARMLESS.issuperset(flags.split()) for flags in found["flags"]])
+
+
+def test_miles_by_mouse_alone(app, shared, tmp_path):
+    """docs/walkthrough-explore.md. Only its picture needs all the stars."""
+
+    def some(labels):
+        return (np.arange(len(labels)) % (1 if FOLDER else 20) == 0) | (labels["name"] == "HD216916")
+
+    path, known = write_miles(shared, tmp_path, some)
+    app.drop(path, onto=app.window.start.targets["Parameters for my spectra"])
+    app.click("Next: Explore")
+    found, panel = app.project.get(MEASURED).table, app.window.panel("Explore")
+    assert find_the_worst(app, known, found) == "HD216916"
+    assert "Known Teff: 22989 K" in panel.selected.text()
+    take_picture(app, "explore")
+    app.click("Its measurement")
+    assert app.window.panel("Thermometer").results.spectrum.isVisible()
+    app.panel("Explore")
+    table, giants = export_the_giants(app, known, found, "Flux ratios", tmp_path / "giants.ecsv")
+    assert np.array_equal(table["e_ratio_teff"], found["e_teff"][giants]) and table["teff"].unit == "K"
+    assert table.meta["subset_condition"] == "ratio_flagged == no and logg < 3.5"
+    assert "not shown" in panel.selected.text()
+
+
+def test_miles_with_a_fitted_model(app, shared, tmp_path):
+    def usual(labels):
+        return np.flatnonzero((abs(labels["teff"] - 5400) < 1200) & (abs(labels["feh"]) < 1))[:N_MILES]
+
+    path, known = write_miles(shared, tmp_path, usual)
+    load_files(app.project, [path])
     build = BuildSettings(Method.PAPER, "teff,logg,feh", order=1, first=N_TRAINING)
     add_model(app.project, Selection(), build)
     app.panel("Fit")
     app.click("Fit all")
-    assert "of unseen stars" in app.window.panel("Fit").batch.plot.canvas.title.text()
-    panel = app.panel("Explore")
-    results = [("Fitted", "Fit", FIT_BATCH, N_TRAINING), ("Flux-ratio", "Flux ratios", MEASURED, 0)]
-    for word, group, shelf, n_seen in results:
-        found = app.project.get(shelf).table
-        miss, sound = found["teff"] - known["teff"], found["flags"] == ""
-        app.choose(panel.filter.subset, "All spectra")
-        pick(app, panel.plot.plots, f"{word} − known Teff")
-        app.click("Against S/N")
-        drawn = figure_numbers(panel.plot.canvas.as_shown())
-        order = np.argsort(drawn["name"])[np.argsort(np.argsort(known["name"]))]
-        assert np.allclose([drawn["x"][order], drawn["y"][order]], [catalogue(app.project)["snr"], miss])
-        rms = np.sqrt(np.mean(miss[n_seen:][sound[n_seen:]] ** 2))
-        assert f"rms {rms:.3g} K" in panel.plot.canvas.title.text()
-
-        app.click("Select the worst")
-        worst = known["name"][np.argmax(abs(miss) * sound)]
-        assert selected(app) == [worst] and panel.spectrum.plot.title.text().startswith(worst)
-
-        pick(app, panel.filter.usual, f"Unflagged ({group})")
-        pick(app, panel.filter.usual, "Giants (log g < 3.5)")
-        app.click("From shown")
-        giants = known["name"][sound & (known["logg"] < 3.5)].tolist()
-        assert panel.filter.subset.value().startswith("unflagged giants") and giants
-        assert select(app.project, panel.filter.value())["name"].tolist() == giants
-        app.will_pick(tmp_path / "giants.csv")
-        app.click("Export…")
-        assert read_table(tmp_path / "giants.csv")["name"].tolist() == giants
-    app.click("Its measurement")
-    assert app.window.panel("Thermometer").results.spectrum.isVisible()
+    assert "of unseen stars" in app.panel("Explore").plot.canvas.title.text()
+    found = app.project.get(FIT_BATCH).table
+    find_the_worst(app, known, found, N_TRAINING)
+    table, giants = export_the_giants(app, known, found, "Fit", tmp_path / "giants.csv")
+    assert np.allclose(table["fit_teff"], found["teff"][giants])
 
 
 def test_points_means_and_bars_are_linked_to_the_spectra(app, panel):
@@ -115,12 +161,13 @@ def test_a_filter_is_built_by_mouse_exported_and_remembered(app, panel, tmp_path
     app.click("Add")
     assert panel.filter.where.toPlainText() == f"fit_teff - teff < {limit}"
     assert panel.filter.count.text() == "6 of 8 spectra."
+    assert panel.plot.remark.text().startswith("Do not quote")
     pick(app, panel.plot.options, "Mean by star")
     app.choose(panel.rows, "Means by star")
     app.will_pick(tmp_path / "means.ecsv")
     app.click("Export…")
     means = read_table(tmp_path / "means.ecsv")
-    assert means["n_spectra"].tolist() == [1, 2, 2]
+    assert means["n_fit_teff"].tolist() == [1, 2, 2]
     assert means["fit_teff"] - means["teff"] == pytest.approx(panel.plot.canvas.layers["points"].y)
     for copy in run_copied(app, panel.recipe, tmp_path):
         assert read_table(copy)["fit_teff"] == pytest.approx(means["fit_teff"])
