@@ -181,8 +181,7 @@ class ExplorePanel(Panel):
             control.setEnabled(kind in kinds)
 
     def _go_to(self, kind: ResultKind) -> None:
-        self.workspace.panel_wanted.emit(kind.panel)
-        self.workspace.spectrum_wanted.emit(kind.panel)
+        self.workspace.own_result_wanted.emit(kind.panel)
 
     def _offer_cards(self) -> None:
         def done(cards: dict[str, str]) -> None:
