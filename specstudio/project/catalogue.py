@@ -54,7 +54,7 @@ class Subset:
 
     def __str__(self) -> str:
         """What a user who chooses it should know."""
-        caution = "Chosen by residuals, so errors measured on them are biased. " * self.by_residual
+        caution = "Chosen by residuals, so their rms is biased. " * self.by_residual
         return caution + (f"Fixed when named, from {self.chosen_by}" if self.chosen_by else self.where)
 
 

@@ -25,7 +25,8 @@ def test_results_are_shown_filtered_on_named_and_exported_only_while_current(app
     odd = read_table(tmp_path / "odd.csv")
     assert odd["fit_teff"] - odd["teff"] == pytest.approx([150], abs=30) and odd["night"][0] == "2017-09-03"
     app.click("From shown")
-    assert "1 of 8 spectra. Fixed when named, from fit_flagged" in data.filter.count.text()
+    assert data.filter.count.text().startswith("1 of 8 spectra. Chosen by residuals")
+    assert "Fixed when named, from fit_flagged" in data.filter.count.text()
 
     outdate_fits(app.project)
     app.settle()
