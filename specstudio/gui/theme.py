@@ -10,7 +10,7 @@ class Colour(Enum):
     """(on light, on dark), after Okabe & Ito (2008)."""
 
     INK = "#1c1f24", "#e8eaed"
-    GREY = "#737a84", "#959ca6"
+    GREY = "#676e78", "#959ca6"
     BLUE = "#0072b2", "#56b4e9"
     ORANGE = "#e69f00", "#f0b030"
     GREEN = "#009e73", "#2fc79b"

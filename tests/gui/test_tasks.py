@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtCore import QPoint
 
 from specstudio.engine.errors import InputError
 from specstudio.gui.panels import PANELS
@@ -20,6 +21,15 @@ def test_a_task_leads_through_its_panels_and_the_rail_numbers_them(app):
     assert [window.rail.mark_of(name) for name in (*visited, "Fit")] == ["1", "2", "3", "4", ""]
     app.click_rail("Spectral models")
     assert window.current_name() == "Model" and not window.rail.mark_of("Phase")
+
+
+def test_messages_neither_move_nor_hide_the_way_to_the_next_step(app):
+    app.click(app.window.start.targets["Cepheids"])
+    place = app.button("Next: Phase").mapTo(app.window, QPoint())
+    for number in range(5):
+        app.window.messages.info(str(number), f"Message {number} goes on. " * 9)
+        app.settle()
+        assert app.button("Next: Phase").mapTo(app.window, QPoint()) == place
 
 
 def test_every_task_runs_down_the_rail_and_every_panel_has_a_task():

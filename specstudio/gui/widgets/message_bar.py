@@ -42,7 +42,8 @@ class MessageList(QFrame):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
-        self.setFrameShape(QFrame.Shape.StyledPanel)
+        # The style's own outline cannot be seen on a dark window.
+        self.setStyleSheet("MessageList { border: 1px solid gray; }")
         self.tiles: list[MessageTile] = []
         self._area = QScrollArea(widgetResizable=True)
         self._area.setFrameShape(QFrame.Shape.NoFrame)
@@ -102,7 +103,7 @@ class MessageBar(QWidget):
                 self.show_list()
 
     def rest_on(self, message: Message) -> None:
-        """What to show while there is no message. With a button, it stays for as long as there is room."""
+        """What to show while there is no message. One with a button stays, so that the button does."""
         self._resting = [message]
         self._arrange()
 
@@ -122,13 +123,20 @@ class MessageBar(QWidget):
         room = self.width() - self.more.width() - 2 * _GAP
         widths: dict[Message, int] = {}
         onward = [it for it in self._resting if it.remedies or not self.messages]
-        for message in (*self.messages, *onward):
+        room -= sum(self._tile(it).minimumSizeHint().width() + _GAP for it in onward)
+        for message in self.messages:
             controls = self._tile(message).minimumSizeHint().width()
             words = self.fontMetrics().horizontalAdvance(message.text) // TILE_LINES
             room -= controls + min(words + 40, _LEAST_TEXT_WIDTH) + _GAP
             if room < 0 and len(widths) >= 1 + _is_urgent(message):
                 break
             widths[message] = controls + min(words + 40, 3 * _LEAST_TEXT_WIDTH)
+        self._count(self.messages[len(widths) :])
+        for message in onward:
+            # Its words get what the messages leave, or nothing.
+            words = min(room, 2 * _LEAST_TEXT_WIDTH) if room > _LEAST_TEXT_WIDTH or not widths else 0
+            self.tiles[message].label.setVisible(words > 0)
+            widths[message] = max(words, 0)
         for message in set(self.tiles) - set(widths):
             tile = self.tiles.pop(message)
             tile.hide()
@@ -137,7 +145,6 @@ class MessageBar(QWidget):
             self._row.removeWidget(self.tiles[message])
             self._row.insertWidget(place, self.tiles[message], width)
             self.tiles[message].show()
-        self._count(self.messages[len(widths) :])
 
     def _count(self, others: Sequence[Message]) -> None:
         counts = Counter(message.level for message in others)
