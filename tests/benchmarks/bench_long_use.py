@@ -4,6 +4,7 @@ SPECSTUDIO_WALK_SEEDS lists the seeds, and SPECSTUDIO_WALK_ACTIONS gives the act
 """
 
 import os
+import re
 import time
 
 import numpy as np
@@ -14,8 +15,8 @@ from tests.gui.walk_projects import walk_folders  # noqa: F401 - a fixture
 
 SEEDS = [
     int(seed) for seed in os.environ.get("SPECSTUDIO_WALK_SEEDS", "").replace(",", " ").split()
-] or range(10)
-ACTIONS = int(os.environ.get("SPECSTUDIO_WALK_ACTIONS", 1000))
+] or range(2)
+ACTIONS = int(os.environ.get("SPECSTUDIO_WALK_ACTIONS", 5000))
 
 
 def test_a_long_random_walk(app, walk_folders, monkeypatch, report):  # noqa: F811
@@ -29,6 +30,11 @@ def test_a_long_random_walk(app, walk_folders, monkeypatch, report):  # noqa: F8
     seen = set().union(*(walk.seen for walk in walks))
     untried = sorted(seen.difference(*(walk.tries for walk in walks)))
     faulty = [walk for walk in walks if walk.faults]
+    plots, tabs = (
+        {name for name in seen if re.search(f" > {kind} [^>]*$", name)} for kind in ("plot", "tab")
+    )
+    with_data = set().union(*(walk.used_with_data for walk in walks))
+    print("Not used with data:", *sorted(plots - with_data), sep="\n  ")
     print("Not tried:", *untried, sep="\n  ")
     timed = sorted(
         (seconds, walk.seed, walk.trail[n]) for walk in walks for n, seconds in enumerate(walk.seconds)
@@ -37,7 +43,9 @@ def test_a_long_random_walk(app, walk_folders, monkeypatch, report):  # noqa: F8
     report(
         f"{len(held):,} random actions, with seeds {', '.join(map(str, SEEDS))}",
         f"{sum(len(walk.faults) for walk in walks)} faults; "
-        f"{len(seen) - len(untried)} of the {len(seen)} controls that came into view were used; "
+        f"{len(seen) - len(untried)} of the {len(seen)} controls and menu entries that came into view "
+        f"were used, with {len(tabs.difference(untried))} of {len(tabs)} tabs, "
+        f"and {len(with_data)} of {len(plots)} plots while they showed data; "
         f"{sum(walk.pacer.capped for walk in walks)} long jobs were cancelled; "
         f"{time.process_time() - start:.0f} CPU seconds",
         "",

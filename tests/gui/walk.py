@@ -11,7 +11,7 @@ import shutil
 import signal
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from random import Random
@@ -23,6 +23,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 from shiboken6 import isValid
 
 from specstudio.gui import dialogs
+from specstudio.gui.plots.layers import Note
 from specstudio.gui.rail import START
 from specstudio.project.home import new_unnamed_project
 from specstudio.project.store import PROJECT_SUFFIX, Project
@@ -34,7 +35,7 @@ from tests.gui.walk_projects import STARTS
 
 _SHARES = {
     "_use_control": 66,
-    "_turn_tab": 10,
+    "_turn_tab": 7,
     "_use_menu_bar": 4,
     "_undo": 5,
     "_redo": 2,
@@ -57,18 +58,27 @@ def _uppermost():
     return QApplication.activePopupWidget() or QApplication.activeModalWidget()
 
 
+def _has_data(plot):
+    return any(not isinstance(layer, Note) for layer in plot.layers.values())
+
+
 class Walk:
     def __init__(self, app, originals, folder, seed, *, leg=250, stay=20, longest_job=1.0, patience=60):
         """It works in `folder`, and changes project every `leg` actions and panel at least every `stay`."""
         self.app, self.seed, self.step = app, seed, 0
         self.seen, self.tries, self.faults, self.trail = set(), Counter(), {}, []
+        self.used_with_data = set()
+        """The plots that were used while they showed more than a note."""
+        self._tries_by_start = defaultdict(Counter)
+        self._tried = self._tries_by_start[None]
+        """Of the controls seen since starts like this one: what was tried without results is tried again."""
         self.seconds = []
         """The CPU time of each action, with its jobs."""
         self._originals, self._folder, self._leg, self._stay = originals, folder, leg, stay
         self._files, self._limits = folder / "files", (longest_job, patience)
         self._random = Random()
         self._hand = Hand(app, self._random, self._say)
-        self._spent, self._menu_place, self._typed = Counter(), "", False
+        self._menu_place, self._typed = "", False
 
     @property
     def window(self):
@@ -169,11 +179,20 @@ class Walk:
     def _pick(self, controls):
         """The less a control has been tried, the likelier it is."""
         self.seen.update(control.name for control in controls)
-        weights = [(1 + self.tries[it.name] / _APPEAL.get(it.kind, 1)) ** -3 for it in controls]
+        self._tried.update({it.name: 0 for it in controls if it.kind != "entry"})
+        weights = [(1 + self._count(it) / _APPEAL.get(it.kind, 1)) ** -3 for it in controls]
         return self._take(self._random.choices(controls, weights)[0])
+
+    def _count(self, control):
+        """Some menus list every column, and are too long to be gone through for each start."""
+        return (self.tries if control.kind == "entry" else self._tried)[control.name]
 
     def _take(self, control):
         self.tries[control.name] += 1
+        if control.kind != "entry":
+            self._tried[control.name] += 1
+        if control.kind == "plot" and _has_data(control.widget.parentWidget()):
+            self.used_with_data.add(control.name)
         self._menu_place = control.name
         self._say(control.name)
         return control
@@ -194,30 +213,42 @@ class Walk:
             control = self._take(random.choice(primary))
         elif spoiled and random.random() < 0.3:
             control = self._take(random.choice(spoiled))
+        elif controls and all(map(self._count, controls)) and random.random() < 0.4 and self._other_tabs():
+            return self._turn_tab()
         elif controls:
             control = self._pick(controls)
         else:
             return self._turn_panel()
-        self._spent[control.name.split(" > ")[0]] += 1
         self._typed = control.kind in ("field", "choice")
         return self._hand.use(control)
 
+    def _other_tabs(self):
+        return [it for it in self._on_view() if it.kind == "tab" and it.part != it.widget.currentIndex()]
+
     def _turn_tab(self):
-        tabs = [it for it in self._on_view() if it.kind == "tab" and it.part != it.widget.currentIndex()]
+        tabs = self._other_tabs()
         self._hand.use(self._pick(tabs)) if tabs else self._use_control()
 
     def _turn_panel(self):
         """To the one that has had the fewest uses for its number of controls."""
-        rail, sizes = self.window.rail, Counter(name.split(" > ")[0] for name in self.seen)
+        rail, sizes, spent = self.window.rail, Counter(), Counter()
+        for name, uses in self._tried.items():
+            sizes[page := name.split(" > ")[0]] += 1
+            spent[page] += uses
         items = [rail.item(row) for row in range(rail.count())]
         items = [
             it for it in items if it.flags() & Qt.ItemFlag.ItemIsSelectable and it is not rail.currentItem()
         ]
         self._random.shuffle(items)
-        item = min(items, key=lambda it: self._spent[it.text()] / (5 + sizes[it.text()]))
+        item = min(
+            items, key=lambda it: (spent[it.text()] / (1 + sizes[it.text()]), not self._is_new(it.text()))
+        )
         self._pick([Control(f"Rail > {item.text()}", "rail", rail)])
         rail.scrollToItem(item)
         self._hand.click(rail.viewport(), rail.visualItemRect(item).center())
+
+    def _is_new(self, page):
+        return not any(name.startswith(f"{page} > ") for name in self.tries)
 
     def _use_menu_bar(self):
         bar = self.window.menuBar()
@@ -298,6 +329,7 @@ class Walk:
         name = list(STARTS)[(self.seed + self.step // self._leg) % len(STARTS)]
         self._say(f"open {name}")
         self._hand.spoiled.clear()
+        self._tried = self._tries_by_start[name]
         self.window.resize(*_SIZES[0])
         self.app.drop(self._files / f"{name}{PROJECT_SUFFIX}", wait=False)
 
