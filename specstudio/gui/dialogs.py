@@ -58,5 +58,7 @@ def confirm(parent: QWidget, loss: str, verb: str) -> bool:
     box = QMessageBox(QMessageBox.Icon.Warning, "specstudio", loss, QMessageBox.StandardButton.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     go_ahead = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)
+    # So that an Enter meant for something else loses nothing.
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.exec()
     return box.clickedButton() is go_ahead

@@ -48,7 +48,7 @@ class HelpWindow(QDialog):
 
     def show_log(self, project: Project) -> None:
         entries = [
-            (f"{time[:19]}  {action}", "; ".join(map(_settings_text, json.loads(settings))))
+            (f"{time[:19]}  {action}", "; ".join(filter(None, map(_settings_text, json.loads(settings)))))
             for time, action, settings in reversed(project.log())
         ]
         self._show_entries(
@@ -62,6 +62,13 @@ class HelpWindow(QDialog):
 
 
 def _settings_text(settings: object) -> str:
+    if isinstance(settings, list):
+        return ", ".join(map(_settings_text, settings))
     if not isinstance(settings, dict):
         return str(settings)
-    return ", ".join(f"{name} = {value}" for name, value in settings.items() if value is not None)
+    texts = {name: _settings_text(value) for name, value in settings.items() if value is not None}
+    return ", ".join(
+        f"{name} = ({text})" if isinstance(settings[name], dict | list) else f"{name} = {text}"
+        for name, text in texts.items()
+        if text
+    )

@@ -56,7 +56,7 @@ class Pages(QWidget):
     def enter(self, workspace: Workspace) -> None:
         """Show the first screen, and let go of the last project's panels."""
         self.workspace, self.task = workspace, None
-        workspace.panel_wanted.connect(self.show_panel)
+        workspace.panel_wanted.connect(self.turn_to)
         workspace.own_result_wanted.connect(self.show_own_result)
         workspace.readings_wanted.connect(self.show_readings)
         self.show_panel(START)

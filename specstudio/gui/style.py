@@ -17,7 +17,9 @@ def apply_style(dark: bool | None = None) -> None:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     theme = Theme(application.styleHints().colorScheme() == Qt.ColorScheme.Dark if dark is None else dark)
-    application.setStyle("Fusion")
+    # Setting it again would restyle every widget again.
+    if application.style().name() != "fusion":
+        application.setStyle("Fusion")
     application.setPalette(palette := theme.palette())
     if theme.dark:
         # Fusion outlines a tick box in a darker shade of the window, which on a dark one cannot be seen.

@@ -23,6 +23,8 @@ class Tab(View, Generic[State]):
         self.previous: State | None = None
         """During `redraw`, the state that the widgets still show: to keep a zoom, or to skip work."""
         self.is_built = False
+        # One that draws a state may be built and on view before its first has been read.
+        self.setEnabled(type(self).redraw is Tab.redraw)
         self.__due: tuple[State | None, str] | None = None
         self.shown.connect(self._on_appearing)
         self.workspace.selection.changed.connect(self._follow_if_drawn)
@@ -62,11 +64,11 @@ class Tab(View, Generic[State]):
             return
         (state, why_none), self.__due = self.__due, None
         self.ensure_built()
+        self.setEnabled(True)
         if state is None:
             self.blank(why_none)
         else:
             self.state = state
-            self.setEnabled(True)
             self.redraw()
         self.previous = state
 

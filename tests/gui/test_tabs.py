@@ -48,6 +48,7 @@ def test_a_hidden_tab_does_nothing_and_then_shows_only_the_latest(app, tabs):
 
 def test_a_tab_without_a_state_is_disabled_until_it_has_one(app, tabs):
     one = tabs.pages["One"]
+    assert not one.isEnabled()
     tabs.present(None, "Build a model.")
     app.window.workspace.selection.set([7])
     assert one.calls == ["build"] and not one.isEnabled()
