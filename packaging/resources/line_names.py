@@ -53,10 +53,11 @@ ELECTRON_RADIUS, RADIATION = 2.81794e-13, 1.438777e8
 
 
 def read_moog(name: str, medium: Medium) -> DataTable:
+    """An atom's code has its charge as the first decimal, and then any isotope: 63.151 is ¹⁵¹Eu II."""
     wave, code, excitation, loggf = np.loadtxt(FOLDER / name, skiprows=1, usecols=range(4)).T
     codes, which = np.unique(code, return_inverse=True)
     names = [
-        f"{SYMBOLS[int(it) - 1]} {round(it % 1 * 10) + 1}" if 2 <= it < 93 else MOLECULES.get(it, "")
+        f"{SYMBOLS[int(it) - 1]} {round(it * 100) % 100 // 10 + 1}" if 2 <= it < 93 else MOLECULES.get(it, "")
         for it in codes.tolist()
     ]
     species = np.array(names)[which]
@@ -96,7 +97,7 @@ def whole_lines(lines: DataTable) -> DataTable:
     whole = lines.take(first).with_columns(
         {"wave": np.add.reduceat(gf * wave, first) / total, "loggf": np.log10(total)}
     )
-    return whole.take(np.argsort(whole["wave"]))
+    return whole.take(np.argsort(whole["wave"], kind="stable"))
 
 
 def atmosphere(grids: list[AtmosphereGrid], teff: float, logg: float, feh: float) -> Any:

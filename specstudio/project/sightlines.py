@@ -12,7 +12,7 @@ from specstudio.engine.spectra.known_lines import find_tellurics
 from specstudio.engine.spectra.medium import convert
 from specstudio.engine.spectra.rest import RestFlag, rest_shift
 from specstudio.engine.spectra.sampling import pixel_size
-from specstudio.engine.spectra.sightline import LABELS, Drift, Sightline, label_of
+from specstudio.engine.spectra.sightline import LABELS, Sightline, label_of
 from specstudio.engine.spectra.spectrum import SPEED_OF_LIGHT, Medium, Spectrum, SpectrumInfo
 from specstudio.engine.spectra.stand_ins import STAND_INS, StandIn, sketches
 from specstudio.engine.table import DataTable
@@ -91,4 +91,4 @@ def with_tellurics(sight: Sightline, spectrum: Spectrum) -> Sightline:
         return sight
     seen = found.wave * (1 + found.velocity / SPEED_OF_LIGHT)
     own = float(convert(np.array(found.wave), Medium.AIR, sight.medium))
-    return replace(sight, earth=Drift(SPEED_OF_LIGHT * (seen / own - 1)))
+    return sight.with_earth(SPEED_OF_LIGHT * (seen / own - 1), spectrum.info)

@@ -176,7 +176,8 @@ def test_no_flag_touches_another_or_its_stem(qapp, places, rows):
 
 def test_names_come_with_the_zoom_tell_more_are_saved_and_can_be_switched_off(show):
     plot, wave = show(Plot(zoom_x_only=True), size=(900, 280)), np.arange(5800, 6700, 0.02)
-    plot.draw({"flux": Curve(wave, np.ones(len(wave))), "names": LineNames(Sightline.of(AT_REST), wave)})
+    sun = Sightline.of(AT_REST, {"teff": 5772, "logg": 4.4})
+    plot.draw({"flux": Curve(wave, np.ones(len(wave))), "names": LineNames(sun, wave)})
     strip = plot.figure.names
 
     def flags():
@@ -200,7 +201,7 @@ def test_names_come_with_the_zoom_tell_more_are_saved_and_can_be_switched_off(sh
     plot.clicked.connect(lambda x, _: clicks.append(x))
     QTest.mouseClick(plot.canvas.viewport(), Qt.MouseButton.LeftButton, pos=pixel_at(plot, 6165, 1))
     assert clicks == pytest.approx([6165], abs=0.1)
-    assert "Ca I 6162.2" in saved() and "the Sun (assumed)" in saved()
+    assert "Ca I 6162.2" in saved() and "Lines for 5772 K, log g 4.4" in saved()
 
     # Saving to a file needs a panel around the plot.
     plot.add_save_actions = lambda _: None

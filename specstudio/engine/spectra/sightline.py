@@ -18,8 +18,15 @@ from specstudio.engine.spectra.stand_ins import SUN, StandIn
 from specstudio.engine.spectra.tellurics import USUAL_STELLAR_SPEED, frame_margin
 
 LABELS = "teff", "logg", "feh"
+Star = tuple[float, float, float]
 CLOUD_SPEED = 25.0
 """km/s: nearby interstellar clouds mostly move at less than this."""
+GRAVITIES = 3.0, 1.5, 4.5
+"""Where log g is not known: the one taken, and a supergiant's and a dwarf's, where a name must hold too."""
+GUESS_FACTOR = 1.15
+"""How far off a guessed Teff may be. Its mean error in the MILES and Indo-US stars is about 10%."""
+_POSSIBLE = {"teff": (1500, 90_000), "logg": (-2, 10), "feh": (-8, 2), "rv": (-5000, 5000)}
+"""Anything else is a table's mark for a missing value, or is in other units."""
 _OTHER_NAMES = {
     "teff": ("fit_teff", "ratio_teff"),
     "logg": ("fit_logg", "ratio_logg"),
@@ -52,7 +59,7 @@ class Sightline:
     remark: str = ""
     """How the star's shift was found, or why it was not."""
     stand_in: StandIn | None = None
-    """The kind of star that the spectrum is most like. Without it, the Sun stands in for unknown labels."""
+    """Without a Teff, the kind of star that the spectrum is most like. Failing that, the Sun is taken."""
 
     @classmethod
     def of(
@@ -89,48 +96,66 @@ class Sightline:
             1 + velocity / SPEED_OF_LIGHT
         )
 
+    def with_earth(self, velocity: float, info: SpectrumInfo) -> "Sightline":
+        """With the air's shift as measured, which also places the clouds in a spectrum at rest."""
+        orbit = _orbit(info)
+        clouds = Drift(velocity - orbit.velocity, CLOUD_SPEED + orbit.margin)
+        return replace(self, earth=Drift(velocity), clouds=min(clouds, self.clouds, key=lambda it: it.margin))
+
     @property
-    def parameters(self) -> Floats:
-        """Teff, log g and [Fe/H], with the stand-in's for those that are not known."""
-        own = [self.teff, self.logg, self.feh]
-        return np.where(np.isnan(own), (self.stand_in or SUN)[1:], own)
+    def assumed(self) -> bool:
+        """Whether nothing tells what kind of star it is."""
+        return bool(np.isnan(self.teff)) and self.stand_in is None
+
+    @property
+    def stars(self) -> list[Star]:
+        """The star for which lines are predicted; then others that it may as well be, for want of labels."""
+        own, unknown = [self.teff, self.logg, self.feh], np.isnan([self.teff, self.logg, self.feh])
+        usual = (self.stand_in or SUN)[1:] if unknown[0] else (self.teff, GRAVITIES[0], 0.0)
+        teff, logg, feh = np.where(unknown, usual, own).tolist()
+        return [
+            (teff, logg, feh),
+            *((teff * GUESS_FACTOR**sign, logg, feh) for sign in (-1, 1) if unknown[0]),
+            *((teff, other, feh) for other in GRAVITIES[1:] if unknown[1]),
+        ]
 
     def caption(self) -> str:
-        """What the names rest on."""
+        """What the names rest on. A stand-in is too rough a match to be named as the star's type."""
         if self.star is None:
             return self.remark
-        teff, logg, feh = self.parameters
-        unknown, how = (
-            np.isnan([self.teff, self.logg, self.feh]),
-            "best match" if self.stand_in else "assumed",
-        )
-        parts = f"{teff:.0f} K", f"log g {logg:z.1f}", f"[Fe/H] {feh:z.1f}".replace("-", "−")
-        star = ", ".join(
-            text + f" ({how})" * guess for text, guess in zip(parts, unknown.tolist(), strict=True)
-        )
-        words = (
-            "Lines for" if self.medium is Medium.AIR else "Lines, by air wavelength, for",
-            f"{(self.stand_in or SUN).name} ({how})" if unknown.all() else star,
-            f"at {self.star:+z.1f} km/s".replace("-", "−") if self.star else "",
-            self.remark,
-        )
-        return " ".join(filter(None, words))
+        if np.isnan(self.teff):
+            star = "for the Sun, as Teff is not known" if self.assumed else "guessed without a Teff"
+        else:
+            star = f"for {self.teff:.0f} K, " + (
+                "any log g" if np.isnan(self.logg) else f"log g {self.logg:z.1f}"
+            )
+            star += "" if np.isnan(self.feh) else f", [Fe/H] {self.feh:z.1f}"
+        shift = f", shifted by {self.star:+z.0f} km/s" * bool(self.star)
+        air = " (air wavelengths)" * (self.medium is not Medium.AIR)
+        return f"Lines{air} {star}{shift}".replace("-", "−") + f" {self.remark}".rstrip()
 
 
 def label_of(labels: Mapping[str, Any] | None, name: str) -> float:
-    """NaN if it is absent, or is no number."""
+    """NaN if it is absent, or is no value that a star could have."""
+    low, high = _POSSIBLE[name]
     values = ((labels or {}).get(key) for key in (name, *_OTHER_NAMES.get(name, ())))
-    return next((float(it) for it in values if isinstance(it, int | float | np.number) and it == it), np.nan)
+    numbers = (float(it) for it in values if isinstance(it, int | float | np.number))
+    return next((it for it in numbers if low < it < high), np.nan)
+
+
+def _orbit(info: SpectrumInfo) -> Drift:
+    """The air's shift in the barycentric frame."""
+    if info.berv is not None:
+        return Drift(info.berv)
+    with suppress(InputError):
+        if correction := remaining_correction(replace(info, frame=Frame.TOPOCENTRIC)):
+            return Drift(correction.velocity)
+    return Drift(0.0, frame_margin(Frame.BARYCENTRIC))
 
 
 def _foreground(info: SpectrumInfo, rv: float) -> tuple[Drift, Drift]:
     """The air is at rest in the topocentric frame, and the clouds nearly so in the barycentric one."""
-    berv = info.berv
-    if berv is None:
-        with suppress(InputError):
-            correction = remaining_correction(replace(info, frame=Frame.TOPOCENTRIC))
-            berv = None if correction is None else correction.velocity
-    orbit = Drift(0.0, frame_margin(Frame.BARYCENTRIC)) if berv is None else Drift(berv)
+    orbit = _orbit(info)
     if info.frame is Frame.TOPOCENTRIC:
         return Drift(), Drift(-orbit.velocity, CLOUD_SPEED + orbit.margin)
     # An `rv` of zero on a spectrum at rest says only that it is at rest.

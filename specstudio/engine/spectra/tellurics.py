@@ -39,8 +39,10 @@ WEAK_TELLURIC_BANDS = (
     Band("telluric CO₂", 15_685.0, 15_810.0),
     Band("telluric CO₂", 15_985.0, 16_145.0),
     Band("telluric CH₄", 16_400.0, 16_860.0),
+    Band("telluric CO₂", 19_950.0, 20_800.0),
+    Band("telluric CH₄ and H₂O", 22_000.0, 25_000.0),
 )
-"""Lines of a few per cent, and those that APOGEE divides out. They are pointed out, not masked."""
+"""Lines of a few per cent, and those that infrared pipelines divide out. They are pointed out, not masked."""
 
 WATER_LINES = (6532.359, 6542.313, 6543.907, 6548.622, 6552.629, 6572.072, 6574.847, 6586.597)
 """Around Hα, from Buil's list for calibrating spectra, as SpcAudace has it."""

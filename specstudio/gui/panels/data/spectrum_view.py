@@ -26,6 +26,7 @@ from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.label_choice import LabelChoice, axis_label
 from specstudio.gui.widgets.layout import STRETCH, column, row
 from specstudio.gui.widgets.text import Text, tooltip
+from specstudio.project.batch import Row
 from specstudio.project.catalogue import rows_for
 from specstudio.project.preparation import before_and_after, resolution_for
 from specstudio.project.sightlines import common_sightline, observed_sightline
@@ -73,7 +74,8 @@ class SpectrumView(Tab[DataTable]):
             if stage is Stage.COMPARED:
                 resolution = resolution_for(project, shown or rows)
                 before, after = before_and_after(project, rows.take(slice(1)), resolution)
-                return _comparison(before, after, Sightline.of(after.info, rows.row(0)), scaled)
+                sight = observed_sightline(project, after, _labels(rows, shown))
+                return _comparison(before, after, sight, scaled)
             found = overview(project, rows, prepared=stage is Stage.PREPARED, progress=progress)
             title, layers = _spectra(found, label, scaled)
             return title, {**layers, "names": _line_names(project, found, shown, scaled).ready()}
@@ -127,15 +129,18 @@ def _comparison(
     return before.info.name, {**_gap_bands(after), **curves, "names": names}
 
 
+def _labels(rows: DataTable, shown: DataTable) -> Row:
+    """Of the first row. The table on show may have results that tell what kind of star it is."""
+    results = shown.take(shown["id"] == rows["id"][0])
+    return (results.row(0) if results else {}) | rows.row(0)
+
+
 def _line_names(project: Project, found: Overview, shown: DataTable, scaled: bool) -> LineNames:
-    """The table on show may have results that tell what kind of star it is."""
     first, *others = found.spectra
     if others:
         widest = max(found.spectra, key=lambda spectrum: spectrum.wave[-1] - spectrum.wave[0])
         return LineNames(common_sightline([it.info for it in found.spectra], found.rows), widest.wave)
-    labels = found.rows.row(0)
-    results = shown.take(shown["id"] == labels["id"])
-    sight = observed_sightline(project, first, (results.row(0) if results else {}) | labels)
+    sight = observed_sightline(project, first, _labels(found.rows, shown))
     return LineNames(sight, first.wave, first.flux / (typical_flux(first) if scaled else 1.0))
 
 
