@@ -295,6 +295,7 @@ class Figure(pg.GraphicsWidget):
             self.theme,
             1.0 if self._for_export or widget is None else widget.devicePixelRatioF(),
             self._for_export,
+            self._legend_height(),
         )
 
     def paint_layers(self, painter: QPainter) -> None:

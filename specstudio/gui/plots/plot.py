@@ -246,10 +246,16 @@ class Plot(QWidget):
         self.readout.hide()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._follow_theme()
         self._ring_selection()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
+        if event.type() == QEvent.Type.PaletteChange and self.isVisible():
+            self._follow_theme()
+
+    def _follow_theme(self) -> None:
+        """A hidden plot waits until it is shown, since the window has some ninety."""
+        if self.figure.theme != Theme.current():
             self.figure.set_theme(Theme.current())
             self.canvas.setBackground(self.figure.theme.background)
 

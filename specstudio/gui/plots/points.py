@@ -41,12 +41,13 @@ class Points(Layer):
     names: Column | None = None
     """Of the points: shown under the mouse, and saved with the numbers."""
     pinned: bool = False
-    """Points beyond the view stand at its edge, as arrows."""
+    """Points beyond the view stand at its edge, or under the legend, as arrows."""
 
     def _pixels(self, view: Viewport) -> tuple[Floats, Floats]:
         x, y, inset = view.x.to_pixels(self.x), view.y.to_pixels(self.y), self.size / 2 + 1
         if self.pinned:
-            return x.clip(inset, view.x.pixels - inset), y.clip(inset, view.y.pixels - inset)
+            y = np.where(y < inset, view.legend_height + inset, y.clip(max=view.y.pixels - inset))
+            return x.clip(inset, view.x.pixels - inset), y
         return x, y
 
     def describe(self, index: int) -> str:

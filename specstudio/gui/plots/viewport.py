@@ -66,6 +66,7 @@ class Viewport:
     pixel_ratio: float = 1.0
     for_export: bool = False
     """Draw true lines and shapes, and finer images."""
+    legend_height: float = 0.0
 
     def for_pixels(self) -> "Viewport":
         """The same view in the whole pixels of an image that is to fill it."""

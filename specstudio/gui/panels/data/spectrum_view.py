@@ -64,7 +64,7 @@ class SpectrumView(Tab[DataTable]):
 
     def compare(self) -> None:
         self.stage.set_value(Stage.COMPARED)
-        self.follow_selection()
+        self._follow_if_drawn()
 
     def follow_selection(self) -> None:
         project, scaled, stage = self.project, self.scaled.isChecked(), self.stage.value()
