@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -26,7 +26,9 @@ _IMPORTING = threading.Lock()
 """Two threads that enter the same packages by different modules can each find the other's half made."""
 
 
+@cache
 def panel_class(name: str) -> Callable[[Workspace], Panel]:
+    """Cached, so that the window does not wait for the lock while other panels are imported."""
     with _IMPORTING:
         panel: type[Panel] = getattr(import_module(panel_module(name)), f"{name}Panel")
     return panel
@@ -147,8 +149,11 @@ class Pages(QWidget):
         return [(f"Next: {it}", partial(self.turn_to, it)) for it in steps[steps.index(name) + 1 :][:1]]
 
     def _guidance(self, name: str) -> Message:
-        if self.task is None or name not in (steps := TASKS[self.task].steps):
-            return Message("quiet", PANELS.get(name, ""))
+        steps = TASKS[self.task].steps if self.task else []
+        if self.task is None or name not in steps:
+            # Opening spectra leads to Data, even from a task that has no step there.
+            back = self._next_step(name, [name, *steps]) if name == "Data" else []
+            return Message("quiet", PANELS.get(name, ""), dict(back))
         place = f", step {steps.index(name) + 1} of {len(steps)}" if steps[1:] else ""
         text = f"{self.task}{place}. {TASKS[self.task].advice[name]}"
         return Message("quiet", text, dict(self._next_step(name, steps)))

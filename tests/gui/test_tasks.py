@@ -51,6 +51,12 @@ def test_a_spectrum_dropped_on_a_task_goes_to_its_first_panel(app, tmp_path, tas
     assert app.window.current_name() == panel and len(catalogue(app.project)) == 1
 
 
+def test_spectra_for_a_model_are_shown_in_data_with_the_way_back(app, tmp_path):
+    app.drop(one_spectrum(tmp_path / "star.fits"), onto=app.window.start.targets["Spectral models"])
+    app.click("Next: Model")
+    assert app.window.panel("Model").isVisible() and len(catalogue(app.project)) == 1
+
+
 def test_cepheids_take_spectra_and_tables_in_one_drop(app, tmp_path):
     (folder := tmp_path / "series").mkdir()
     (folder / "stars.csv").write_text("star,period,ebv\neta Aql,7.1767,0.15\n")
