@@ -73,7 +73,7 @@ class StarStatuses:
     by_star: dict[str, StarStatus] = field(default_factory=dict)
 
 
-STATUSES = Cache("cepheid_statuses", StarStatuses)
+STATUSES = Cache("cepheid_statuses", StarStatuses, revision=1)
 CEPHEID_SHELVES = (STARS, DECISIONS, STATUSES, REPHASE_SETTINGS, ENTRIES, LABELS, VELOCITIES)
 
 _LISTED_SHARE = 0.02
