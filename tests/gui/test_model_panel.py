@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit
 
+import specstudio
 from specstudio.engine.psm.information import label_limits
 from specstudio.engine.spectra.spectrum import SpectrumStack
 from specstudio.io.models import read_model
@@ -15,6 +17,7 @@ from specstudio.project.psm.models import get_model, model_names
 from tests.engine.psm.real import real_stars
 from tests.engine.psm.toy import INFO, WAVE, draw_labels, flux_of, library, table_of
 from tests.gui.driver import zoom_to
+from tests.gui.stopping import until_stopped
 from tests.recipes import run_copied
 
 
@@ -152,14 +155,52 @@ def test_a_model_goes_stale_when_its_spectra_go(app, panel, tmp_path):
 
 def test_only_stellar_labels_are_offered_and_recovery_claims_nothing_of_noise(app, tmp_path):
     stack, labels = library(30)
-    others = {name: np.linspace(1, 50, 30) for name in ("mjd", "ra", "e_teff", "airmass", "fit_teff")}
+    names = "mjd", "ra", "e_teff", "airmass", "fit_teff", "bjd_tdb", "exptime", "glon"
+    others = {name: np.linspace(1, 50, 30) for name in names}
     write_stack(tmp_path / "stars.fits", stack, labels.with_columns(others))
-    app.drop(tmp_path / "stars.fits")
-    offered = app.panel("Model").controls.labels
+    app.drop(tmp_path / "stars.fits", onto=app.window.start.targets["Spectral models"])
+    offered = app.window.panel("Model").controls.labels
+    assert offered.isVisible()
     assert [offered.item(row).text() for row in range(offered.count())] == ["Teff", "log g", "[Fe/H]"]
     for step in ("Split", "Build", "Test"):
         app.click(step)
     assert app.tab("Recovery").plot.title.text().endswith("with the noise that they have")
+    for path in run_copied(app, app.window.panel("Model").recipe, tmp_path):
+        assert read_model(path).labels == ("teff", "logg", "feh")
+    assert specstudio.build_model(tmp_path / "stars.fits").labels == ("teff", "logg", "feh")
+    assert list(specstudio.plan_models(labels.with_columns(others), count=12).columns)[-3:] == [
+        "teff",
+        "logg",
+        "feh",
+    ]
+
+
+def test_a_test_says_when_stars_beyond_the_model_rule_its_errors(app, panel, tmp_path):
+    app.click("Test")
+    assert not panel.messages.text("left out")
+    usual = panel.errors.state.errors.stored.mean_abs_error
+    stack, labels = library(1, seed=2)
+    write_stack(tmp_path / "hot.fits", stack, labels.with_columns({"teff": np.array([20_000.0])}))
+    app.drop(tmp_path / "hot.fits")
+    app.click("Test")
+    remark = panel.messages.text("left out")
+    assert "of the 21 test spectra" in remark
+    assert float(remark.split()[-1].rstrip(".")) == pytest.approx(usual, rel=0.3)
+    for box in (panel.controls.training, panel.test_set):
+        app.type(box.findChild(QLineEdit), "teff < 10000")
+    app.type(panel.controls.form.fields["first"], 70)
+    app.click("Build")
+    app.click("Test")
+    assert "rms, Paper 70, on its own 10 spectra" in app.tab("Recovery").table.table
+
+
+def test_a_build_says_that_it_runs_and_a_stopped_one_changes_nothing(app, panel, monkeypatch):
+    monkeypatch.setattr("specstudio.project.psm.models.build_model", until_stopped)
+    app.click("Build", wait=False)
+    assert app.computing(panel.errors).startswith("Building a model")
+    app.window.jobs.cancel_for_user()
+    assert "dropped; earlier results are kept" in app.said()[0] and not app.computing(panel.errors)
+    assert model_names(app.project) == ["Paper 60"]
 
 
 def test_labels_are_ticked_and_problems_are_named(app, panel):

@@ -13,8 +13,14 @@ from specstudio.engine.table import DataTable
 from specstudio.engine.terms import term_name
 
 _BOOKKEEPING = re.compile(
-    r"e_.*|(.*_)?(err|error|sigma|unc|id|index|idx|row|flags?|fraction|snr|sn|chi2|mjd|jd|seed)(_.*)?"
-    r"|ra|dec|rv|broadening|berv|recno|col\d+|n_pixels|wave_m(in|ax)|resolving_power|has_errors",
+    r"(.*_)?(sigma|idx|row|fraction|sn|chi2|seed)(_.*)?"
+    r"|rv|broadening|col\d+|n_pixels|wave_m(in|ax)|resolving_power|has_errors",
+    re.IGNORECASE,
+)
+"""Seldom labels, so taken only when they are asked for."""
+_CIRCUMSTANCE = re.compile(
+    r"(e|sig)_.*|(.*_)?(err|error|unc|(obs|fiber)?id|index|flags?|snr[ugriz]?|l?[mhb]?jd|date|airmass|exptime)(_.*)?"
+    r"|(ra|dec?)(_?(deg|icrs|j2000))?|glon|glat|night|year|berv|recno",
     re.IGNORECASE,
 )
 _ERROR = re.compile(r"e_.*|.*_err(or)?", re.IGNORECASE)
@@ -22,6 +28,11 @@ _STELLAR = re.compile(r"teff|logg|feh|mh|alpha|v(turb|mic|mac|sini)\w*|\w+_(h|fe
 _ABUNDANCE = re.compile(r"\[?([a-z]{1,2}|alpha)[_/](h|fe|m)\]?")
 _SINGULAR = 1e-7
 """Terms that are tied to within this cannot be told apart in double precision, once it is squared."""
+
+
+def is_circumstance(name: str) -> bool:
+    """Whether it is an error, an identifier, or when, where and how a star was observed. None is a label."""
+    return bool(_CIRCUMSTANCE.fullmatch(name))
 
 
 def likely_labels(table: DataTable) -> list[str]:
@@ -52,7 +63,7 @@ def _candidates(table: DataTable) -> list[str]:
     return [
         name
         for name in table.numeric_names()
-        if not (_BOOKKEEPING.fullmatch(name) or is_derived(name))
+        if not (_BOOKKEEPING.fullmatch(name) or is_circumstance(name) or is_derived(name))
         and table[name].dtype.kind != "b"
         and np.isfinite(table[name]).any()
     ]

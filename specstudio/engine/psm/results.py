@@ -140,6 +140,10 @@ class TrainingRegion:
         beyond = (points + slack < self._low) | (points - slack > self._high)
         return beyond.any(axis=1) | (self._distance(points, covariance) > self._reach)
 
+    def excludes_exact(self, points: Floats) -> Bools:
+        """Likewise, for labels that have no uncertainty."""
+        return self.excludes(points, np.zeros((1, points.shape[1], points.shape[1])))
+
     def _distance(self, points: Floats, covariance: Floats) -> Floats:
         offset = points - self._mean
         return np.sqrt(

@@ -34,4 +34,6 @@ def trial_summary(model: SpectralModel) -> str:
         )
         if np.isfinite(after)
     ]
-    return f"Rms error of held-out stars: {', '.join(parts)}." if parts else ""
+    doubtful = len(np.unique(model.trial.names[model.trial.left_out]))
+    without = f" Doubtful stars ({doubtful:,}) are not counted." if doubtful else ""
+    return f"Rms error of held-out stars: {', '.join(parts)}.{without}" if parts else ""

@@ -10,6 +10,7 @@ from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
 from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.psm.build import Build, BuildSettings, build_model
+from specstudio.engine.psm.error_model import absolute_errors
 from specstudio.engine.psm.fit_settings import (
     BROADENING,
     VELOCITY,
@@ -19,6 +20,7 @@ from specstudio.engine.psm.fit_settings import (
 )
 from specstudio.engine.psm.labels import sparse_labels, split_names
 from specstudio.engine.psm.model import SpectralModel
+from specstudio.engine.psm.results import TrainingRegion
 from specstudio.engine.psm.validate import ErrorSet, validate_model
 from specstudio.engine.spectra.library import Library
 from specstudio.engine.table import DataTable, is_missing
@@ -164,7 +166,23 @@ def validate_on(
     model.label_values(rows)
     library, shifted = gather(project, rows, model, progress.part(0, 0.1))
     found = validate_model(model, library.stack, library.rows, progress.part(0.1, 1))
-    return found, library, remark_on(library, found.ids, shifted)
+    return found, library, remark_on(library, found.ids, shifted, _remark_on_extrapolation(model, found))
+
+
+def _remark_on_extrapolation(model: SpectralModel, found: ErrorSet) -> str:
+    """Only if the spectra beyond the model's reach make most of the mean error."""
+    outside = TrainingRegion(model).excludes_exact(model.scaled(found.labels))
+    if outside.all():
+        return "All of the test spectra lie outside the training set, where the model extrapolates."
+    if (
+        not outside.any()
+        or (rest := absolute_errors(found.residuals[~outside])[0]) > found.mean_abs_error / 2
+    ):
+        return ""
+    return (
+        f"The model extrapolates to {outside.sum():,} of the {len(outside):,} test spectra, which rule the "
+        f"errors. Without them the mean |error| is {rest:.2e}."
+    )
 
 
 def remark_on(library: Library, used: Ints, *more: str) -> str:

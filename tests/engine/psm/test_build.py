@@ -133,6 +133,7 @@ def test_unusable_labels_are_named(columns, settings, cause):
 
 def test_errors_and_identifiers_are_not_taken_for_labels():
     names = ["teff", "e_teff", "teff_err", "mg_h", "c12c13", "snr", "gap_fraction", "mjd", "source_id"]
+    names += ["ra", "ra_icrs", "glon", "hjd", "bjd_tdb", "date_obs", "exptime", "airmass", "sig_teff"]
     assert likely_labels(DataTable(dict.fromkeys(names, np.ones(3)))) == ["teff", "mg_h", "c12c13"]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from specstudio.engine.progress import Progress
+from specstudio.gui.dropping import Dropped, load_dropped
 from specstudio.gui.panel import Panel
 from specstudio.gui.panels.model.comparison import Comparison
 from specstudio.gui.panels.model.error_tab import ErrorTab
@@ -27,6 +28,7 @@ from specstudio.gui.widgets.selection_box import SelectionBox
 from specstudio.gui.widgets.text import ElidedLabel, Text, heading
 from specstudio.gui.workspace import Workspace
 from specstudio.project.catalogue import CATALOGUE_SHELVES, Selection, catalogue
+from specstudio.project.joining import is_label_table
 from specstudio.project.psm import calibrating, models
 from specstudio.project.psm.inspection import InspectedModel, error_sources, inspect
 from specstudio.project.psm.models import BUILD_SETUP, MODEL_ENTRIES, ON_VIEW, TEST_ORIGINS, BuildSetup
@@ -105,6 +107,11 @@ class ModelPanel(Panel):
             self.test_set.set_value(setup.test)
             self.controls.set_settings(setup.settings)
         self.controls.refresh()
+        unlabelled = len(catalogue(self.project)) and not (names or self.controls.labels.count())
+        self.messages.info(
+            "labels",
+            "These spectra have no labels to build from. Drop a table that has them." if unlabelled else "",
+        )
         self.plan.present(names)
         self.model.set_options(names)
         self.model.set_value(models.model_on_view(self.project))
@@ -116,7 +123,12 @@ class ModelPanel(Panel):
 
     def accept_files(self, paths: Sequence[Path]) -> None:
         if others := take_models(self, paths, partial(self._choose, self.model.value())):
-            super().accept_files(others)
+            load_dropped(self, others, is_label_table, self._take_dropped)
+
+    def _take_dropped(self, dropped: Dropped) -> None:
+        dropped.tell_of_failures(self)
+        if dropped.tables:
+            self.workspace.files_wanted.emit(dropped.tables)
 
     def _offer_others(self, *preferred: str) -> None:
         others = [name for name in models.model_names(self.project) if name != self.model.value()]

@@ -94,13 +94,16 @@ class RecoveryTab(Tab[Comparison]):
             "whole": Curve(places, whole, name=f"Bound at S/N {snr:g}, whole spectrum", colour=Colour.INK),
             "windows": Curve(places, windowed, name="in windows", colour=Colour.GREY, dashed=True),
         }
+        test_sets = {shown.test.ids.tobytes() for shown in self.state.models if shown.test is not None}
         for shown, colour in self.state.coloured():
             if shown.test is not None:
+                # Errors on different stars must not pass for a comparison of the models.
+                title = shown.name + f", on its own {len(shown.test.ids):,} spectra" * (len(test_sets) > 1)
                 by_name = dict(zip(shown.model.labels, shown.test.label_rms, strict=True))
-                columns[f"rms, {shown.name}"] = rms = np.array(
+                columns[f"rms, {title}"] = rms = np.array(
                     [by_name.get(name, np.nan) for name in model.labels]
                 )
-                layers[f"rms {shown.name}"] = Points(places, rms, name=shown.name, colour=colour, size=8)
+                layers[f"rms {shown.name}"] = Points(places, rms, name=title, colour=colour, size=8)
         tested = self.state.models[0].test is not None
         self.plot.set_labels(
             title="Rms error of labels fitted to the test spectra, with the noise that they have"
@@ -110,4 +113,4 @@ class RecoveryTab(Tab[Comparison]):
         )
         self.plot.draw(layers, x_range=(-0.6, len(places) - 0.4))
         columns |= {"Bound, whole spectrum": whole, "Bound, windows": windowed}
-        self.table.set_table(DataTable(columns), formats=dict.fromkeys(columns, ".3g"))
+        self.table.set_table(DataTable(columns), formats=dict.fromkeys(columns, ".4g"))

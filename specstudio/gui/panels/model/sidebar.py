@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from specstudio.engine.errors import InputError
 from specstudio.engine.label_text import label_title
 from specstudio.engine.psm.build import BuildSettings, full_grid_size, models_needed
-from specstudio.engine.psm.labels import split_names
+from specstudio.engine.psm.labels import is_circumstance, split_names
 from specstudio.engine.psm.model import Method
 from specstudio.gui import dialogs
 from specstudio.gui.widgets.form import SettingsForm
@@ -84,7 +84,11 @@ class BuildControls(QWidget):
         except InputError:
             return
         ticked = default_labels(rows) if self._picked is None else self._picked
-        names = [name for name in label_names(rows) if name in ticked or is_label(name)]
+        names = [
+            name
+            for name in label_names(rows)
+            if name in ticked or (is_label(name) and not is_circumstance(name))
+        ]
         self.labels.blockSignals(True)
         self.labels.clear()
         height, lines = self.fontMetrics().height() + 3, max(-(-len(names) // _ACROSS), 1)

@@ -75,14 +75,11 @@ class SliderTab(Tab[Comparison]):
         self._plot()
 
     def _plot(self) -> None:
-        model, count = self.state.model, len(self._labels)
+        model = self.state.model
         for reading, value, scale in zip(self._readings, self._labels, model.scale, strict=False):
             reading.setText(f"{value:.{max(0, 1 - int(np.floor(np.log10(scale))))}f}")
         median, flux = model.predict(np.array([model.centre, self._labels]))
-        outside = (
-            self._region
-            and self._region.excludes(model.scaled(self._labels)[None], np.zeros((1, count, count)))[0]
-        )
+        outside = self._region and self._region.excludes_exact(model.scaled(self._labels)[None])[0]
         self.spectrum.set_labels(
             title="No training spectrum is like this one: the model extrapolates"
             if outside
