@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from specstudio.project.store import Shelf
+from specstudio.project.store import Project, Shelf
 
 
 @dataclass(frozen=True)
@@ -14,3 +14,9 @@ class Guide:
 
 
 GUIDE = Shelf("guide", Guide)
+
+
+def notice_of(project: Project | None) -> dict[str, str]:
+    """For the metadata of an exported table, so that a demo's numbers do not pass for real ones."""
+    guide = None if project is None else project.get(GUIDE)
+    return {"warning": guide.notice} if guide else {}

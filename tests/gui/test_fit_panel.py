@@ -14,7 +14,9 @@ from specstudio.io.tables import read_table
 from specstudio.project.catalogue import catalogue
 from specstudio.project.psm import fitting
 from tests.engine.psm.toy import INFO, WAVE, draw_labels, flux_of, library, noisy, table_of, toy_model
+from tests.gui.driver import zoom_to
 from tests.gui.places import places_of
+from tests.gui.stopping import until_stopped
 from tests.recipes import run_copied
 
 STARS = draw_labels(12, seed=7, reach=0.8)
@@ -170,6 +172,35 @@ def test_a_stopped_batch_keeps_what_it_has_done(app, panel, monkeypatch):
     app.qtbot.waitUntil(lambda: len(panel.batch.table.table) == 4)
     app.click("Stop")
     assert "Stopped after 4 of 12" in panel.batch.summary.text()
+    assert any("finished are kept, in place of the earlier table" in text for text in app.said())
+
+
+def test_slow_fits_say_so_and_leave_no_other_star_on_view(app, panel, monkeypatch):
+    def never_converges(project, work, setup, row, watch):
+        while True:
+            watch(fit)
+            time.sleep(0.005)
+
+    fit = panel.star.fit
+    monkeypatch.setattr("specstudio.gui.panels.fit.panel.fit_one_star", never_converges)
+    app.window.workspace.selection.set(panel.stars.table["id"][3:4])
+    app.qtbot.waitUntil(lambda: app.computing(panel.star).startswith("Fitting"))
+    app.click("Stop")
+    assert panel.star.fit is None and "stopped" in panel.star.spectrum.layers["note"].text
+    monkeypatch.setattr("specstudio.gui.panels.fit.batch_tab.fit_rows", until_stopped)
+    app.click("Fit all", wait=False)
+    assert panel.batch.plot.canvas.layers["note"].text == "Fitting 12 spectra…"
+    app.click("Stop")
+
+
+def test_the_flux_follows_a_zoom(app, panel):
+    plot = panel.star.spectrum
+    data, whole = plot.layers["data"], plot.as_shown().y_range
+    flattest = np.nanargmin(np.ptp(np.lib.stride_tricks.sliding_window_view(data.y, 12), axis=1))
+    zoom_to(plot, data.x[[flattest, flattest + 11]], whole)
+    app.settle()
+    (low, high), part = plot.as_shown().y_range, data.y[flattest : flattest + 12]
+    assert low < part.min() < part.max() < high and high - low < np.ptp(whole) / 2
 
 
 def test_windows_that_leave_nothing_say_so(app, panel, tmp_path):

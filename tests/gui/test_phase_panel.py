@@ -12,12 +12,14 @@ from specstudio.io.templates import shipped_templates
 from specstudio.project.catalogue import catalogue
 from specstudio.project.cepheids import edits
 from specstudio.project.cepheids.stars import get_star
+from specstudio.project.guide import GUIDE, Guide
 from specstudio.project.relations.searching import Request, run_search
 from specstudio.project.store import Project
 from specstudio.project.thermometer.measuring import current_setup, measure
 from specstudio.project.velocities import velocity_setup
 from tests.cepheid_files import measured, survey_files  # noqa: F401 - fixtures
 from tests.gui.places import places_of
+from tests.gui.stopping import until_stopped
 from tests.recipes import run_copied
 
 
@@ -175,12 +177,14 @@ def test_copied_recipes_reproduce_the_exports(app, panel, tmp_path):
 
 
 def test_every_tab_copes_with_a_star_of_which_nothing_is_known(app, panel):
+    app.tab("Period")
     page = app.tab("Stars")
     app.type(page.new_name, "<b>RS Pup")
     app.click("Add")
     for title in ("Period", "Curves", "IRSB", "Compare", "Sample", "Velocities", "Rephasing", "Stars"):
         app.tab(title)
     assert (panel.star_name.text(), panel.star_list.table["status"][0]) == ("<b>RS Pup", "needs data")
+    assert panel.period.plots["V"].title.text() == "V"
     for _ in range(4):
         app.click("Remove star")
     app.click("List the stars of my spectra")
@@ -199,6 +203,31 @@ def test_picking_a_star_moves_no_control_and_the_list_shows_flags(app, panel):
     app.type(panel.filter, "odd_radius")
     assert panel.star_list.table["star"].tolist() == ["Sim 02"]
     assert "odd_radius" in panel.star_list.model().index(0, 2).data()
+
+
+def test_a_stopped_tab_shows_nothing_of_before_and_resumes(app, panel, monkeypatch):
+    sample, period = app.tab("Sample"), app.tab("Period")
+    with monkeypatch.context() as patch:
+        patch.setattr("specstudio.gui.panels.phase.sample_tab.sample_table", until_stopped)
+        app.type(panel.form.fields["ebv"], 0.9)
+        panel.tabs.setCurrentWidget(sample)
+        assert app.computing(sample.table).startswith("Solving the stars")
+        app.window.jobs.cancel_for_user()
+    assert not len(sample.table.table) and not sample.export_table.isEnabled()
+    app.tab("Period")
+    panel.choose("sim3")
+    assert not len(period.peaks.table) and not period.use.isEnabled()
+    app.settle()
+    assert app.tab("Sample").table.table["ebv"][0] == 0.9
+
+
+def test_the_exports_of_a_demo_say_that_they_are_simulated(app, panel, tmp_path):
+    app.project.put("As in a demo", GUIDE, Guide("Simulated data", {}))
+    for title, text in (("IRSB", "curves"), ("Sample", "table"), ("Rephasing", "labels")):
+        app.tab(title)
+        app.will_pick(path := tmp_path / f"{text}.ecsv")
+        app.click(f"Export {text}…")
+        assert "Simulated data" in path.read_text("utf-8")
 
 
 def test_a_wrong_period_is_refused_and_the_right_one_picked_from_the_periodogram(app, panel):

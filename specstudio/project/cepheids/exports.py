@@ -17,6 +17,7 @@ from specstudio.io.tables import write_results
 from specstudio.project.catalogue import catalogue, rows_for
 from specstudio.project.cepheids.evidence import comparisons
 from specstudio.project.cepheids.stars import Star, fold, get_star, irsb
+from specstudio.project.guide import notice_of
 from specstudio.project.recipe import Recipe
 from specstudio.project.store import Project
 from specstudio.project.velocities import VelocitySetup, velocities, velocity_setup
@@ -77,7 +78,7 @@ def write_velocities(path: Path, project: Project) -> None:
     table = velocity_table(project, catalogue(project)["id"]).without("id")
     if np.isnan(table["rv"]).all():
         raise InputError("No spectrum has a barycentric velocity yet. Measure them first.")
-    write_results(path, table, velocity_meta(velocity_setup(project)), DESCRIPTIONS)
+    write_results(path, table, velocity_meta(velocity_setup(project)) | notice_of(project), DESCRIPTIONS)
 
 
 def curves_meta(star: Star, result: IrsbResult) -> dict[str, Any]:
@@ -92,13 +93,14 @@ def curves_meta(star: Star, result: IrsbResult) -> dict[str, Any]:
     }
 
 
-def write_curves(path: Path, star: Star) -> None:
+def write_curves(path: Path, star: Star, project: Project | None = None) -> None:
     result = irsb(star)
-    write_results(path, result.curves, curves_meta(star, result), DESCRIPTIONS | {"phase": "Pulsation phase"})
+    meta = curves_meta(star, result) | notice_of(project)
+    write_results(path, result.curves, meta, DESCRIPTIONS | {"phase": "Pulsation phase"})
 
 
-def write_sample(path: Path, table: DataTable) -> None:
-    write_results(path, table.without("key"), SAMPLE_META, DESCRIPTIONS)
+def write_sample(path: Path, table: DataTable, project: Project | None = None) -> None:
+    write_results(path, table.without("key"), SAMPLE_META | notice_of(project), DESCRIPTIONS)
 
 
 def labels_meta(settings: RephaseSettings) -> dict[str, Any]:
@@ -109,8 +111,10 @@ def labels_meta(settings: RephaseSettings) -> dict[str, Any]:
     }
 
 
-def write_labels(path: Path, labels: DataTable, settings: RephaseSettings) -> None:
-    write_results(path, labels, labels_meta(settings), DESCRIPTIONS)
+def write_labels(
+    path: Path, labels: DataTable, settings: RephaseSettings, project: Project | None = None
+) -> None:
+    write_results(path, labels, labels_meta(settings) | notice_of(project), DESCRIPTIONS)
 
 
 def velocity_recipe(project: Project) -> Recipe:

@@ -30,6 +30,7 @@ from specstudio.project.catalogue import (
     spectra_fingerprint,
 )
 from specstudio.project.codec import fingerprint, stored_fields
+from specstudio.project.guide import notice_of
 from specstudio.project.psm.fit_options import columns_read, typed_options
 from specstudio.project.psm.fit_work import FitWork
 from specstudio.project.psm.library import with_names
@@ -159,7 +160,8 @@ def export_batch(project: Project, path: Path) -> None:
     work, rows = work_for(project, batch.setup), rows_for(project, batch.table["id"])
     own = DataTable.from_rows([work.carried(rows.row(index)) for index in range(len(rows))])
     units = rows.units | work.units()
-    write_results(path, DataTable(batch.table.without("id").columns | own.columns, units), work.meta())
+    table = DataTable(batch.table.without("id").columns | own.columns, units)
+    write_results(path, table, work.meta() | notice_of(project))
 
 
 def export_fitted_spectra(project: Project, folder: Path, progress: Progress = SILENT) -> None:

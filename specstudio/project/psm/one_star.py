@@ -25,6 +25,8 @@ class FittedStar:
     known: dict[str, float]
     """What the project's labels say of the fit's parameters."""
     trained_on: bool
+    doubtful: bool
+    """Whether the model left this star out, because its spectrum and its labels disagree."""
     counts_model_error: bool
     """Whether the sigma of chi-square and of the pulls holds the model's error, or the noise alone."""
     sight: Sightline
@@ -43,7 +45,8 @@ def fit_one_star(
         known.pop(VELOCITY, None)
     seen = bool(model.was_trained_on(with_names(row, model.labels))[0])
     weighted = work.settings.error_use(model) == ErrorUse.WEIGHT
-    return FittedStar(name, fit, known, seen, weighted, _sightline(model, fit, visits))
+    doubtful = model.trial is not None and row["name"][0] in model.trial.names[model.trial.left_out]
+    return FittedStar(name, fit, known, seen, doubtful, weighted, _sightline(model, fit, visits))
 
 
 def _sightline(model: SpectralModel, fit: StarFit, visits: Sequence[Item]) -> Sightline:

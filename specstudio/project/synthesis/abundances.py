@@ -15,6 +15,7 @@ from specstudio.engine.synthesis.composition import SOLAR_SCALE
 from specstudio.engine.table import DataTable
 from specstudio.io.tables import write_results
 from specstudio.project.catalogue import Selection, rows_for, spectra_fingerprint
+from specstudio.project.guide import notice_of
 from specstudio.project.psm import fitting
 from specstudio.project.psm.models import ON_VIEW, OnView, get_model
 from specstudio.project.psm.one_star import fit_one_star
@@ -97,5 +98,5 @@ def export_abundances(project: Project, path: Path) -> None:
         "flags": result.flags,
         "method": citations.PSM,
         "solar_scale": SOLAR_SCALE,
-    }
+    } | notice_of(project)
     write_results(path, result.table, meta | {"model": str(get_model(project, result.model))})

@@ -93,11 +93,11 @@ class BatchTab(Tab[None]):
         self._parts, self._setup, self._n_asked = parts, with_models(project, setup), len(rows)
         self.run(
             "batch",
-            "Fitting spectra",
+            f"Fitting {len(rows):,} spectra",
             lambda progress: fit_rows(project, rows, work_for(project, setup), progress),
             partial=take,
             ended=keep,
-            kept="The fits that had finished are kept.",
+            kept="Any fits that had finished are kept, in place of the earlier table.",
         )
         self.messages.clear("stale")
         self._show(None, f"Fitting {len(rows):,} spectra…", final=False)
@@ -142,14 +142,14 @@ class BatchTab(Tab[None]):
         headings |= {name: name for name in ("n_clipped", "notes", "reason") if name in table}
         formats = {name: ".1f" if column_unit(table, name) == "K" else ".3f" for name in headings}
         self.table.set_table(table, headings=headings, formats=formats)
-        self._plot(batch)
+        self._plot(batch, summary)
 
-    def _plot(self, batch: FitBatch | None) -> None:
+    def _plot(self, batch: FitBatch | None, why_none: str) -> None:
         if batch is None:
             self.cancel("columns")
             self.plot.show_table(DataTable())
-            for canvas in (self.plot.canvas, self.companion):
-                canvas.say("")
+            self.plot.canvas.say(why_none)
+            self.companion.say("")
             return
         self.run(
             "columns",

@@ -94,7 +94,7 @@ class FitPanel(Panel):
         self.spectra, self.stars = SelectionBox(self.workspace), TableView(self.workspace.selection)
         self.spectra.changed.connect(self._list_stars)
         self.stars.horizontalHeader().hide()
-        self.stars.setMinimumHeight(80)
+        self.stars.setMinimumHeight(60)
         self.stars.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.form = SettingsForm(FitSettings())
         self.form.changed.connect(lambda: self._change(settings=self.form.last_valid))
@@ -307,16 +307,12 @@ class FitPanel(Panel):
         history: list[float] = []
 
         def work(progress: Progress) -> tuple[FitWork, FittedStar]:
-            shown_at = time.monotonic()
-
             def watch(step: StarFit) -> None:
-                nonlocal shown_at
                 history[step.iterations :] = [step.chi2_reduced]
                 progress.report(step.iterations / (step.iterations + 5))
-                if watched or time.monotonic() - shown_at > WATCH_SECONDS:
+                if watched:
                     progress.partial((step, history.copy()))
-                    time.sleep(WATCH_SECONDS if watched else 0)
-                    shown_at = time.monotonic()
+                    time.sleep(WATCH_SECONDS)
 
             ready = kept[1] if kept and kept[0] == key else fitting.work_for(project, setup)
             return ready, fit_one_star(project, ready, setup, star, watch)
@@ -338,6 +334,7 @@ class FitPanel(Panel):
             partial=lambda step: self.star.show_step(name, *step),
             ended=ended,
             optional=watched,
+            over=[] if watched else [self.star],
         )
         self._show_running()
 
@@ -348,6 +345,9 @@ class FitPanel(Panel):
         self._show_running()
 
     def _stop(self) -> None:
+        if self.is_running("fit") and not self.star.is_midway:
+            # What is on view may be of the star or the settings before.
+            self.star.blank("The fit was stopped. Press Fit to make it.")
         self.cancel("fit")
         self.cancel("batch")
 

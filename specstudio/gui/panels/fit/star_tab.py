@@ -35,6 +35,7 @@ from specstudio.project.psm.one_star import FittedStar
 
 TRAINED_ON = "The model was made from this star, so agreement with its known labels is no test."
 UNSEEN = "This star is not among those that the model was made from."
+DOUBTFUL = "The model left this star out as doubtful: its spectrum and its known labels disagree."
 SIGMAS = {True: "noise and model error", False: "noise alone"}
 
 
@@ -123,8 +124,12 @@ class StarTab(Tab[None]):
         self._show(name, fit, f"Iteration {fit.iterations}: reduced χ² {fit.chi2_reduced:.4g}")
         self.correlation.say("Known once the fit has finished.")
 
+    @property
+    def is_midway(self) -> bool:
+        return self.fit is not None and self.fit.covariance is None
+
     def show_stopped(self) -> None:
-        if self.fit is not None and self.fit.covariance is None:
+        if self.is_midway:
             self.flags.warning("flags", "Stopped before it converged. These values are not a result.")
 
     def show_result(self, name: str, star: FittedStar, history: list[float]) -> None:
@@ -135,7 +140,8 @@ class StarTab(Tab[None]):
         self._sight = star.sight
         self._show(name, fit, f"{star.model}: {quality}{clipped}{notes}", star.known)
         self.residuals.set_labels(title=f"Residuals (σ: {sigma})")
-        self.training.setText(TRAINED_ON if star.trained_on else UNSEEN if star.known else "")
+        standing = DOUBTFUL if star.doubtful else TRAINED_ON if star.trained_on else UNSEEN
+        self.training.setText(standing if star.known or star.trained_on else "")
         bounds = f"At a bound: {', '.join(map(label_title, fit.at_bounds))}."
         self.flags.warning(
             "flags", " ".join(bounds if it == FitFlag.AT_BOUND else it.meaning for it in fit.flags)

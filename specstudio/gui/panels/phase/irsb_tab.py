@@ -118,4 +118,6 @@ class IrsbTab(StarTab):
 
     def _export(self) -> None:
         star, stem = self.state.star, f"{self.state.key}-irsb"
-        self.export("Export IRSB curves", stem, TABLE_FORMATS, lambda path: write_curves(path, star))
+        self.export(
+            "Export IRSB curves", stem, TABLE_FORMATS, lambda path: write_curves(path, star, self.project)
+        )

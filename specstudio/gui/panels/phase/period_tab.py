@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QAbstractItemView
 
 from specstudio.engine.cepheids.periodogram import Periodogram
 from specstudio.engine.errors import InputError
+from specstudio.engine.table import DataTable
 from specstudio.gui.panels.phase.star_tab import QUANTITIES, WHOLE_CYCLE, StarTab, series_plots
 from specstudio.gui.plots import Axis, ColourScale, Curve, Marker, Plot, Points
 from specstudio.gui.theme import Colour
@@ -49,22 +50,29 @@ class PeriodTab(StarTab):
             except InputError as error:
                 return error
 
-        self.use.setEnabled(False)
-        self.in_use.setText("")
-        self.run(
-            "periodogram",
+        if not keep_zoom:
+            self.show_nothing("")
+        self.compute(
             "Searching for periods",
             search,
             lambda found: self._show(found, keep_zoom),
-            asked=False,
             over=(self.periodogram, self.peaks, *self.plots.values()),
         )
 
+    def show_nothing(self, why: str) -> None:
+        self.peaks.set_table(DataTable())
+        self.use.setEnabled(False)
+        self.in_use.setText("")
+        for quantity, plot in self.plots.items():
+            plot.set_labels(title=QUANTITIES[quantity])
+        for plot in (self.periodogram, *self.plots.values()):
+            plot.say(why)
+
     def _show(self, found: Periodogram | InputError, keep_zoom: bool) -> None:
         if isinstance(found, InputError) or not len(found.peak_score):
-            self.peaks.set_table(self.peaks.table.take(slice(0)))
-            for plot in (self.periodogram, *self.plots.values()):
-                plot.say(str(found) if isinstance(found, InputError) else "The observations show no period.")
+            self.show_nothing(
+                str(found) if isinstance(found, InputError) else "The observations show no period."
+            )
             return
         peaks, given = found.candidates(), self.state.star.settings.period
         self.peaks.set_table(peaks, headings=HEADINGS, formats={"period": ".4f", "score": ".0f"})

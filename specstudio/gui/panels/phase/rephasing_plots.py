@@ -32,6 +32,10 @@ class RephasingPlots(QWidget):
         self.setLayout(column(*zip(self.all, (10, 22, 13, 13), strict=True), spacing=0))
 
     def draw(self, state: Phasing, *, keep_zoom: bool, less_offsets: bool) -> None:
+        if not len(state.rows):
+            for plot in self.all:
+                plot.say("No spectrum is matched to this star." if plot is self.velocity else "")
+            return
         rows, before, curves, folded = state.rows, state.before, state.solution.curves, state.solution.folded
         after, out = (before + state.shift) % 1, state.left_out(state.shift)
         mjd, ids = rows["mjd"], rows["id"]

@@ -248,5 +248,5 @@ class RephasingTab(StarTab):
             "Export labels",
             "labels",
             TABLE_FORMATS,
-            lambda path: write_labels(path, label_table(self.project), self.form.last_valid),
+            lambda path: write_labels(path, label_table(self.project), self.form.last_valid, self.project),
         )

@@ -20,7 +20,7 @@ from specstudio.gui.workspace import SharedSelection
 from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.cepheids.exports import sample_recipe, write_sample
 from specstudio.project.cepheids.sample import sample_table
-from specstudio.project.cepheids.stars import STARS
+from specstudio.project.cepheids.stars import STARS, Star
 from specstudio.project.plotting.spec import Along, PlotSpec
 from specstudio.project.plotting.tables import cepheid_columns
 
@@ -71,6 +71,7 @@ def _underlay(table: DataTable, spec: PlotSpec) -> dict[str, Layer]:
 class SampleTab(StarTab):
     def build(self) -> None:
         self._whole = DataTable()
+        self._solved: list[Star] | None = None
         self.table = TableView()
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.rows_selected.connect(lambda: self._choose(*self.table.selected_rows()))
@@ -95,14 +96,22 @@ class SampleTab(StarTab):
 
     def redraw(self) -> None:
         stars = list(self.project.items(STARS).values())
+        if stars == self._solved:
+            self._show()
+            return
+        self._solved = None
         self.export_table.setEnabled(False)
         over = [self.table, *self.plots.values()]
-        self.run(
-            "sample", "Solving the stars", partial(sample_table, stars), self._take, asked=False, over=over
-        )
+        self.compute("Solving the stars", partial(sample_table, stars), partial(self._take, stars), over)
 
-    def _take(self, whole: DataTable) -> None:
-        self._whole = whole
+    def show_nothing(self, why: str) -> None:
+        self._whole = self._whole.take(slice(0))
+        self._show()
+        for plot in self.plots.values():
+            plot.canvas.say(why)
+
+    def _take(self, stars: list[Star], whole: DataTable) -> None:
+        self._solved, self._whole = stars, whole
         self.export_table.setEnabled(bool(len(whole)))
         self._show()
 
@@ -126,4 +135,6 @@ class SampleTab(StarTab):
 
     def _export(self) -> None:
         table = self.table.table.without("doubts")
-        self.export("Export the sample", "sample", TABLE_FORMATS, lambda path: write_sample(path, table))
+        self.export(
+            "Export the sample", "sample", TABLE_FORMATS, lambda path: write_sample(path, table, self.project)
+        )

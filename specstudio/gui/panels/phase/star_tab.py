@@ -1,13 +1,15 @@
 """What the tabs of the Phase panel have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from specstudio.engine.arrays import Floats
 from specstudio.engine.errors import InputError
+from specstudio.engine.progress import Progress
 from specstudio.engine.table import DataTable
 from specstudio.gui.plots import Axis, Curve, Envelope, Layer, Plot
 from specstudio.gui.tab import Tab
@@ -17,6 +19,8 @@ from specstudio.project.cepheids.edits import change_star, measure_stars
 from specstudio.project.cepheids.phasing import Phasing
 from specstudio.project.cepheids.sample import filtered
 
+T = TypeVar("T")
+STOPPED = "Stopped. Open this tab again to resume."
 WHOLE_CYCLE = (-0.02, 1.02)
 QUANTITIES = {"rv": "Velocity", "V": "V", "K": "K"}
 
@@ -28,11 +32,37 @@ class StarTab(Tab[Phasing]):
     tab_wanted = Signal(str)
     tables_wanted = Signal(str)
     """For the star of this key."""
+    _unfinished = ""
+    """The title of a job of `compute` that has not given its result."""
 
     @property
     def same_star(self) -> bool:
         """As was drawn before. While it is, plots keep their zoom."""
         return self.previous is not None and self.previous.key == self.state.key
+
+    def compute(
+        self, title: str, work: Callable[[Progress], T], done: Callable[[T], object], over: Iterable[QWidget]
+    ) -> None:
+        """Work out what the tab shows. If that is stopped, what it showed before must not stand for it."""
+
+        def finish(result: T) -> None:
+            self._unfinished = ""
+            done(result)
+
+        def ended() -> None:
+            if self._unfinished:
+                self.show_nothing(STOPPED)
+
+        self._unfinished = ""
+        self.run(title, title, work, finish, ended=ended, asked=False, over=over)
+        self._unfinished = title
+
+    def show_nothing(self, why: str) -> None:
+        """Take away what `compute` gave."""
+
+    def enter(self) -> None:
+        if self._unfinished and not self.is_running(self._unfinished):
+            self.redraw()
 
     def measure(self, keys: list[str]) -> None:
         self.run(

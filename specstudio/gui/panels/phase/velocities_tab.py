@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from specstudio.engine.spectra.correlation import Template, VelocitySettings
+from specstudio.engine.spectra.correlation import Template, VelocityFlag, VelocitySettings
 from specstudio.engine.spectra.velocity import Velocity
 from specstudio.gui import dialogs
 from specstudio.gui.panels.phase.star_tab import StarTab
@@ -37,6 +37,7 @@ HEADINGS = {
     "flags": "Flags",
 }
 FORMATS = {"mjd": ".3f", "rv": ".2f", "e_rv": ".2f", "height": ".2f"}
+TYPE_POSITION = "RA and Dec can be typed at the lower left."
 OWN, UNMATCHED, ALL = "This star's spectra", "Unmatched spectra", "All spectra"
 
 
@@ -89,6 +90,8 @@ class VelocitiesTab(StarTab):
             self.match_to.set_value(self.state.key)
             if not len(state.rows):
                 self.scope.set_value(ALL)
+            elif self.previous and not len(self.previous.rows):
+                self.scope.set_value(OWN)
         self._list()
 
     def _list(self) -> None:
@@ -136,7 +139,8 @@ class VelocitiesTab(StarTab):
         self.peak.set_labels(title=f"{name}: template {found.template}, barycentric correction {correction}")
         peak = Marker(x=found.shift, text=f"{found.shift:.2f} km/s", dashed=True)
         self.peak.draw({"correlation": Curve(found.lags, found.correlation, colour=colour), "peak": peak})
-        self.notes.warning("flags", " ".join(flag.meaning for flag in found.flags))
+        remedy = [TYPE_POSITION] * (VelocityFlag.NO_BARYCENTRIC_CORRECTION in found.flags)
+        self.notes.warning("flags", " ".join([*(flag.meaning for flag in found.flags), *remedy]))
 
     def _match(self) -> None:
         self.edit(
