@@ -48,6 +48,7 @@ def test_a_stored_command_runs_once_agreed_to_and_a_stopped_run_resumes(app, tmp
 
     hold.touch()
     app.click("Compute", wait=False)
+    assert tab.view.spectrum.layers["note"].text.startswith("Computing")
     app.qtbot.waitUntil(
         lambda: len(tab.view.outcomes) >= 3 and "Planned" in tab.view.points.layers, timeout=30_000
     )
@@ -155,6 +156,7 @@ def test_a_run_is_copied_as_a_script_and_a_command(app, tmp_path, monkeypatch):
     tab.label_ranges.appendPlainText("logg=4:4.5")
     app.click("Compute")
     assert tab.view.spectrum.layers["names"].sight.teff == tab.view.outcomes[-1].labels["teff"]
+    assert tab.view.spectrum.layers["names"].sight.star == 0
     assert_copies_give_the_stack(app, tab.controls.recipe, tmp_path)
 
 

@@ -152,7 +152,8 @@ class Computer:
 
     def _note(self, key: str, outcome: Outcome, flux: Floats | None, progress: Progress) -> None:
         if flux is not None:
-            outcome = outcome._replace(spectrum=Spectrum(self.synthesis.coverage.wave, flux))
+            spectrum = Spectrum(self.synthesis.coverage.wave, flux, None, self.synthesis.info)
+            outcome = outcome._replace(spectrum=spectrum)
         self._outcomes[key] = outcome
         progress.partial(outcome)
 

@@ -30,7 +30,7 @@ from specstudio.project.batch import Item
 from specstudio.project.catalogue import rows_for
 from specstudio.project.sources import spectra_of
 from specstudio.project.store import Project
-from specstudio.project.synthesis.codes import CodeSettings, built_in, line_list
+from specstudio.project.synthesis.codes import CodeSettings, built_in, line_list, missing_code
 from specstudio.project.synthesis.in_project import SynthesisSetup
 from specstudio.project.synthesis.running import StackSettings
 from specstudio.project.thermometer.rows import ThermometerWork
@@ -79,6 +79,9 @@ class Proposal:
 def propose(
     project: Project, star: int, settings: StarSettings, code: CodeSettings, progress: Progress = SILENT
 ) -> Proposal:
+    if missing := missing_code(replace(code, command=None)):
+        why = "Choosing the elements takes the built-in code. Any labels runs your command without it. "
+        raise InputError(f"{why if code.command else ''}{missing}")
     row = rows_for(project, np.array([star]))
     spectrum = _at_rest(observed := next(spectra_of(project, row)))
     resolution = (

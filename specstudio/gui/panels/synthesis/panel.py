@@ -146,6 +146,7 @@ class SynthesisPanel(Panel):
             "Trying one point",
             lambda progress: in_project.try_one_point(setup, code, progress),
             partial=take,
+            ended=view.end,
             over=[view.spectrum],
         )
 
@@ -166,7 +167,6 @@ class SynthesisPanel(Panel):
             return made
 
         def done(made: Made) -> None:
-            tab.view.redraw()
             failed = f" {len(made.run.failures):,} points failed." if made.run.failures else ""
             show = (
                 [("Show the model", lambda: self.workspace.panel_wanted.emit("Model"))] if made.model else []
@@ -175,8 +175,9 @@ class SynthesisPanel(Panel):
             tell = self.messages.info if made.model and made.run.met and not failed else self.messages.warning
             tell(RUN, f"{made.run}{built}{failed}", *show)
 
+        self.cancel(RUN)
         tab.view.begin(setup.refining.target_error)
-        self.run(RUN, "Computing", work, done, partial=tab.view.take, kept=KEPT)
+        self.run(RUN, "Computing", work, done, partial=tab.view.take, ended=tab.view.end, kept=KEPT)
 
     def _fit(self, star: int, model: str) -> None:
         project = self.project

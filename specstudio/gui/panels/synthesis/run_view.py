@@ -38,12 +38,16 @@ class RunView(QWidget):
         self._timer = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         for signal in (self._timer.timeout, self.x_label.chosen, self.y_label.chosen):
             signal.connect(self.redraw)
-        self.begin(None)
+        self.begin(None, running=False)
 
-    def begin(self, target: float | None) -> None:
-        self._target, self._planned = target, DataTable()
+    def begin(self, target: float | None, *, running: bool = True) -> None:
+        self._target, self._planned, self._running = target, DataTable(), running
         self.outcomes: list[Outcome] = []
         self.rounds: list[Round] = []
+        self.redraw()
+
+    def end(self) -> None:
+        self._running = False
         self.redraw()
 
     def take(self, news: DataTable | Outcome | Round) -> None:
@@ -70,7 +74,9 @@ class RunView(QWidget):
                 {"flux": Curve(latest.wave, latest.flux, width=1), "names": names}, keep_zoom=True
             )
         else:
-            self.spectrum.say("No spectrum has been computed yet.")
+            self.spectrum.say(
+                "Computing the first spectrum…" if self._running else "No spectrum has been computed yet."
+            )
 
     def _draw_points(self, done: DataTable, failed: DataTable) -> None:
         known = self._planned or done
@@ -99,7 +105,11 @@ class RunView(QWidget):
 
     def _draw_errors(self) -> None:
         if not self.rounds:
-            self.errors.say("With a target error, the model is built and measured after each round.")
+            self.errors.say(
+                "Computing the first round…"
+                if self._running and self._target
+                else "With a target error, the model is built and measured after each round."
+            )
             return
         spectra, error, uncertainty = np.array(self.rounds, dtype=float).T
         self.errors.draw(

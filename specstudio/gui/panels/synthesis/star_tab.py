@@ -189,7 +189,10 @@ class StarTab(Tab[StarState]):
         self.title.set_text(
             f"{result.name}, by {result.model}" + (f". Flags: {result.flags}" if result.flags else "")
         )
-        formats = dict.fromkeys(("x_h", "e_x_h", "log_eps"), "z.2f")
+        # Two decimals, unless they would show an error as zero.
+        formats = dict.fromkeys(
+            ("x_h", "e_x_h", "log_eps"), "z.3f" if np.any(result.table["e_x_h"] < 0.02) else "z.2f"
+        )
         cells = zip(*(result.table[name] for name in ("value", "error", "upper_limit")), strict=True)
         pairs = [
             (f"< {limit:.2f}", "") if np.isfinite(limit) else with_error(*pair) for *pair, limit in cells
