@@ -124,7 +124,17 @@ def overlay(table: DataTable, labels: DataTable, rows: Ints, *, blanks: bool = F
             column, values = as_text(column), as_text(values)
         merged[name] = column.astype(np.result_type(column, values))
         merged[name][rows[given]] = values[given]
+        if name in table and f"e_{name}" not in labels:
+            merged |= _without_old_errors(table, name, merged[name])
     return DataTable({**table.columns, **merged}, {**table.units, **labels.units})
+
+
+def _without_old_errors(table: DataTable, name: str, new: Column) -> dict[str, Column]:
+    """One catalogue's error does not belong to another's value."""
+    old, error = table[name], f"e_{name}"
+    if error not in table or is_text(old) or is_text(new) or is_text(table[error]):
+        return {}
+    return {error: np.where(np.isfinite(old) & (new != old), np.nan, table[error])}
 
 
 def file_rows(file: SpectrumFile, options: ReadOptions, name: str, part: slice = slice(None)) -> DataTable:

@@ -4,6 +4,7 @@ No job reads it. Jobs read the catalogue, so a result cannot be trained on, or t
 """
 
 import re
+import threading
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ from specstudio.project.where import NO_FLAGS
 COLUMN_SHELVES: tuple[Shelf[Any], ...] = tuple(dict.fromkeys((*CATALOGUE_SHELVES, *RESULT_SHELVES)))
 _NOT_RESULTS = ("id", "name", "file", "mjd")
 """A result's table repeats these from the catalogue."""
+_FINDING_STARS = threading.Lock()
+"""Several jobs ask after an edit. If each did the work, together they would starve the window."""
 
 
 def project_columns(project: Project) -> Columns:
@@ -64,7 +67,8 @@ def _project_columns(project: Project) -> Columns:
 
 def without_results(project: Project) -> DataTable:
     """The catalogue with `star`, `night` and `airmass`. Ask in a job."""
-    return project.derived(_without_results, ENTRIES, LABELS)
+    with _FINDING_STARS:
+        return project.derived(_without_results, ENTRIES, LABELS)
 
 
 def _without_results(project: Project) -> DataTable:

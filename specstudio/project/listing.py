@@ -1,5 +1,8 @@
 """The rows and columns that the table of spectra shows."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -25,12 +28,14 @@ from specstudio.project.store import Project
 MAIN_COLUMNS, ALL_COLUMNS = "Main columns", "All columns"
 _HEADLINES = (*USUAL_LABELS, "fe_h")
 _MAIN_RESULTS = 3
+_ONE_LISTING = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
 class Listing:
     selection: Selection
-    """The one that was applied: all, in place of one that cannot be."""
+    """The one that was asked for. If it cannot be applied, all spectra are listed."""
+    by_residual: bool
     chosen: DataTable
     """The spectra that it picks, with every column but the details of results."""
     found: DataTable
@@ -58,10 +63,10 @@ def listing_of(
 ) -> Listing:
     table, views = columns.table, _views(columns)
     try:
-        keep = columns.passing(project, selection)
+        keep, by_residual = columns.passing(project, selection), columns.cuts_on_residual(project, selection)
     except InputError:
         # The filter shows what is wrong with it, and a half-typed one must not blank the table.
-        selection, keep = Selection(), np.ones(len(table), bool)
+        keep, by_residual = np.ones(len(table), bool), False
     shown = ["id", *views.get(group, views[MAIN_COLUMNS])]
     chosen = found = _taken(
         table.without(*(it for it in table.columns if is_detail(it) and it not in shown)), keep, progress
@@ -70,7 +75,16 @@ def listing_of(
         found = _taken(
             chosen, np.array([wanted in it.lower() for it in chosen["name"].tolist()], bool), progress
         )
-    return Listing(selection, chosen, found, shown, list(views))
+    return Listing(selection, by_residual, chosen, found, shown, list(views))
+
+
+@contextmanager
+def in_turn(progress: Progress) -> Iterator[None]:
+    """Each key that is typed starts a job. Side by side they would starve the window; in turn, most are
+    cancelled before they begin."""
+    with _ONE_LISTING:
+        progress.report(0)
+        yield
 
 
 def _taken(table: DataTable, keep: Bools, progress: Progress) -> DataTable:

@@ -1,5 +1,6 @@
 """Results as columns: 100,000 spectra with 134 columns of fits each, and a project of 1324 files."""
 
+import gc
 import time
 
 import numpy as np
@@ -79,6 +80,8 @@ def report_stalls(app, report, what, steps):
 
 def test_long_table_of_results(app, report, tmp_path):
     data = app.panel("Data")
+    # As the application does once it has imported its panels.
+    gc.freeze()
     fill(app.project, tmp_path)
     header, where = data.table.horizontalHeader(), data.filter.where
     steps = {

@@ -64,12 +64,14 @@ def test_a_survey(app, report, tmp_path):
         "histogram": lambda: pick(app, plot.plots, "Histogram of Fitted log g"),
         "filter": lambda: pick(app, panel.filter.usual, "Unflagged (Fit)"),
         "subset": lambda: app.click("From shown"),
+        "type a condition": lambda: app.type(panel.filter.where, "fit_teff-teff<100"),
+        "sort": lambda: panel.table.sortByColumn(0, Qt.SortOrder.AscendingOrder),
     }
     for name, step in steps.items():
         with Heartbeat() as beat:
             step()
         stalls[name] = beat.longest
-    print(stalls)
+    print({name: duration(seconds) for name, seconds in stalls.items()})
     worst = max(stalls, key=stalls.get)
     work = f"Longest stall in Explore, 100,000 rows of 200 columns: {', '.join(stalls)}"
     report(work, f"{duration(stalls[worst])} ({worst})", "", "100 ms", stalls[worst] < 0.1)

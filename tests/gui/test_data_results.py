@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from specstudio.io.tables import read_table
-from specstudio.project.catalogue import Selection
+from specstudio.project.catalogue import Selection, select
 from specstudio.project.psm.fitting import FIT_BATCH
 from tests.fitted_project import add_stars, fit, outdate_fits
 
@@ -34,6 +34,9 @@ def test_results_are_shown_filtered_on_named_and_exported_only_while_current(app
     assert "after a change to the settings" in data.messages.text("left out")
     app.type(data.filter.where, "fit_teff > 0")
     assert "Out of date" in data.filter.count.text()
+    app.will_pick(tmp_path / "unfiltered.csv")
+    app.click("Export…")
+    assert not (tmp_path / "unfiltered.csv").exists()
 
     box = app.panel("Fit").spectra
     app.type(box.where, "fit_teff > 0")
@@ -43,3 +46,12 @@ def test_results_are_shown_filtered_on_named_and_exported_only_while_current(app
     app.click("Fit all")
     assert app.project.get(FIT_BATCH).table["name"].tolist() == ["visit 4"]
     assert np.isfinite(app.panel("Data").table.table["fit_teff"]).all()
+
+
+def test_a_subset_of_what_is_shown_holds_only_the_names_found(app, tmp_path):
+    data = app.panel("Data")
+    add_stars(app.project, tmp_path)
+    app.settle()
+    app.type(data.find_name, "visit 3")
+    app.click("From shown")
+    assert select(app.project, data.filter.value())["name"].tolist() == ["visit 3"]

@@ -135,6 +135,15 @@ def test_means_keep_identifiers_whole_and_their_own_counts(project):
     assert means["n_spectra"].tolist() == means["n_teff"].tolist() == [2] * 4
 
 
+def test_a_label_that_is_replaced_does_not_keep_its_error(project):
+    names = catalogue(project)["name"][:3]
+    first = {"name": names, "teff": np.full(3, 5000.0), "e_teff": np.full(3, 20.0)}
+    join_labels(project, "First", DataTable(first), Join("name"))
+    second = {"name": names, "teff": np.array([5300, 5000, np.nan])}
+    join_labels(project, "Second", DataTable(second), Join("name"))
+    np.testing.assert_equal(all_columns(project)["e_teff"][:3], [np.nan, 20, 20])
+
+
 def test_an_export_gives_nameless_stars_no_names(tmp_path):
     with Project.create() as project:
         load_files(project, [labelled_stack(tmp_path / "stack.fits", 3)])

@@ -92,7 +92,7 @@ class TableView(QTableView):
         self.table = DataTable()
         self._shared, self._model = selection, _Model()
         self.sort: Sort | None = None
-        self._quiet = False
+        self._quiet, self._fitted_rows = False, 0
         self.setModel(self._model)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
@@ -129,13 +129,19 @@ class TableView(QTableView):
         `order` is what `sorted_rows` gives for the present `sort`, if a job has worked that out.
         """
         model, scrolled = self._model, self.verticalScrollBar().value()
-        other_rows = len(table) != len(self.table)
+        # Rows that arrive at the end must not move the view. Otherwise the selection is kept in sight.
+        grows = (
+            "id" in table
+            and "id" in self.table
+            and np.array_equal(table["id"][: len(self.table)], self.table["id"])
+        )
         if headings is None:
             names = table.without(*BOOKKEEPING).columns
             headings = {
                 name: f"{name} ({table.units[name]})" if table.units.get(name) else name for name in names
             }
-        resize = list(headings) != model.names or not len(model.order)
+        had_rows = len(model.order) > 0
+        resize = list(headings) != model.names or not had_rows
         self._quiet = True
         model.beginResetModel()
         self.table, model.names, model.headings = table, list(headings), list(headings.values())
@@ -149,10 +155,10 @@ class TableView(QTableView):
         self._mark_sorted_column()
         # Numbers stand at the right of their column, which must not carry them far from the rest.
         self.horizontalHeader().setStretchLastSection(any(texts[-1:]))
-        if resize or other_rows:
+        if resize or len(table) > self._fitted_rows:
             self._fit_columns(narrow=resize)
         self.verticalScrollBar().setValue(scrolled)
-        self._follow_selection(scroll=other_rows)
+        self._follow_selection(scroll=not (grows and had_rows))
 
     def _mark_sorted_column(self) -> None:
         """Columns come and go, and the mark must stay with the one that gives the order."""
@@ -163,6 +169,7 @@ class TableView(QTableView):
 
     def _fit_columns(self, *, narrow: bool) -> None:
         model, width = self._model, self.fontMetrics().horizontalAdvance
+        self._fitted_rows = len(model.order)
         rows = range(0, len(model.order), 1 + len(model.order) // 12)
         for column, heading in enumerate(model.headings):
             longest = max((model.text(row, column) for row in rows), key=len, default="")
@@ -206,6 +213,7 @@ class TableView(QTableView):
         if len(edges) and scroll:
             first = model.index(int(edges[0]), max(self.columnAt(0), 0))
             self.selectionModel().setCurrentIndex(first, QItemSelectionModel.SelectionFlag.NoUpdate)
+            self.scrollTo(first)
         self._quiet = False
 
     def _publish_selection(self) -> None:

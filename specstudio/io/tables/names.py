@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from specstudio.engine.table import DataTable
 
@@ -67,6 +68,7 @@ def split_suffix(name: str) -> tuple[str, str]:
     return match[1], re.sub(r"^(k?m)_?s(?:ec)?(?:_?1)?$", r"\1/s", match[2])
 
 
+@lru_cache(maxsize=4096)
 def canonical_name(text: str) -> str:
     """Lower case with underscores, and one spelling for the usual names: "[Fe/H]" gives "feh"."""
     plain = _plain(text)

@@ -6,10 +6,12 @@ import numpy as np
 
 from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError
+from specstudio.engine.progress import SILENT, Progress
 from specstudio.engine.table import DataTable, is_missing, is_text
 from specstudio.project.catalogue import Selection, subset_of
 from specstudio.project.column_names import ResultKind, column_unit, results_in
 from specstudio.project.columns import Columns, project_columns
+from specstudio.project.listing import in_turn
 from specstudio.project.plotting.presets import numbers_among
 from specstudio.project.plotting.spec import PlotSpec, in_sentence, plotted_columns, title_of
 from specstudio.project.quantities import quoted_error, values
@@ -47,9 +49,14 @@ class Filtered:
     by_residual: bool = False
 
 
-def filtered(project: Project, selection: Selection) -> Filtered:
+def filtered(project: Project, selection: Selection, progress: Progress = SILENT) -> Filtered:
     """A filter that cannot be read passes all, so that a half-typed one does not blank the plot."""
     columns = project_columns(project)
+    with in_turn(progress):
+        return _filtered(project, columns, selection)
+
+
+def _filtered(project: Project, columns: Columns, selection: Selection) -> Filtered:
     table = columns.table
     try:
         keep = columns.passing(project, selection)
@@ -97,7 +104,7 @@ def subset_title(table: DataTable, condition: str) -> str:
     usual = {it.condition: it.word for it in usual_filters(table)}
     words = [word for part, word in usual.items() if part in parts] + [it for it in parts if it not in usual]
     title = " ".join(dict.fromkeys(words))
-    return title if 0 < len(title) <= _LONGEST_NAME else "Subset"
+    return title if 0 < len(title) <= _LONGEST_NAME else "Untitled"
 
 
 def offered_values(table: DataTable, quantity: str) -> list[str]:

@@ -73,7 +73,8 @@ def first_plot(table: DataTable) -> PlotSpec:
     """The first preset or, without any, the first two columns of numbers."""
     if found := presets(table):
         return next(iter(found.values()))
-    names = [*measured(table), *sorted(label_names(table), key=lambda name: not is_label(name))]
+    labels = label_names(table)
+    names = [*measured(table), *filter(is_label, labels), *numbers_among(table, "mjd", "snr"), *labels]
     x, y, *_ = *dict.fromkeys(names), "", ""
     return PlotSpec(Along(x), Along(y))
 

@@ -1,5 +1,6 @@
 """The tables that the panels plot and list."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -99,7 +100,7 @@ def listing(table: DataTable, spec: PlotSpec, whole: DataTable) -> Listing:
 
 def _in_two_lines(heading: str) -> str:
     """Broken nearest its middle, since the table has little room. Even a short one takes both lines."""
-    spaces = [place for place, letter in enumerate(heading) if letter == " "]
+    spaces = [space.start() for space in re.finditer("(?<!log) ", heading)]
     if not spaces:
         return f"\n{heading}"
     cut = min(spaces, key=lambda place: abs(2 * place - len(heading)))

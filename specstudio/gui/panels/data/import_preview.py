@@ -173,6 +173,7 @@ class ImportPreview(Tab[DataTable]):
         self._form = settings_column(row(heading("Corrections"), STRETCH, self.pending), self.corrections)
         buttons = column(row((self.apply, 1), self.reset), self.apply_to_all, spacing=4)
         self._controls = boxed(column((self._form, 1), buttons, spacing=4))
+        self._controls.setEnabled(False)
         files = boxed(column(row(self.filter, (self.count, 1), self.forget), (self.table, 1), spacing=4))
         views = split((self.facts, 56), (self.plot, 44), vertical=True)
         details = boxed(row((views, 1), self._controls))

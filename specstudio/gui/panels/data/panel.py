@@ -36,7 +36,7 @@ from specstudio.io.spectra import Doubt
 from specstudio.project.catalogue import CATALOGUE_SHELVES, catalogue, described, entries
 from specstudio.project.column_snapshot import Columns
 from specstudio.project.joining import is_label_table, read_labels
-from specstudio.project.listing import Listing, listing_of, preparation_state
+from specstudio.project.listing import Listing, in_turn, listing_of, preparation_state
 from specstudio.project.loading import LoadReport
 from specstudio.project.preparation import PREPARATION_SHELVES
 from specstudio.project.sources import FAILURES, SOURCES
@@ -87,7 +87,8 @@ class DataPanel(Panel):
         self.add_labels = button(
             "Label table…", self._ask_for_labels, "Join labels from CSV, FITS, VOTable and more."
         )
-        self.layers, self.subsets = LabelLayers(self.context), SubsetControls(self.context, self.filter)
+        self.layers = LabelLayers(self.context)
+        self.subsets = SubsetControls(self.context, self.filter, self.spectra)
         self.preparation = PreparationControls(self.context, self.filter)
         self.preparation.prepared.connect(self._show_comparison)
         return settings_column(
@@ -143,14 +144,15 @@ class DataPanel(Panel):
         sought, group, sort = self.find_name.text(), self.spectra.group.value(), self.table.sort
 
         def work(progress: Progress) -> tuple[Listing, Ints, str]:
-            listing = listing_of(project, columns, selection, sought, group, progress)
-            return listing, sorted_rows(listing.table, sort), preparation_state(project, listing.chosen)
+            with in_turn(progress):
+                listing = listing_of(project, columns, selection, sought, group, progress)
+                return listing, sorted_rows(listing.table, sort), preparation_state(project, listing.chosen)
 
         def done(result: tuple[Listing, Ints, str]) -> None:
             listing, order, state = result
             self.spectra.show_listing(listing, sort, order)
             self.preparation.refresh(state)
-            self.label_view.by_residual = columns.cuts_on_residual(project, listing.selection)
+            self.label_view.by_residual = listing.by_residual
             self.tabs.present(listing.found)
 
         self.run("rows", "Listing spectra", work, done, optional=False, over=[self.table])

@@ -1,10 +1,13 @@
 """The Data panel's groups of controls: label layers, subsets and preparation."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
 from specstudio.engine.errors import InputError
 from specstudio.engine.table import DataTable
+from specstudio.gui.panels.data.spectra_table import SpectraTable
 from specstudio.gui.widgets.choice import Choice
 from specstudio.gui.widgets.form import SettingsForm
 from specstudio.gui.widgets.layout import button, column, row
@@ -45,12 +48,12 @@ class LabelLayers(View):
 
 
 class SubsetControls(View):
-    def __init__(self, context: Context, box: SelectionBox) -> None:
+    def __init__(self, context: Context, box: SelectionBox, spectra: SpectraTable) -> None:
         super().__init__(context)
-        self._box = box
+        self._box, self._spectra = box, spectra
         self.name = QLineEdit(placeholderText="Name for a new subset")
         self.name.returnPressed.connect(self._save_shown)
-        self.from_shown = button("From shown", self._save_shown, "The spectra that pass the filter above.")
+        self.from_shown = button("From shown", self._save_shown, "The spectra in the table.")
         self.from_selected = button("From selected", self._save_selected, "The selected rows.")
         self.forget = button("Forget this subset", self._forget, "Its spectra stay in the project.")
         self.setLayout(column(self.name, row(self.from_shown, self.from_selected), self.forget, spacing=4))
@@ -65,7 +68,10 @@ class SubsetControls(View):
         self._box.set_value(Selection(subset=name))
 
     def _save_shown(self) -> None:
-        self._save(self._box.columns.subset(self.project, self._box.value()))
+        subset = self._box.columns.subset(self.project, self._box.value())
+        if self._spectra.find_name.text().strip():
+            subset = replace(subset, where="", ids=self._spectra.table.table["id"])
+        self._save(subset)
 
     def _save_selected(self) -> None:
         rows = rows_for(self.project, self.workspace.selection.ids)

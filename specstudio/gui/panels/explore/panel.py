@@ -25,7 +25,7 @@ from specstudio.io.tables import TABLE_FORMATS
 from specstudio.project.catalogue import Selection, Subset, catalogue, save_subset, unused_subset_name
 from specstudio.project.column_export import columns_recipe, columns_to_export, export_stem
 from specstudio.project.column_names import FIT, RATIO, RESULT_KINDS, ResultKind, results_in
-from specstudio.project.columns import COLUMN_SHELVES, project_columns
+from specstudio.project.columns import COLUMN_SHELVES, Columns
 from specstudio.project.plotting.exploring import (
     EXPLORE_SETUP,
     ExploreSetup,
@@ -47,7 +47,7 @@ class ExplorePanel(Panel):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._all = DataTable()
+        self._columns = Columns(DataTable())
         self._cards: dict[str, str] = {}
         self.empty = EmptyState(
             "Nothing to explore yet",
@@ -107,6 +107,10 @@ class ExplorePanel(Panel):
             row(export, self.recipe),
         )
 
+    @property
+    def _all(self) -> DataTable:
+        return self._columns.table
+
     def refresh(self) -> None:
         self.show_page(self._working if len(catalogue(self.project)) else self.empty)
         self.filter.list_subsets()
@@ -124,20 +128,22 @@ class ExplorePanel(Panel):
         self.run(
             "columns",
             "Gathering the columns",
-            lambda _: filtered(project, selection),
+            partial(filtered, project, selection),
             self._show,
             optional=False,
             over=[self.plot.canvas, self.table],
         )
 
     def _show(self, found: Filtered) -> None:
-        if found.columns.table is not self._all:
-            self._all = found.columns.table
+        if found.columns is not self._columns:
+            self._columns = found.columns
             self._tell_of_results(found)
         self.filter.count.setText(found.count)
-        self.plot.by_residual = found.by_residual
-        self.plot.show_table(found.shown, self._all)
-        self.spectrum.present(found.shown)
+        # Most keys that are typed leave the rows as they were.
+        if found.shown is not self.plot.rows or found.by_residual != self.plot.by_residual:
+            self.plot.by_residual = found.by_residual
+            self.plot.show_table(found.shown, self._all)
+            self.spectrum.present(found.shown)
         self.name.setPlaceholderText(
             unused_subset_name(self.project, subset_title(self._all, self.filter.value().where))
         )
@@ -211,7 +217,7 @@ class ExplorePanel(Panel):
     def _save_shown(self) -> None:
         if not len(self.plot.rows):
             raise InputError("No spectrum passes the filter, so the subset would be empty.")
-        subset = project_columns(self.project).subset(self.project, self.filter.value())
+        subset = self._columns.subset(self.project, self.filter.value())
         self._save(subset, self.name.placeholderText())
 
     def _save_selected(self) -> None:
