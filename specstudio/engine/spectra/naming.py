@@ -291,7 +291,8 @@ class NamedLines:
             return bool(touches(blue, red, bands, drift.margin))
 
         air = (*TELLURIC_BANDS, *WEAK_TELLURIC_BANDS * (width < FOREIGN_WIDTH / 2))
-        faint = width < 3 * FOREIGN_WIDTH or sight.stars[0][0] > HOT
+        # In a hot star, only a Balmer line is surely stronger than the clouds'.
+        faint = width < FOREIGN_WIDTH * (10 if sight.stars[0][0] > HOT else 3)
         gas = [band for band in INTERSTELLAR_LINES if faint and "diffuse" not in band.name]
         reasons = {
             "It lies in a telluric band, so the dip may be the air's": under(air, sight.earth),

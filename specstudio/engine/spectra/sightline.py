@@ -130,7 +130,9 @@ class Sightline:
                 "any log g" if np.isnan(self.logg) else f"log g {self.logg:z.1f}"
             )
             star += "" if np.isnan(self.feh) else f", [Fe/H] {self.feh:z.1f}"
-        shift = f", shifted by {self.star:+z.0f} km/s" * bool(self.star)
+        shift = (
+            f", shifted by {self.star:+.0f} km/s" if round(self.star) else ", not shifted" * bool(self.remark)
+        )
         air = " (air wavelengths)" * (self.medium is not Medium.AIR)
         return f"Lines{air} {star}{shift}".replace("-", "−") + f" {self.remark}".rstrip()
 

@@ -317,7 +317,7 @@ class Figure(pg.GraphicsWidget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         backdrop = self.theme.background
         backdrop.setAlphaF(0.8)
-        for layer, box in self._legend():
+        for layer, box in self._legend(view):
             painter.fillRect(box, backdrop)
             layer.paint_sample(painter, QRectF(box.left() + 2, box.top(), _SAMPLE_WIDTH, box.height()), view)
             painter.setPen(self.theme.colour(Colour.INK))
@@ -325,12 +325,12 @@ class Figure(pg.GraphicsWidget):
                 box.adjusted(_SAMPLE_WIDTH + 5, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, layer.name
             )
 
-    def _legend(self) -> list[tuple[Layer, QRectF]]:
-        """The entries, flowing along the top of the plot."""
+    def _legend(self, view: Viewport | None = None) -> list[tuple[Layer, QRectF]]:
+        """The entries, flowing along the top of the plot: all, or those needed in a view."""
         entries: list[tuple[Layer, QRectF]] = []
         corner = QPointF(6, 4)
         for layer in self.content.layers.values():
-            if layer.name:
+            if layer.name and (view is None or layer.needs_key(view)):
                 width = _SAMPLE_WIDTH + self._text_width(layer.name) + 12
                 if entries and corner.x() + width > self.vb.width():
                     corner = QPointF(6, corner.y() + self._line_height())

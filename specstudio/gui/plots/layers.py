@@ -44,6 +44,10 @@ class Layer:
         """The layer's mark in the legend."""
         painter.fillRect(box.adjusted(2, 2, -2, -2), view.theme.colour(self.colour, max(self.opacity, 0.35)))
 
+    def needs_key(self, view: Viewport) -> bool:
+        """Whether its entry in the legend explains anything in this view."""
+        return True
+
     def extent(self) -> tuple[Any, Any]:
         """x values and y values that the view should take in."""
         return (), ()
@@ -196,11 +200,17 @@ class Bands(Layer):
     """[range, (start, end)]"""
     opacity: float = field(default=0.22, kw_only=True)
 
+    def _on_view(self, view: Viewport) -> Floats:
+        ends = np.sort(view.x.to_pixels(np.reshape(self.ranges, (-1, 2))))
+        return ends[(ends[:, 1] >= 0) & (ends[:, 0] <= view.x.pixels)]
+
+    def needs_key(self, view: Viewport) -> bool:
+        return len(self._on_view(view)) > 0
+
     def paint(self, painter: QPainter, view: Viewport) -> None:
         colour = view.theme.colour(self.colour, self.opacity)
-        for start, end in np.sort(view.x.to_pixels(np.reshape(self.ranges, (-1, 2)))):
-            if end >= 0 and start <= view.x.pixels:
-                painter.fillRect(QRectF(start, 0, max(end - start, 1.0), view.y.pixels), colour)
+        for start, end in self._on_view(view):
+            painter.fillRect(QRectF(start, 0, max(end - start, 1.0), view.y.pixels), colour)
 
     def numbers(self) -> DataTable:
         start, end = np.reshape(self.ranges, (-1, 2)).T
