@@ -61,3 +61,17 @@ def test_a_long_random_walk(app, walk_folders, monkeypatch, report):  # noqa: F8
         quarters[3] < 1.02 * quarters[2],
     )
     assert not faulty, "\n".join(map(str, faulty))
+
+
+def test_every_gesture_in_every_plot(app, walk_folders, monkeypatch, report):  # noqa: F811
+    walk = Walk(app, *walk_folders, SEEDS[0]).sweep(monkeypatch)
+    plots = {name for name in walk.seen if re.search(" > plot [^>]*$", name)}
+    print("Not used with data:", *sorted(plots - walk.used_with_data), sep="\n  ")
+    report(
+        f"Each gesture in each plot: {walk.step:,} actions",
+        f"{len(walk.faults)} faults; {len(walk.used_with_data)} of {len(plots)} plots showed data",
+        "",
+        "no fault",
+        not walk.faults,
+    )
+    assert not walk.faults, str(walk)

@@ -13,6 +13,7 @@ import sys
 import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import count
 from random import Random
 
@@ -27,9 +28,10 @@ from specstudio.gui.plots.layers import Note
 from specstudio.gui.rail import START
 from specstudio.project.home import new_unnamed_project
 from specstudio.project.store import PROJECT_SUFFIX, Project
+from tests.gui.tour import every_view
 from tests.gui.walk_controls import Control, controls_in, entries_of
 from tests.gui.walk_fence import fenced, watching
-from tests.gui.walk_gestures import Hand
+from tests.gui.walk_gestures import PLOT_GESTURES, Hand
 from tests.gui.walk_jobs import Pacer
 from tests.gui.walk_projects import STARTS
 
@@ -48,6 +50,8 @@ _SHARES = {
 }
 _APPEAL = {"menu": 4, "plot": 3, "rows": 3, "choice": 2, "splitter": 0.3, "header": 0.5}
 """Some kinds of control can be used in many ways, and others in one."""
+_NOVELTY = 5
+"""The weight of an untried control. It must stand out among the dozens of a sidebar that have been tried."""
 _SIZES = ((1280, 720), (1280, 720), (1920, 1080), (1024, 600), (700, 900), (200, 200))
 _DEMO_STARTS = {"cepheids": "pulsating", "apogee": "library"}
 _LAST_ACTIONS = 25
@@ -85,13 +89,34 @@ class Walk:
         return self.app.window
 
     def run(self, actions, monkeypatch, after_each=lambda: None):
+        return self._perform([self._act] * actions, monkeypatch, after_each)
+
+    def sweep(self, monkeypatch):
+        """What chance would take too long to reach: each gesture in each plot of each tab of each start."""
+        return self._perform(self._sweeping(), monkeypatch, lambda: None)
+
+    def _sweeping(self):
+        for start in STARTS:
+            yield partial(self._begin_leg, start)
+            for _, open_view in every_view(self.app):
+                yield open_view
+                for plot in [it for it in self._on_view() if it.kind == "plot"]:
+                    yield from (partial(self._use_plot, plot, gesture) for gesture in PLOT_GESTURES)
+
+    def _use_plot(self, plot, gesture):
+        self.seen.add(plot.name)
+        # An earlier gesture may have turned the tab.
+        if plot.widget.isVisible():
+            self._hand.use_plot(self._take(plot), gesture)
+
+    def _perform(self, actions, monkeypatch, after_each):
         with self._prepared(monkeypatch):
-            for self.step in range(1, actions + 1):
+            for self.step, action in enumerate(actions, 1):
                 # A stream for each action, so that one which goes otherwise need not change the rest.
                 self._random.seed(f"{self.seed} {self.step}")
                 self.trail.append(f"{self.step}:")
                 start = time.process_time()
-                self._attempt(self._act)
+                self._attempt(action)
                 self.seconds.append(time.process_time() - start)
                 after_each()
             self.trail.append("end:")
@@ -150,7 +175,7 @@ class Walk:
     def _act(self):
         random, window = self._random, self.window
         if self._leg and (self.step - 1) % self._leg == 0:
-            return self._begin_leg()
+            return self._begin_leg(list(STARTS)[(self.seed + self.step // self._leg) % len(STARTS)])
         if not window.isVisible():
             return self._reopen()
         held = bool(window.jobs.running)
@@ -180,7 +205,10 @@ class Walk:
         """The less a control has been tried, the likelier it is."""
         self.seen.update(control.name for control in controls)
         self._tried.update({it.name: 0 for it in controls if it.kind != "entry"})
-        weights = [(1 + self._count(it) / _APPEAL.get(it.kind, 1)) ** -3 for it in controls]
+        weights = [
+            (1 + uses / _APPEAL.get(it.kind, 1)) ** -3 if (uses := self._count(it)) else _NOVELTY
+            for it in controls
+        ]
         return self._take(self._random.choices(controls, weights)[0])
 
     def _count(self, control):
@@ -227,7 +255,9 @@ class Walk:
 
     def _turn_tab(self):
         tabs = self._other_tabs()
-        self._hand.use(self._pick(tabs)) if tabs else self._use_control()
+        untried = not all(self._count(it) for it in self._on_view() if it.kind != "tab")
+        stays = not tabs or (untried and self._random.random() < 0.6)
+        self._use_control() if stays else self._hand.use(self._pick(tabs))
 
     def _turn_panel(self):
         """To the one that has had the fewest uses for its number of controls."""
@@ -321,12 +351,11 @@ class Walk:
         self.window.new_project()
         self._settle()
 
-    def _begin_leg(self):
-        """Open the next starting project, among fresh files."""
+    def _begin_leg(self, name):
+        """Open a starting project, among fresh files."""
         self._leave()
         shutil.rmtree(self._files, ignore_errors=True)
         shutil.copytree(self._originals, self._files)
-        name = list(STARTS)[(self.seed + self.step // self._leg) % len(STARTS)]
         self._say(f"open {name}")
         self._hand.spoiled.clear()
         self._tried = self._tries_by_start[name]

@@ -40,6 +40,7 @@ _PLOT_KEYS = (
     "Return",
     "Ctrl+Space",
 )
+PLOT_GESTURES = ("click", "add", "box", "keys", "menu", "drag", "wheel", "double-click")
 _NO_BUTTON = Qt.MouseButton.NoButton
 _NOTCH = 120
 
@@ -205,9 +206,13 @@ class Hand:
         QTest.keyClick(browser, Qt.Key.Key_Return)
 
     def _plot(self, control):
+        self.use_plot(control, self._random.choice((*PLOT_GESTURES, "click", "drag", "box", "wheel")))
+
+    def use_plot(self, control, gesture):
+        self._say(gesture)
         viewport, plot = control.widget.viewport(), control.widget.parentWidget()
         spot = self._target(plot, viewport)
-        match self._one_of(*("click", "drag", "box", "wheel") * 2, "add", "double-click", "keys", "menu"):
+        match gesture:
             case "click" | "add" as how:
                 self._say(spot.toTuple())
                 self.click(viewport, spot, CONTROL if how == "add" else PLAIN)
