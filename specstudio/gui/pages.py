@@ -63,7 +63,7 @@ class Pages(QWidget):
         workspace.readings_wanted.connect(self.show_readings)
         self.show_panel(START)
         for panel in self.panels.values():
-            panel.deleteLater()
+            panel.discard()
         self.panels = {}
         self._mark_rail()
 

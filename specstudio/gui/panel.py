@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
+from shiboken6 import isValid
 
 from specstudio.gui.widgets.layout import column
 from specstudio.gui.widgets.view import Context, View
@@ -41,6 +42,14 @@ class Panel(View):
         if self._pages.indexOf(page) < 0:
             self._pages.addWidget(page)
         self._pages.setCurrentWidget(page)
+
+    def discard(self) -> None:
+        """With the parts that were never shown. They have no parent, and their slots hold the project."""
+        for holder in (self, *self.findChildren(View)):
+            for part in vars(holder).values():
+                if isinstance(part, QWidget) and isValid(part) and part.parent() is None:
+                    part.deleteLater()
+        self.deleteLater()
 
     def _refresh_if_due(self) -> None:
         revision = self.project.revision(*self.watched)

@@ -1,14 +1,17 @@
 """Panels, tabs and projects open in steps, and the user may act between any two of them."""
 
+import gc
 import subprocess
 import sys
 import threading
 
 import pytest
+from PySide6.QtCore import QEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from specstudio.gui import window as window_module
+from specstudio.gui.panels import PANELS
 from specstudio.project.catalogue import catalogue
 from specstudio.project.store import Project
 from tests.gui.driver import LEFT
@@ -72,6 +75,22 @@ def test_a_double_click_opens_a_project_once(app, tmp_path):
 def test_spectra_dropped_with_the_open_project_are_added(app, tmp_path):
     app.drop(app.project.path, labelled_stack(tmp_path / "stack.fits"))
     assert len(catalogue(app.project)) == 10
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_a_closed_project_leaves_no_widget_to_hold_its_memory(app, tmp_path, loaded):
+    def loose_widgets():
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+        return {widget for widget in QApplication.topLevelWidgets() if not widget.parent()}
+
+    before = loose_widgets()
+    if loaded:
+        app.drop(labelled_stack(tmp_path / "stack.fits"))
+    for name in PANELS:
+        app.click_rail(name)
+    app.keys("Ctrl+N")
+    assert loose_widgets() <= before
 
 
 def test_the_first_screen_needs_no_slow_library():
