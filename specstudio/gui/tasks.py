@@ -38,7 +38,7 @@ TASKS = {
             "Abundances",
             "From one star's spectrum, by computing spectra around it. It takes a few minutes.",
             "Synthesis",
-            {"Synthesis": "Open or drop a spectrum, choose the elements, and make a model for the star."},
+            {"Synthesis": "Open or drop a spectrum, make a model for it, tick the elements, and compute."},
         ),
         Task(
             "Calibrate a thermometer",

@@ -63,3 +63,12 @@ def test_a_readout_keeps_its_height_and_offers_what_it_cuts(qtbot):
     assert readout.height() == height and LONG in readout.toolTip()
     assert readout.shown_text().endswith("…") and LONG.startswith(readout.shown_text()[:-1])
     assert readout.fontMetrics().horizontalAdvance(readout.shown_text()) > 200
+
+
+def test_a_new_message_is_not_cut_short_for_an_old_long_one(app):
+    messages, text = app.panel("Data").messages, "Rephasing needs the velocities of the spectra. " * 2
+    messages.info("old", "It goes on and on. " * 40)
+    messages.warning("new", text, ("Measure the velocities", lambda: None))
+    app.settle()
+    shown = [tile.label.shown_text() for tile in app.window.message_bar.tiles.values()]
+    assert len(shown) == 2 and text in shown

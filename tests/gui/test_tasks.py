@@ -52,7 +52,9 @@ def test_a_spectrum_dropped_on_a_task_goes_to_its_first_panel(app, tmp_path, tas
 
 
 def test_spectra_for_a_model_are_shown_in_data_with_the_way_back(app, tmp_path):
-    app.drop(one_spectrum(tmp_path / "star.fits"), onto=app.window.start.targets["Spectral models"])
+    app.click(app.window.start.targets["Spectral models"])
+    app.will_pick(one_spectrum(tmp_path / "star.fits"))
+    app.click("Open spectra…")
     app.click("Next: Model")
     assert app.window.panel("Model").isVisible() and len(catalogue(app.project)) == 1
 

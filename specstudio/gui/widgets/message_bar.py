@@ -15,6 +15,8 @@ from specstudio.gui.widgets.text import Text
 BAR_NAME = "messages"
 _LEAST_TEXT_WIDTH = 200
 """Pixels. In two lines, about ten words: enough to tell what a message is about."""
+_WRAPPING_SLACK = 60
+"""Pixels. Lines break between words, so two of them hold less than twice their width."""
 _LIST_WIDTH = 820
 _GAP = 4
 
@@ -119,32 +121,42 @@ class MessageBar(QWidget):
             self._row.addWidget(tile)
         return self.tiles[message]
 
-    def _arrange(self) -> None:
-        room = self.width() - self.more.width() - 2 * _GAP
-        widths: dict[Message, int] = {}
+    def _share_room(self) -> dict[Message, int]:
+        """Pixels for the words of each that is shown: enough to tell it by, and then the rest by claim."""
         onward = [it for it in self._resting if it.remedies or not self.messages]
-        room -= sum(self._tile(it).minimumSizeHint().width() + _GAP for it in onward)
+        room = self.width() - self.more.width() - 2 * _GAP - sum(map(self._bare_width, onward))
+        needs = {
+            it: self.fontMetrics().horizontalAdvance(it.text) // TILE_LINES + _WRAPPING_SLACK
+            for it in (*self.messages, *onward)
+        }
+        shares: dict[Message, int] = {}
         for message in self.messages:
-            controls = self._tile(message).minimumSizeHint().width()
-            words = self.fontMetrics().horizontalAdvance(message.text) // TILE_LINES
-            room -= controls + min(words + 40, _LEAST_TEXT_WIDTH) + _GAP
-            if room < 0 and len(widths) >= 1 + _is_urgent(message):
+            least = min(needs[message], _LEAST_TEXT_WIDTH)
+            if room < self._bare_width(message) + least and len(shares) >= 1 + _is_urgent(message):
                 break
-            widths[message] = controls + min(words + 40, 3 * _LEAST_TEXT_WIDTH)
-        self._count(self.messages[len(widths) :])
+            shares[message] = least
+            room -= self._bare_width(message) + least
+        for message in shares:
+            shares[message] += (more := max(0, min(room, needs[message] - shares[message])))
+            room -= more
         for message in onward:
-            # Its words get what the messages leave, or nothing.
-            words = min(room, 2 * _LEAST_TEXT_WIDTH) if room > _LEAST_TEXT_WIDTH or not widths else 0
-            self.tiles[message].label.setVisible(words > 0)
-            widths[message] = max(words, 0)
-        for message in set(self.tiles) - set(widths):
+            shares[message] = room if room >= min(needs[message], _LEAST_TEXT_WIDTH) else 0
+        return shares
+
+    def _bare_width(self, message: Message) -> int:
+        return self._tile(message).minimumSizeHint().width() + _GAP
+
+    def _arrange(self) -> None:
+        shares = self._share_room()
+        for message in set(self.tiles) - set(shares):
             tile = self.tiles.pop(message)
             tile.hide()
             tile.deleteLater()
-        for place, (message, width) in enumerate(widths.items()):
-            self._row.removeWidget(self.tiles[message])
-            self._row.insertWidget(place, self.tiles[message], width)
-            self.tiles[message].show()
+        for place, (message, share) in enumerate(shares.items()):
+            self._row.removeWidget(tile := self.tiles[message])
+            self._row.insertWidget(place, tile, self._bare_width(message) + share if share else 0)
+            tile.show()
+        self._count([it for it in self.messages if it not in shares])
 
     def _count(self, others: Sequence[Message]) -> None:
         counts = Counter(message.level for message in others)
