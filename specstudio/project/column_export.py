@@ -24,7 +24,7 @@ from specstudio.project.column_names import (
     is_detail,
 )
 from specstudio.project.columns import project_columns
-from specstudio.project.guide import GUIDE
+from specstudio.project.guide import notice_of
 from specstudio.project.means import means_by
 from specstudio.project.recipe import Recipe, changed_settings
 from specstudio.project.store import Project
@@ -72,8 +72,7 @@ def columns_to_export(
         table = DataTable({name: table[name][rows] for name in names}, units)
     remark = " ".join(map(str, columns.left_out))
     title = f"Means by {mean_by} of labels and results" if mean_by else "Labels and results of the spectra"
-    guide = project.get(GUIDE)
-    meta = {"title": title, **({"warning": guide.notice} if guide else {})}
+    meta = {"title": title, **notice_of(project)}
     meta |= {"software": f"specstudio {__version__}", **changed_settings(selection)}
     if condition := subset_of(project, Selection(selection.subset)).condition:
         meta["subset_condition"] = condition

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from specstudio.engine.label_text import CARD_PREFIX, RESULT_WORDS, is_derived, label_title, usual_unit
+from specstudio.engine.psm.labels import is_circumstance
 from specstudio.engine.table import DataTable, is_missing
 from specstudio.project.circumstances import STATED
 
@@ -18,7 +19,6 @@ FILE_FACTS = (
 """Columns that say how a file was read. No label table can overwrite them."""
 LABELS_GROUP, OBSERVATION_GROUP, CARDS_GROUP, FILE_GROUP = "Labels", "Observation", "Header cards", "File"
 _OBSERVATION = ("name", "star", "object", "instrument", "snr", "airmass", "night", "mjd", "ra", "dec")
-_NO_LABEL = re.compile(r"(.*_)?(err|error|unc|id|index|recno|flags?|snr|[mhb]?jd)|e_.*")
 _DETAIL = re.compile(
     r"e_.*_(stat|sys|scale|repeat)|[a-z]+_((upper|corr|n)_.*|.*_median|notes|reason|template)"
 )
@@ -75,7 +75,7 @@ def results_in(table: DataTable) -> list[ResultKind]:
 def is_label(name: str) -> bool:
     """Whether it may describe the star itself: no error, date, position, identifier, card or result."""
     listed = name in (*BOOKKEEPING, *FILE_FACTS, *_OBSERVATION)
-    return not (listed or _NO_LABEL.fullmatch(name) or is_derived(name))
+    return not (listed or is_circumstance(name) or is_derived(name))
 
 
 def is_detail(name: str) -> bool:

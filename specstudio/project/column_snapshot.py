@@ -25,9 +25,12 @@ class LeftOut:
     n_spectra: int
 
     def __str__(self) -> str:
+        count, them = (
+            ("1 result is", "it") if self.n_spectra == 1 else (f"{self.n_spectra:,} results are", "them")
+        )
         return (
-            f"{self.kind.group}: the results of {self.n_spectra:,} spectra are left out. {self.staleness} "
-            f"Compute them again in the {self.kind.panel} panel."
+            f"{self.kind.group}: {count} left out. {self.staleness} "
+            f"Compute {them} again in the {self.kind.panel} panel."
         )
 
 

@@ -144,4 +144,5 @@ def _with_error(row: DataTable, name: str) -> str:
     if isinstance(value, float) and 0 < error < np.inf:
         digits = max(0, 1 - int(np.floor(np.log10(error))))
         return f"{value:z.{digits}f} ± {error:.{digits}f} {unit}".strip()
-    return f"{value:.10g} {unit}".strip() if isinstance(value, float) else f"{value} {unit}".strip()
+    style = "" if not isinstance(value, float) else ".5f" if name == "mjd" else ".6g"
+    return f"{value:{style}} {unit}".strip()
