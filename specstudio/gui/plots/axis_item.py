@@ -15,6 +15,8 @@ _LABEL_PITCH = {"left": 2.3, "right": 2.3, "bottom": 4.2}
 """The least distance between labels, in heights of the type."""
 _GAP = 8
 """Pixels between two long labels."""
+DESCENT = 3
+"""Pixels under an x axis, since pyqtgraph leaves no room for the descenders of its labels."""
 OVERHANG = 10
 """How far a label may reach past the end of its axis, in pixels."""
 
@@ -28,6 +30,9 @@ class PlainAxis(pg.AxisItem):
         self.setTickFont(font)
         self.label.setFont(font)
         self.setStyle(maxTextLevel=0, tickAlpha=1.0, hideOverlappingLabels=OVERHANG)
+
+    def boundingRect(self) -> QRectF:
+        return super().boundingRect().adjusted(0, 0, 0, DESCENT * (self.orientation == "bottom"))
 
     def paint(self, painter: QPainter, *others: object) -> None:
         with errors_reported():

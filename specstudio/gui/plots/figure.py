@@ -12,7 +12,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsGridLayout
 
-from specstudio.gui.plots.axis_item import OVERHANG, PlainAxis, true_minus
+from specstudio.gui.plots.axis_item import DESCENT, OVERHANG, PlainAxis, true_minus
 from specstudio.gui.plots.colour_scale import SHADES, ColourScale
 from specstudio.gui.plots.image import Image, draw_pixels
 from specstudio.gui.plots.layers import Curve, Layer, Marker, Note
@@ -243,7 +243,7 @@ class Figure(pg.GraphicsWidget):
 
     def _set_margins(self) -> None:
         self.names.show_names(self.content.line_names if self.content.name_lines else None)
-        margins = 1, max(7, self.names.height()), self._right_margin, 1
+        margins = 1, max(7, self.names.height()), self._right_margin, DESCENT
         if margins != self._grid.getContentsMargins():
             self._grid.setContentsMargins(*margins)
 
