@@ -1,5 +1,6 @@
 """The Explore panel with a survey's results."""
 
+import gc
 import time
 
 import numpy as np
@@ -49,6 +50,8 @@ def add_survey(project, folder):
 
 
 def test_a_survey(app, report, tmp_path):
+    # As the application does once it has imported its panels.
+    gc.freeze()
     add_survey(app.project, tmp_path)
     app.panel("Data")
     with Heartbeat() as beat:
