@@ -47,7 +47,7 @@ class ExplorePanel(Panel):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._columns = Columns(DataTable())
+        self._columns, self._presented = Columns(DataTable()), DataTable()
         self._cards: dict[str, str] = {}
         self.empty = EmptyState(
             "Nothing to explore yet",
@@ -143,7 +143,11 @@ class ExplorePanel(Panel):
         if found.shown is not self.plot.rows or found.by_residual != self.plot.by_residual:
             self.plot.by_residual = found.by_residual
             self.plot.show_table(found.shown, self._all)
-            self.spectrum.present(found.shown)
+        # Selected spectra are drawn whatever the filter, and reading hundreds again is slow.
+        rows = self._all if len(self.workspace.selection.ids) else found.shown
+        if rows is not self._presented:
+            self._presented = rows
+            self.spectrum.present(rows)
         self.name.setPlaceholderText(
             unused_subset_name(self.project, subset_title(self._all, self.filter.value().where))
         )
