@@ -20,8 +20,8 @@ from specstudio.gui.style import apply_style
 from specstudio.gui.window import MainWindow
 from specstudio.project.home import error_log
 
-_SWITCH_INTERVAL = 0.0005
-"""Seconds. The window asks for the interpreter many times a frame, and waits this long each time."""
+_SWITCH_INTERVAL = 0.00005
+"""Seconds. The window asks for the interpreter hundreds of times a frame, and waits this long each time."""
 _COLLECTION_INTERVAL_MS = 2000
 _FIRST_PAINT_MS = 100
 """Time for the first screen to be drawn, before imports compete with it."""

@@ -17,6 +17,10 @@ from specstudio.engine.progress import Cancelled, Progress
 Callback = Callable[[], object]
 BLINK_MS = 150
 """A job that is over sooner than this is not shown at all."""
+TURN_MS = 1
+"""A timer this long fires after the input and drawing that are due. One of 0 may fire before."""
+_LONGEST_FRAME = 0.1
+"""Seconds that a job waits for the window to be drawn."""
 _REPORT_INTERVAL = 0.05
 """Seconds between two redraws of the progress bar."""
 _EXIT_PATIENCE = 5.0
@@ -36,7 +40,10 @@ def in_turns(owner: QObject, step: Callback, *later: Callback) -> None:
         return
     step()
     if later:
-        QTimer.singleShot(0, owner, lambda: in_turns(owner, *later))
+        timer = QTimer(owner, singleShot=True, interval=TURN_MS)
+        timer.timeout.connect(timer.deleteLater)
+        timer.timeout.connect(lambda: in_turns(owner, *later))
+        timer.start()
 
 
 def explain(error: BaseException) -> str:
@@ -128,6 +135,8 @@ class JobRunner(QObject):
         self.running: dict[Hashable, Job] = {}
         self._threads: dict[Job, threading.Thread] = {}
         self._told_of: WeakSet[Job] = WeakSet()
+        self._drawn, self._frame = threading.Event(), QTimer(self, singleShot=True, interval=TURN_MS)
+        self._frame.timeout.connect(self._drawn.set)
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._outran.connect(self._tell_of_finish, Qt.ConnectionType.QueuedConnection)
 
@@ -144,6 +153,8 @@ class JobRunner(QObject):
         self._settle_turns()
         thread = threading.Thread(target=self._work, args=(key, job), name=job.title, daemon=True)
         self._threads = {older: its for older, its in self._threads.items() if its.is_alive()} | {job: thread}
+        self._drawn.clear()
+        self._frame.start()
         thread.start()
 
     def title_of(self, key: Hashable) -> str:
@@ -165,6 +176,8 @@ class JobRunner(QObject):
             if not job.cancelled.is_set():
                 self._posted.emit(job, callback)
 
+        # Drawing asks for the interpreter hundreds of times, and takes several times as long beside a job.
+        self._drawn.wait(_LONGEST_FRAME)
         try:
             progress = _Reporter(job, post, self.changed.emit)
             result = job.work(progress) if job.asked else _give_way(job, progress)
@@ -224,6 +237,7 @@ class JobRunner(QObject):
             self.cancel(next(iter(self.running)), "to close its project")
         # A job that outlasts its project stores nothing, so it must not be said to have finished.
         self._told_of.clear()
+        self._drawn.set()
         deadline = time.monotonic() + _EXIT_PATIENCE
         for job, thread in self._threads.items():
             if wait_for_all or not job.optional:

@@ -31,6 +31,10 @@ def panel_class(name: str) -> Callable[[Workspace], Panel]:
     """Cached, so that the window does not wait for the lock while other panels are imported."""
     with _IMPORTING:
         panel: type[Panel] = getattr(import_module(panel_module(name)), f"{name}Panel")
+        from specstudio.io.line_names import naming_list
+
+        # Or else the first plot of a spectrum would read it while it is painted.
+        naming_list()
     return panel
 
 

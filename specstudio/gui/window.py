@@ -47,12 +47,12 @@ _KEPT_COLOURS = {"light": False, "dark": True}
 
 def _read_project(path: Path) -> Project:
     """With what the first panel needs read already, so that showing it does not stall the window."""
-    from specstudio.project.catalogue import catalogue
+    from specstudio.project.catalogue import described
     from specstudio.project.sources import SOURCES
 
     with ExitStack() as on_failure:
         project = on_failure.enter_context(Project.open(path))
-        catalogue(project)
+        described(project)
         project.items(SOURCES)
         on_failure.pop_all()
     return project

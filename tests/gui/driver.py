@@ -3,12 +3,13 @@
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QFileDialog, QScrollArea, QTabWidget
 
 from specstudio.gui import dialogs
+from specstudio.gui.jobs import TURN_MS
 from specstudio.gui.widgets.veil import Veil
 from specstudio.gui.window import MainWindow
 
@@ -65,8 +66,13 @@ class Driver:
             assert time.monotonic() < deadline, "the jobs did not end"
             QApplication.processEvents()
             calm = 0 if self.window.jobs.running else calm + 1
-            if not calm:
+            if calm == 6 and self._is_between_steps():
+                calm = 1
+            elif not calm:
                 self.qtbot.wait(5)
+
+    def _is_between_steps(self):
+        return any(it.isActive() and it.interval() == TURN_MS for it in self.window.findChildren(QTimer))
 
     def click_rail(self, text):
         """The name of a panel or of a task."""

@@ -4,6 +4,7 @@ import gc
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 from PySide6.QtCore import QEvent
@@ -11,6 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from specstudio.gui import window as window_module
+from specstudio.gui.jobs import TURN_MS
 from specstudio.gui.panels import PANELS
 from specstudio.project.catalogue import catalogue
 from specstudio.project.store import Project
@@ -47,6 +49,7 @@ def test_a_panel_that_was_opening_leaves_the_next_project_alone(app, tmp_path, t
     app.window.open_paths([labelled_stack(tmp_path / "stack.fits")])
     wait_for_workers()
     for _ in range(turns):
+        time.sleep(2 * TURN_MS / 1000)
         QApplication.processEvents()
     app.window.new_project()
     app.settle()

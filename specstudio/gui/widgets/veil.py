@@ -1,6 +1,6 @@
 """How a plot or table says that it is being computed."""
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QRect, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -19,6 +19,7 @@ class Veil(QWidget):
     def __init__(self, covered: QWidget, jobs: JobRunner, job: Job) -> None:
         super().__init__(covered)
         self._jobs, self._job = jobs, job
+        self._said = self.text()
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.setGeometry(covered.rect())
         covered.installEventFilter(self)
@@ -35,11 +36,18 @@ class Veil(QWidget):
         self.setVisible(self._job in self._jobs.running.values())
 
     def _follow(self) -> None:
-        if self._job in self._jobs.running.values():
-            self.update()
-        else:
+        if self._job not in self._jobs.running.values():
             self.hide()
             self.deleteLater()
+        elif self.text() != self._said:
+            # What lies beneath is drawn again with it, and any job's progress leads here.
+            self._said = self.text()
+            self.update(self._band())
+
+    def _band(self) -> QRect:
+        band = QRect(0, 0, self.width(), _BAND_LINES * self.fontMetrics().lineSpacing())
+        band.moveCenter(self.rect().center())
+        return band
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize and isinstance(watched, QWidget):
@@ -47,9 +55,7 @@ class Veil(QWidget):
         return False
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        background, band = Theme.current().background, self.rect()
-        band.setHeight(_BAND_LINES * self.fontMetrics().lineSpacing())
-        band.moveCenter(self.rect().center())
+        background, band = Theme.current().background, self._band()
         with QPainter(self) as painter:
             painter.fillRect(band, background)
             background.setAlphaF(_OPACITY)
