@@ -9,7 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from specstudio.api.inputs import Spectra, TableLike, as_table, chosen, opened, origins_of, project_among
+from specstudio.api.inputs import (
+    Spectra,
+    TableLike,
+    as_table,
+    chosen,
+    opened,
+    origins_of,
+    project_among,
+    project_in,
+)
 from specstudio.api.outputs import Result
 from specstudio.engine.arrays import Ints
 from specstudio.engine.errors import InputError, note
@@ -24,6 +33,7 @@ from specstudio.project.batch.sharing import map_on_workers
 from specstudio.project.batch.work import DIGEST, Task, Work, failure_summary, table_of_results
 from specstudio.project.batch.workers import BatchSettings
 from specstudio.project.catalogue import Selection, overlay, positions
+from specstudio.project.guide import notice_of
 from specstudio.project.joining import join_for, matched_labels
 from specstudio.project.notices import by_topic, note_all
 from specstudio.project.origins import distinct_names, path_text
@@ -67,6 +77,8 @@ class Batch:
         check: Callable[[DataTable], object] = len,
     ) -> Result:
         """Write the table of the tasks' rows, unless `check` refuses it. A rerun resumes."""
+        with project_in(self.spectra) as project:
+            meta = {**meta, **notice_of(project)}
         with run_tasks(work, tasks, output, self.sharing, progress, processes=self.processes) as run:
             table = DataTable.concatenate([table_of_results(work, rows).without("id") for rows in run])
             note_all(told_in(row for rows in run for row in rows))

@@ -7,7 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from specstudio.api.inputs import PathLike, TableLike, as_table, listed, paths_among, project_among
+from specstudio.api.inputs import (
+    PathLike,
+    TableLike,
+    as_table,
+    listed,
+    paths_among,
+    project_among,
+    project_in,
+)
 from specstudio.api.outputs import Result, table_output
 from specstudio.api.signatures import Given, public
 from specstudio.engine.cepheids.folding import PeriodFlag
@@ -30,6 +38,7 @@ from specstudio.project.cepheids.phasing import REPHASE_SETTINGS, Phasing
 from specstudio.project.cepheids.sample import filtered, sample_table
 from specstudio.project.cepheids.spectra import UNDECIDED
 from specstudio.project.cepheids.stars import STARS, LabelSource, Star, fold, irsb, period_search
+from specstudio.project.guide import notice_of
 from specstudio.project.store import Project
 
 Tables = TableLike | Sequence[TableLike]
@@ -66,6 +75,8 @@ def find_period(series: Tables, *, star: str | None = None, output: PathLike | N
     e_period = max(fit.e_period, to_rival)
     found = {"period": fit.ephemeris.period, "e_period": e_period, "epoch": folded.ephemeris.epoch}
     meta = exports.MADE_BY | found | {"title": "Peaks of the periodogram", "flags": flag_text(flags)}
+    with project_in(series) as project:
+        meta |= notice_of(project)
     if path:
         write_results(path, search.candidates(), meta)
     return Result(search.candidates(), meta)
@@ -111,14 +122,14 @@ def solve_cepheids(
         stars = [
             replace(s, irsb=fit.over(s.irsb)) if fit.values else s for s in project.items(STARS).values()
         ]
-    table = filtered(sample_table(stars, progress.part(0.7, 1)), where).without("key")
-    if not len(table):
-        raise InputError(
-            "No star has velocities or V or K magnitudes" + (f" and fits '{where}'." if where else ".")
-        )
-    if path:
-        exports.write_sample(path, table)
-    return Result(table, exports.SAMPLE_META)
+        table = filtered(sample_table(stars, progress.part(0.7, 1)), where).without("key")
+        if not len(table):
+            raise InputError(
+                "No star has velocities or V or K magnitudes" + (f" and fits '{where}'." if where else ".")
+            )
+        if path:
+            exports.write_sample(path, table, project)
+        return Result(table, exports.SAMPLE_META | notice_of(project))
 
 
 def _is_earlier_sample(file: Path, output: PathLike) -> bool:
@@ -161,9 +172,10 @@ def solve_irsb(
     chosen = _with_settings(_star(series, star), known, fit)
     result = irsb(chosen)
     _note_doubts(chosen, result)
-    if path:
-        exports.write_curves(path, chosen)
-    return Result(result.curves, exports.curves_meta(chosen, result))
+    with project_in(series) as project:
+        if path:
+            exports.write_curves(path, chosen, project)
+        return Result(result.curves, exports.curves_meta(chosen, result) | notice_of(project))
 
 
 @public
@@ -219,9 +231,10 @@ def rephase(
         raise InputError(
             "Give the series and a table of the spectra's velocities, or a project and nothing else."
         )
-    if path:
-        exports.write_labels(path, table, used)
-    return Result(table, exports.labels_meta(used))
+    with project_in(series) as given:
+        if path:
+            exports.write_labels(path, table, used, given)
+        return Result(table, exports.labels_meta(used) | notice_of(given))
 
 
 def _rephased(star: Star, velocities: TableLike, settings: RephaseSettings) -> DataTable:

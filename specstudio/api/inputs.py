@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Protocol
@@ -98,6 +98,14 @@ def project_among(spectra: object) -> Path | None:
     if projects and len(listed(spectra)) > 1:
         raise InputError("Give a project or files of spectra, not both.")
     return projects[0] if projects else None
+
+
+@contextmanager
+def project_in(given: object) -> Iterator[Project | None]:
+    """A scratch copy of the project, if that is what was given."""
+    saved = project_among(given)
+    with Project.open(saved, snapshot=True) if saved else nullcontext() as project:
+        yield project
 
 
 def origins_of(

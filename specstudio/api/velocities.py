@@ -19,6 +19,7 @@ from specstudio.io.templates import read_templates
 from specstudio.project.batch import BatchSettings
 from specstudio.project.catalogue import Selection, select
 from specstudio.project.cepheids.exports import velocity_meta, velocity_table
+from specstudio.project.guide import notice_of
 from specstudio.project.store import Project
 from specstudio.project.velocities import VelocitySetup, velocities, velocity_setup
 
@@ -74,9 +75,10 @@ def measure_velocities(
             if not changed and len(rows) and velocities(project, rows)["measured"].all():
                 table = velocity_table(project, rows["id"]).without("id")
                 _explain_velocities(table)
+                meta = velocity_meta(setup) | notice_of(project)
                 if path:
-                    write_results(path, table, velocity_meta(setup))
-                return Result(table, velocity_meta(setup))
+                    write_results(path, table, meta)
+                return Result(table, meta)
     own = read_templates(Path(templates)) if templates else setup.templates
     setup = VelocitySetup(velocity.over(setup.settings), own)
     return batch.run(setup, velocity_meta(setup), path, progress, check=_explain_velocities)

@@ -19,4 +19,4 @@ GUIDE = Shelf("guide", Guide)
 def notice_of(project: Project | None) -> dict[str, str]:
     """For the metadata of an exported table, so that a demo's numbers do not pass for real ones."""
     guide = None if project is None else project.get(GUIDE)
-    return {"warning": guide.notice} if guide else {}
+    return {"notice": guide.notice} if guide else {}

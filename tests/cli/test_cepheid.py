@@ -1,7 +1,9 @@
 import json
+import shutil
 import warnings
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +14,9 @@ from specstudio.engine.cepheids.ephemeris import wrapped
 from specstudio.engine.spectra.spectrum import Frame
 from specstudio.io.spectra import write_spectrum
 from specstudio.io.tables import read_table, write_table
-from tests.cepheid_files import SURVEY, read_series, survey_files, truth  # noqa: F401 - a fixture
+from specstudio.project.guide import GUIDE, Guide
+from specstudio.project.store import Project
+from tests.cepheid_files import SURVEY, measured, read_series, survey_files, truth  # noqa: F401 - fixtures
 
 STAR = SURVEY.stars[0]
 KNOWN = ("--star", "sim_1", "--period", STAR.period, "--epoch", STAR.epoch, "--ebv", STAR.ebv)
@@ -23,10 +27,10 @@ def test_spectra_go_to_velocities_and_on_to_labels(cli, survey_files, tmp_path):
     result = cli(
         "cepheid", "velocity", *survey_files[0], tmp_path / "broken.fits", "-o", tmp_path / "rv.ecsv"
     )
-    measured = read_table(tmp_path / "rv.ecsv")
-    assert (result.exit_code, measured["file"][-1]) == (1, "broken.fits")
-    assert (measured["flags"][-1], "no spectrum" in measured["reason"][-1]) == ("failed", True)
-    assert measured["rv"][:-1] == pytest.approx(truth("rv", measured["name"][:-1]), abs=0.4)
+    found = read_table(tmp_path / "rv.ecsv")
+    assert (result.exit_code, found["file"][-1]) == (1, "broken.fits")
+    assert (found["flags"][-1], "no spectrum" in found["reason"][-1]) == ("failed", True)
+    assert found["rv"][:-1] == pytest.approx(truth("rv", found["name"][:-1]), abs=0.4)
 
     result = cli(
         "cepheid", "rephase", survey_files[1][1], tmp_path / "rv.ecsv", *KNOWN, "-o", tmp_path / "out.csv"
@@ -141,6 +145,25 @@ def test_velocities_can_be_written_again_beside_the_spectra(cli, tmp_path):
     for _ in range(2):
         assert cli("cepheid", "velocity", tmp_path, "-o", tmp_path / "rv.csv").exit_code == 0
     assert read_table(tmp_path / "rv.csv")["rv"] == pytest.approx(SURVEY.labels["rv"][:1], abs=0.4)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cepheid period",
+        "cepheid irsb",
+        "cepheid sample",
+        "cepheid velocity",
+        "cepheid rephase",
+        "relations apply fgk",
+    ],
+)
+def test_a_table_from_a_demo_says_that_it_is_simulated(cli, measured, tmp_path, command):  # noqa: F811
+    with Project.open(Path(shutil.copy(measured, tmp_path))) as project:
+        project.put("As in a demo", GUIDE, Guide("Simulated data", {}))
+    star = ["--star", "Sim 01"] * command.endswith(("period", "irsb"))
+    cli(*command.split(), project.path, *star, "-o", tmp_path / "out.tex")
+    assert "Simulated data" in (tmp_path / "out.tex").read_text("utf-8").partition(r"\caption")[2]
 
 
 def test_a_spectrum_given_twice_has_two_rows(tmp_path):

@@ -18,7 +18,7 @@ from specstudio.io.tables import write_results
 from specstudio.project.batch import run_on_rows
 from specstudio.project.catalogue import NO_IDS, Selection, positions, select
 from specstudio.project.codec import fingerprint
-from specstudio.project.guide import GUIDE
+from specstudio.project.guide import notice_of
 from specstudio.project.recipe import Recipe, changed_settings
 from specstudio.project.relations.exporting import RELATION_SHELVES
 from specstudio.project.relations.searching import SEARCHES
@@ -155,9 +155,7 @@ def _stamps(rows: DataTable, relations: RelationSet) -> Ints:
 def export_results(project: Project, path: Path) -> str:
     """Write the table. One that is out of date is refused."""
     measured = _measured(project)
-    meta = measured.work(project).meta()
-    if guide := project.get(GUIDE):
-        meta["provenance"] = {**meta["provenance"], "notice": guide.notice}
+    meta = measured.work(project).meta() | notice_of(project)
     write_results(path, measured.table.without("id"), meta)
     return f"{len(measured.table):,} rows."
 

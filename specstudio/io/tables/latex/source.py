@@ -54,7 +54,11 @@ def printed_table(
     """Any table, for a file of this `stem`. That is the caption too, unless `meta` has a `title`."""
     columns, words = printed_columns(table), stem.replace("_", " ")
     facts = meta["provenance"] if isinstance(meta.get("provenance"), dict) else {}
-    caption = [meta.get("title") or words[:1].upper() + words[1:], meta.get("warning"), facts.get("notice")]
+    caption = [
+        meta.get("title") or words[:1].upper() + words[1:],
+        meta.get("warning"),
+        meta.get("notice") or facts.get("notice"),
+    ]
     notes = [
         f"{column.heading}: {sentence(meanings[column.name])}"
         for column in columns
