@@ -14,7 +14,11 @@ from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
 IMAGES = ROOT / "docs" / "images"
-TESTS = ["tests/gui/test_walkthroughs.py", "tests/benchmarks/bench_synthesis.py::test_the_sun_by_mouse"]
+TESTS = [
+    "tests/gui/test_walkthroughs.py",
+    "tests/gui/test_explore_panel.py::test_miles_by_mouse_alone",
+    "tests/benchmarks/bench_synthesis.py::test_the_sun_by_mouse",
+]
 
 
 def main(word: str = "") -> int:

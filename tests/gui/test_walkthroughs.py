@@ -28,7 +28,8 @@ def test_parameters_for_my_spectra(app, shared, tmp_path):
     app.click_row(data.table, 0)
     zoom_to(data.spectrum_view.plot, (5882, 5902), (0, 1.4))
     take_picture(app, "named-lines")
-    assert sum("Na I" in flag.feature.text for flag in data.spectrum_view.plot.figure.names.flags()) == 2
+    named = {flag.feature.text for flag in data.spectrum_view.plot.figure.names.placed()}
+    assert {"Na I 5890.0", "Na I 5895.9"} <= named
 
     app.panel("Thermometer")
     app.will_pick(tmp_path / "parameters.csv")
