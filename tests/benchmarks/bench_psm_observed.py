@@ -131,6 +131,18 @@ def test_miles(shared, report):
     report("MILES, unflagged: rms", triple(rms(miss[~flagged])), beside)
 
 
+def test_miles_of_every_type(shared, report):
+    stars = library(shared, "miles_odd")
+    parts, _ = fifths(take(stars, (np.abs(known(stars[1])) < [9e4, 10, 10]).all(axis=1)))
+    miss, errors, flagged = map(np.concatenate, zip(*parts, strict=True))
+    far_off = (np.abs(miss) > 5 * errors).any(axis=1) & ~flagged
+    report(
+        f"MILES, {len(miss)} stars of every type, held out",
+        f"{flagged.mean():.1%} flagged; {far_off.sum()} others are over 5 sigma off, "
+        f"{np.sum(far_off & (np.abs(miss[:, 0]) > 2000))} of them by over 2000 K",
+    )
+
+
 def test_indo_us(shared, report):
     parts, _ = fifths(library(shared, "indous_fgk"))
     miss, errors, flagged = map(np.concatenate, zip(*parts, strict=True))

@@ -15,6 +15,7 @@ class FitFlag(Flag):
     AT_BOUND = "at_bound", "The fit ran into a bound."
     OUTSIDE_TRAINING = "outside_training", "The labels or the line widths are beyond the training spectra's."
     POOR_FIT = "poor_fit", "The residuals are far larger than those of stars that the model suits."
+    CONFUSABLE = "confusable", "Held-out stars that were given labels like these were often far off."
     UNCALIBRATED = (
         "uncalibrated",
         "The model is not calibrated on stars like this one, so the systematic errors are an estimate.",

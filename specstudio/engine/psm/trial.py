@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from specstudio.engine.arrays import Bools, Column, Floats
+from specstudio.engine.arrays import Bools, Column, Floats, Ints
 from specstudio.engine.scatter import SIGMA_PER_MAD
 
 NEIGHBOURS = 40
@@ -25,6 +25,9 @@ DOUBTFUL_SIGMAS = 5
 """A star whose known label lies further off is doubtful, and counts as only so far off in all errors."""
 DOUBTFUL_MISFIT = 6
 """Times the usual. A training star must fit worse than a flag needs, or the library would lose its edges."""
+CONFUSED_SHARE, CONFUSED_EXCESS = 0.1, 2
+"""Of a fit's neighbours, how many must be that far off for the model to be confusing two kinds of star.
+Wrong labels are spread everywhere, so it must also be so many times the share in the whole trial."""
 MISFIT_POWER = 0.5
 """A star that fits worse has larger errors, but only part of its misfit looks like other labels."""
 FEWEST_STARS = 5
@@ -59,12 +62,31 @@ class Trial:
 
     def usual_misfit(self, labels: Floats, *, own: bool = False) -> Floats:
         """Near each row of labels. With `own`, the rows are the trial's, and none is its own neighbour."""
-        rows = np.flatnonzero(self._fitted_rows)
+        nearest = self._nearest(labels, self._fitted_rows, skip=own)
+        return np.maximum(np.median(self.misfit[nearest], axis=1), NOISE_MISFIT)
+
+    def is_confusable(self, labels: Floats) -> Bools:
+        """For each row of labels, whether the stars that fitted well near there were often far off."""
+        far_off = self._far_off
+        least = max(CONFUSED_SHARE, CONFUSED_EXCESS * far_off[self._sound].mean())
+        return far_off[self._nearest(labels, self._sound)].mean(axis=1) >= least
+
+    def _nearest(self, labels: Floats, among: Bools, skip: int = 0) -> Ints:
+        """[row of labels, neighbour]: rows of the trial, by their fitted labels."""
+        rows = np.flatnonzero(among)
         rows = rows[:: len(rows) // MOST_COMPARED + 1]
         mean, spread = self.fitted[rows].mean(axis=0), self.fitted[rows].std(axis=0) + 1e-30
         here, there = (labels - mean) / spread, (self.fitted[rows] - mean) / spread
-        nearest = np.argsort(np.vecdot(there, there) - 2 * here @ there.T, axis=1)[:, own : own + NEIGHBOURS]
-        return np.maximum(np.median(self.misfit[rows][nearest], axis=1), NOISE_MISFIT)
+        order = np.argsort(np.vecdot(there, there) - 2 * here @ there.T, axis=1)
+        return rows[order[:, skip : skip + NEIGHBOURS]]
+
+    @cached_property
+    def _far_off(self) -> Bools:
+        return self.mislabelled(np.zeros(self.known.shape))
+
+    @cached_property
+    def _sound(self) -> Bools:
+        return self.relative_misfit <= self.misfit_limit
 
     @cached_property
     def relative_misfit(self) -> Floats:
@@ -90,7 +112,7 @@ class Trial:
 
         It is at least 1. A label that no star knows takes the largest of the others.
         """
-        sound = self.relative_misfit <= self.misfit_limit
+        sound = self._sound
         miss, own = (
             np.abs(self.fitted - self.known)[sound],
             self._shaped[sound],

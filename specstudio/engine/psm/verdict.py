@@ -105,12 +105,19 @@ class Judge:
             FitFlag.AT_BOUND: found.at_bound,
             FitFlag.OUTSIDE_TRAINING: unlike | self._region.excludes(found.labels, slack[:, :n, :n]),
             FitFlag.POOR_FIT: poor | (found.clipped > MOST_CLIPPED),
+            FitFlag.CONFUSABLE: self._confusable(found),
             FitFlag.UNCALIBRATED: doubted,
         }
         flags = [tuple(flag for flag in raised if raised[flag][row]) for row in range(len(poor))]
         formal = np.sqrt(np.einsum("rii->ri", found.formal - found.statistical)[:, :n].clip(0)) * model.scale
         qualities = list(map(Quality, formal, misfit.total.tolist(), found.broadening.tolist()))
         return Verdicts(statistical, systematic, flags, qualities)
+
+    def _confusable(self, found: Minima) -> Bools:
+        model = self._model
+        if model.trial is None or not model.trial.is_telling or model.is_calibrated:
+            return np.zeros(len(found.labels), bool)
+        return model.trial.is_confusable(model.unscaled(found.labels))
 
     def _by_flux_error(self, found: Minima) -> Floats:
         floor, n = self._model.error.label_covariance, len(self._model.labels)
