@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QElapsedTimer, QTimer, Signal
 
 from specstudio.engine.label_text import label_title, with_unit
 from specstudio.engine.table import DataTable
@@ -35,7 +35,8 @@ from specstudio.project.psm.fitting import (
     work_for,
 )
 
-REDRAW_MS = 250
+REDRAW_MS = 250, 10_000
+"""Drawing slows the fits, so it waits for half the time that the batch has run, within these limits."""
 FIRST_COLUMNS = ("name", "flags", "chi2_reduced", "model", "n_spectra")
 
 
@@ -46,7 +47,7 @@ class BatchTab(Tab[None]):
         super().__init__(context)
         self._parts: list[DataTable] = []
         self._setup, self._n_asked = FitSetup(), 0
-        self._redraw = QTimer(self, singleShot=True, interval=REDRAW_MS)
+        self._redraw = QTimer(self, singleShot=True)
         self._redraw.timeout.connect(self._show_parts)
         selection = self.workspace.selection
         self.table, self.summary = TableView(selection), ElidedLabel()
@@ -69,11 +70,12 @@ class BatchTab(Tab[None]):
         self.cancel("batch")
         rows, inputs = select(project, setup.selection), batch_inputs(project, setup)
         parts: list[DataTable] = []
+        (clock := QElapsedTimer()).start()
 
         def take(part: DataTable) -> None:
             parts.append(part)
             if not self._redraw.isActive():
-                self._redraw.start(max(REDRAW_MS, len(parts) // 2))
+                self._redraw.start(int(np.clip(clock.elapsed() // 2, *REDRAW_MS)))
 
         def keep() -> None:
             """What a stopped batch has done is kept too."""
