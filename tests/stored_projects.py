@@ -2,6 +2,9 @@
 
 In format 1, `project` has every result current. `every-shelf` is that project after more edits, which fill
 the remaining shelves and leave the search, the fits and the temperatures out of date.
+
+In format 2, `cepheids` and `models` fill every shelf between them, and every result is current. Their large
+caches are empty, as a later release may find them.
 """
 
 import gzip

@@ -12,22 +12,30 @@ from tests.stored_projects import STORED, old_project
 
 
 @pytest.mark.parametrize(
-    ("name", "stale"), [("project", []), ("every-shelf", ["Fit", "Relations", "Thermometer"])]
+    ("version", "name", "stale"),
+    [
+        (1, "project", []),
+        (1, "every-shelf", ["Fit", "Relations", "Thermometer"]),
+        (2, "cepheids", []),
+        (2, "models", []),
+    ],
 )
-def test_a_project_opens_with_its_results_as_current_as_they_were(app, tmp_path, name, stale):
-    app.drop(old_project(tmp_path, name))
-    app.panel("Fit")
-    app.tab("All stars")
+def test_a_project_opens_with_its_results_as_current_as_they_were(app, tmp_path, version, name, stale):
+    app.drop(old_project(tmp_path, name, version))
+    if name != "cepheids":
+        app.panel("Fit")
+        app.tab("All stars")
     assert [panel for panel in PANELS if app.panel(panel).messages.text("stale")] == stale
     assert not app.window.messages.text("error")
 
 
-def test_a_model_and_relation_tables_predict_as_they_did():
-    folder = STORED / "1"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_and_relation_tables_predict_as_they_did(version):
+    folder = STORED / str(version)
     expected = json.loads((folder / "expected.json").read_text())
     flux = read_model(folder / "model.fits").predict(np.array(expected["labels"]))
     np.testing.assert_allclose(flux[0, ::40], expected["flux"], rtol=1e-6)
     for suffix in ("ecsv", "csv", "fits", "vot", "mrt"):
         relations = read_relations(folder / f"relations.{suffix}")
         np.testing.assert_allclose(relations.predict(np.array(expected["ratios"])), expected["teff"])
-        assert len(relations.joint.modes) == 3
+        assert len(relations.joint.modes) == expected.get("modes", 3)

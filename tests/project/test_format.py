@@ -1,17 +1,20 @@
-"""The project's format is its own, and format 1 comes over to it whole."""
+"""The project's format is its own, and each released one comes over to it whole."""
 
+import json
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 from enum import Enum
 
+import numpy as np
 import pytest
 
 from specstudio.engine.settings import Settings
-from specstudio.project.codec import classes_in
+from specstudio.project.codec import classes_in, encode
+from specstudio.project.columns import all_columns
 from specstudio.project.store import Cache, Project
-from tests.stored_projects import every_shelf, old_project
+from tests.stored_projects import STORED, every_shelf, old_project
 
 SHELVES = every_shelf()
 
@@ -40,6 +43,28 @@ def test_every_record_of_a_migrated_project_can_be_read(tmp_path):
     with Project.open(path) as project:
         assert [(shelf, key) for shelf, key, _ in records if project.get(SHELVES[shelf], key) is None] == []
     assert version == 2
+
+
+def holds(now, then):
+    """A later release may add fields. A relation's spacing is worked out again from its windows."""
+    if isinstance(then, dict):
+        return all(
+            name in now and holds(now[name], value) for name, value in then.items() if name != "spacing"
+        )
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return json.dumps(now) == json.dumps(then)
+
+
+@pytest.mark.parametrize("name", ["cepheids", "models"])
+def test_nothing_of_format_2_is_lost(tmp_path, name):
+    path = old_project(tmp_path, name, version=2)
+    kept = [record for record in contents(path)[1] if not isinstance(SHELVES[record[0]], Cache)]
+    means = json.loads((STORED / "2/expected.json").read_text())["means"][name]
+    with Project.open(path) as project:
+        for shelf, key, text in kept:
+            assert holds(json.loads(encode(project.get(SHELVES[shelf], key))[0]), json.loads(text)), shelf
+        assert {it: np.nanmean(all_columns(project)[it]) for it in means} == pytest.approx(means)
 
 
 def test_a_command_reads_an_old_project_and_leaves_it_as_it_is(tmp_path):
