@@ -73,6 +73,8 @@ class Job:
     """False for heavy work that no click asked for. It gives way to the user's jobs, and then begins anew."""
     kept: str = ""
     """A sentence on what a stop leaves behind, if the job stores as it goes."""
+    is_edit: bool = False
+    """Later edits, and whatever else the user starts later, wait for it, as if it had been made at once."""
     fraction: float = 0.0
     message: str = ""
     waits_for: str = ""
@@ -151,11 +153,17 @@ class JobRunner(QObject):
         self.cancel(key, "to start again" if self.title_of(key) == job.title else f"for “{job.title}”")
         self.running[key] = job
         self._settle_turns()
-        thread = threading.Thread(target=self._work, args=(key, job), name=job.title, daemon=True)
+        waits = job.is_edit or job.optional
+        ahead = [its for older, its in self._threads.items() if waits and older.is_edit]
+        thread = threading.Thread(target=self._work, args=(key, job, ahead), name=job.title, daemon=True)
         self._threads = {older: its for older, its in self._threads.items() if its.is_alive()} | {job: thread}
         self._drawn.clear()
         self._frame.start()
         thread.start()
+
+    @property
+    def is_editing(self) -> bool:
+        return any(job.is_edit for job in self.running.values())
 
     def title_of(self, key: Hashable) -> str:
         return self.running[key].title if key in self.running else ""
@@ -171,13 +179,15 @@ class JobRunner(QObject):
         job.asked = True
         self._settle_turns()
 
-    def _work(self, key: Hashable, job: Job) -> None:
+    def _work(self, key: Hashable, job: Job, ahead: list[threading.Thread]) -> None:
         def post(callback: Callback) -> None:
             if not job.cancelled.is_set():
                 self._posted.emit(job, callback)
 
         # Drawing asks for the interpreter hundreds of times, and takes several times as long beside a job.
         self._drawn.wait(_LONGEST_FRAME)
+        for edit in ahead:
+            edit.join()
         try:
             progress = _Reporter(job, post, self.changed.emit)
             result = job.work(progress) if job.asked else _give_way(job, progress)

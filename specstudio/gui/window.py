@@ -87,6 +87,7 @@ class MainWindow(QMainWindow):
         self.focus_ring = FocusRing(self)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self._enter(new_unnamed_project())
+        self.jobs.changed.connect(self._allow_undo)
 
     def _menus(self) -> Menus:
         return {
@@ -104,8 +105,8 @@ class MainWindow(QMainWindow):
                 ("&Quit", "Ctrl+Q", self.close),
             ],
             "&Edit": [
-                ("&Undo", "Ctrl+Z", lambda: self.project.undo()),
-                ("&Redo", "Ctrl+Shift+Z Ctrl+Y", lambda: self.project.redo()),
+                ("&Undo", "Ctrl+Z", partial(self._retrace, "Undoing", Project.undo)),
+                ("&Redo", "Ctrl+Shift+Z Ctrl+Y", partial(self._retrace, "Redoing", Project.redo)),
                 None,
                 ("&Cancel the running job", "Esc", self.jobs.cancel_for_user),
             ],
@@ -218,7 +219,22 @@ class MainWindow(QMainWindow):
         self._file_watcher.addPath(str(project.path))
         for verb, description in (("Undo", project.undo_description), ("Redo", project.redo_description)):
             self.commands[verb].setText(f"&{verb}: {menu_text(description)}" if description else f"&{verb}")
-            self.commands[verb].setEnabled(description is not None)
+        self.commands["Redo"].setEnabled(project.redo_description is not None)
+        self._allow_undo()
+
+    def _allow_undo(self) -> None:
+        self.commands["Undo"].setEnabled(self.project.undo_description is not None or self.jobs.is_editing)
+
+    def _retrace(self, title: str, step: Callable[[Project], None]) -> None:
+        """Undo or redo, after any edit that is still being worked out."""
+        project = self.project
+        if self.jobs.is_editing:
+            failed = self.pages.show_failure
+            self.jobs.start(
+                object(), Job(title, lambda _: step(project), failed=failed, optional=False, is_edit=True)
+            )
+        else:
+            step(project)
 
     def _run(
         self,

@@ -1,6 +1,7 @@
 """Starting up, opening each panel and tab, panning and zooming, and a very long table."""
 
 import compileall
+import gc
 import json
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from specstudio.gui.plots import ColourScale, Curve, CurveBundle, Image, Overplo
 from specstudio.io.spectra import write_stack
 from specstudio.project.catalogue import select
 from specstudio.project.cepheids.edits import accept_shifts
+from specstudio.project.cepheids.labels import CEPHEID_SHELVES
 from specstudio.project.cepheids.stars import STARS
 from specstudio.project.psm import fitting
 from specstudio.project.relations.searching import Request, run_search
@@ -185,3 +187,55 @@ def test_long_table(app, report, tmp_path):
         "100 ms",
         stalls[worst] < 0.1,
     )
+
+
+@pytest.mark.parametrize("star", ["the Cepheid demo", "observed delta Cep"])
+def test_phase_edits(app, report, request, star):
+    if "demo" in star:
+        app.window.open_demo("cepheids")
+        app.settle()
+        panel = app.panel("Phase")
+    else:
+        folder = request.getfixturevalue("shared") / "cepheids"
+        app.drop(folder / "delta_cep_spectra")
+        panel = app.panel("Phase")
+        app.drop(folder / "series/delta_Cep.csv")
+        for name, value in {"ebv": 0.07, "ra": 337.2928, "dec": 58.4152}.items():
+            app.type(panel.form.fields[name], value)
+        app.tab("Velocities")
+        app.click("Measure all stars")
+
+    def leave_out():
+        points = (plot := panel.curves.plots["V"]).layers["used"]
+        app.click_plot(plot, points.x[5], points.y[5])
+
+    def drag():
+        dots = (plot := panel.rephasing.plots.velocity).layers["after"]
+        index = np.argmin(np.abs(dots.x - 0.4))
+        app.drag_plot(plot, (dots.x[index], dots.y[index]), (dots.x[index] + 0.1, dots.y[index]))
+
+    steps = {
+        "Use this period": ("Curves", lambda: app.click("Use this period")),
+        "Use this change": ("Curves", lambda: app.click("Use this change")),
+        "leave out a point": ("Curves", leave_out),
+        "type E(B-V)": ("IRSB", lambda: app.type(panel.form.fields["ebv"], 0.08)),
+        "drag a season": ("Rephasing", drag),
+    }
+    stalls = {}
+    # As the application does once it has imported its panels.
+    gc.freeze()
+    request.addfinalizer(gc.unfreeze)
+    for name, (tab, step) in steps.items():
+        app.tab(tab)
+        before = app.project.revision(*CEPHEID_SHELVES)
+        for title, action in {name: step, f"undo {name}": app.window.commands["Undo"].trigger}.items():
+            with Heartbeat() as beat:
+                action()
+                app.qtbot.waitUntil(lambda: not app.window.jobs.running)
+                app.settle()
+            stalls[title] = beat.longest
+            assert before != (before := app.project.revision(*CEPHEID_SHELVES))
+    print({name: round(1000 * stall) for name, stall in stalls.items()})
+    worst = max(stalls, key=stalls.get)
+    work = f"Longest stall in {len(steps)} edits in Phase and their undo: {star}"
+    report(work, f"{duration(stalls[worst])} ({worst})", "", "100 ms", stalls[worst] < 0.1)

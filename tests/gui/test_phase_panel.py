@@ -1,9 +1,12 @@
 import shutil
+import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from specstudio.engine.cepheids.irsb_result import IrsbSettings
 from specstudio.io.spectra import write_spectrum
@@ -282,3 +285,57 @@ def test_a_large_star_is_solved_and_edited_in_jobs(app, panel, monkeypatch):
     app.type(panel.form.fields["dec"], "-00 30 36")
     settings = get_star(app.project, panel.key).settings
     assert (settings.ra, settings.dec) == pytest.approx((337.29292, -0.51), abs=1e-5)
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Edits are not stored until this is set."""
+    gate, store = threading.Event(), edits.store
+
+    def wait_and_store(*arguments, **options):
+        assert threading.current_thread() is not threading.main_thread()
+        gate.wait(30)
+        store(*arguments, **options)
+
+    monkeypatch.setattr(edits, "store", wait_and_store)
+    yield gate
+    gate.set()
+
+
+def test_hasty_edits_and_their_undo_take_effect_in_order(app, panel, held):
+    app.tab("Curves")
+    fields, first = panel.form.fields, panel.state.star.settings
+
+    def enter(name, text):
+        fields[name].selectAll()
+        QTest.keyClicks(fields[name], text)
+        QTest.keyClick(fields[name], Qt.Key.Key_Return)
+
+    app.click("Use this period", wait=False)
+    enter("ebv", "0.21")
+    enter("ebv", "0.22")
+    enter("ebv", "0.23")
+    panel.star_list.setFocus()
+    app.keys("Ctrl+Z", wait=False)
+    fields["feh"].setFocus()
+    fields["feh"].selectAll()
+    QTest.keyClicks(fields["feh"], "-0.")
+    held.set()
+    app.settle()
+    refined = replace(panel.state.star.settings, ebv=first.ebv)
+    assert refined.period != first.period
+    assert (fields["ebv"].text(), fields["feh"].text()) == ("0.22", "-0.")
+    for expected in (replace(refined, ebv=0.21), refined, first):
+        app.project.undo()
+        assert get_star(app.project, panel.key).settings == expected
+    assert app.project.undo_description is None
+
+
+def test_an_edit_that_is_being_worked_out_survives_closing_the_project(app, panel, held):
+    path, key = app.project.path, panel.key
+    app.tab("Rephasing")
+    app.click("Exclude this star", wait=False)
+    threading.Timer(0.1, held.set).start()
+    app.window.new_project()
+    with Project.open(path) as project:
+        assert get_star(project, key).excluded

@@ -32,6 +32,8 @@ class SettingsForm(QWidget, Generic[S]):
     ) -> None:
         super().__init__()
         self._value = initial
+        self.last_change: dict[str, Any] = {}
+        """The name and the new value of the one setting that `changed` is about."""
         self._settings = {
             setting.name: setting
             for setting in described_settings(type(initial))
@@ -113,6 +115,7 @@ class SettingsForm(QWidget, Generic[S]):
         old, self._value = self._value, new
         self._show_values(setting.name)
         if new != old:
+            self.last_change = {setting.name: getattr(new, setting.name)}
             self.changed.emit()
 
     def _mark(self, name: str, problem: str) -> None:
@@ -164,11 +167,13 @@ class SettingsForm(QWidget, Generic[S]):
         return self._value
 
     def set_value(self, value: S) -> None:
+        """What is being typed into a field whose value stays the same is left alone."""
         if value != self._value:
-            self._value = value
+            old, self._value = self._value, value
             for name in self.fields:
-                self._mark(name, "")
-            self._show_values(*self.fields)
+                if getattr(old, name) != getattr(value, name) or self.problems.text(name):
+                    self._mark(name, "")
+                    self._show_values(name)
 
 
 def _shown(value: object) -> str:

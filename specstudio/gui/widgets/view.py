@@ -56,6 +56,7 @@ class View(QWidget):
         optional: bool = True,
         asked: bool = True,
         kept: str = "",
+        is_edit: bool = False,
         over: Iterable[QWidget] = (),
     ) -> None:
         """Start a job in place of this panel's earlier one of that name. A failure shows under the name.
@@ -68,7 +69,7 @@ class View(QWidget):
         def failed(text: str) -> None:
             self.messages.error(name, text)
 
-        job = Job(title, work, done, partial, failed, ended, optional, asked, kept)
+        job = Job(title, work, done, partial, failed, ended, optional, asked, kept, is_edit)
         self.workspace.jobs.start((self.context, name), job)
         for widget in over:
             Veil(widget, self.workspace.jobs, job)

@@ -1,6 +1,7 @@
 """The list of stars, the current star's parameters, and the tabs that work on it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView
 
 from specstudio.engine.cepheids.folding import PeriodFlag
 from specstudio.engine.cepheids.star import StarSettings
+from specstudio.engine.errors import InputError
 from specstudio.gui import dialogs
 from specstudio.gui.panel import Panel
 from specstudio.gui.panels.phase.compare_tab import CompareTab
@@ -49,6 +51,8 @@ class PhasePanel(Panel):
         self.state: Phasing | None = None
         self._edits = count()
         """Each edit's job has a name of its own, so that the next does not take its place."""
+        self._unstored = 0
+        """While edits are being worked out, the controls are ahead of the project and are not redrawn."""
         self._synced: tuple[int, ...] | None = None
         self.empty = EmptyState(
             "Give Cepheid spectra their Teff",
@@ -99,6 +103,8 @@ class PhasePanel(Panel):
         workspace.selection.changed.connect(self._follow_selection)
 
     def refresh(self) -> None:
+        if self._unstored:
+            return
         self._catch_up()
         stars = star_table(self.project)
         self.show_page(self._working if len(stars) else self.empty)
@@ -158,8 +164,10 @@ class PhasePanel(Panel):
             widget.setEnabled(allowed)
 
     def _take(self, state: Phasing) -> None:
-        self.state = state
         self._allow_edits(True)
+        if self._unstored and self.state and state.key == self.state.key:
+            return
+        self.state = state
         self.star_name.set_text(state.star.name)
         self.form.set_value(state.star.settings)
         problem = state.solution.problem
@@ -179,18 +187,34 @@ class PhasePanel(Panel):
         self.tabs.present(state)
 
     def perform(self, edit: Callable[[], object]) -> None:
-        """Make an edit to the current star: at once if it is small, and otherwise in a job."""
-        self.messages.clear("error", "edit")
-        if is_small(self.project, self.key) and not self.is_running("sync"):
-            edit()
-            self._synced = self.project.revision(*CEPHEID_SHELVES)
-        else:
-            self.run(f"edit {next(self._edits)}", "Updating labels", lambda _: edit())
+        """In a job, since any edit may solve a star again."""
+
+        def work(_: object) -> str:
+            try:
+                edit()
+            except InputError as error:
+                return str(error)
+            return ""
+
+        def ended() -> None:
+            self._unstored -= 1
+            self.refresh()
+
+        def tell(refusal: str) -> None:
+            if refusal:
+                self.messages.error("error", refusal)
+
+        self.messages.clear("error")
+        self._unstored += 1
+        name = f"edit {next(self._edits)}"
+        self.run(
+            name, "Updating labels", work, tell, ended=ended, optional=False, is_edit=True, over=[self.tabs]
+        )
 
     def _catch_up(self) -> None:
         """Labels follow spectra that are loaded or measured elsewhere, even while this panel is hidden."""
         revision = self.project.revision(*CEPHEID_SHELVES)
-        if revision != self._synced and self.project.keys(STARS):
+        if revision != self._synced and not self._unstored and self.project.keys(STARS):
             self._synced = revision
             self.run(
                 "sync",
@@ -201,8 +225,11 @@ class PhasePanel(Panel):
             )
 
     def _change_parameters(self) -> None:
-        key, settings = self.key, self.form.last_valid
-        self.perform(lambda: edits.set_star_settings(self.project, key, settings))
+        # The one parameter alone, as the form may not show yet what an earlier edit does to the others.
+        project, key, change = self.project, self.key, self.form.last_change
+        self.perform(
+            lambda: edits.set_star_settings(project, key, replace(get_star(project, key).settings, **change))
+        )
 
     def _follow_selection(self) -> None:
         if self.state is None:
@@ -214,7 +241,7 @@ class PhasePanel(Panel):
 
     def add_observed_stars(self) -> None:
         if names := unknown_stars(self.project):
-            self.run("add", "Adding stars", lambda _: edits.add_stars(self.project, names))
+            self.run("add", "Adding stars", lambda _: edits.add_stars(self.project, names), is_edit=True)
         else:
             load = ("Load spectra…", lambda: self.workspace.files_wanted.emit([]))
             self.messages.info("add", "No loaded spectrum names a star that is not listed yet.", load)

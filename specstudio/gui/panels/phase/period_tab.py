@@ -130,4 +130,5 @@ class PeriodTab(StarTab):
             "Finding periods",
             lambda progress: edits.adopt_periods(self.project, keys, progress),
             done,
+            is_edit=True,
         )

@@ -216,7 +216,10 @@ class RephasingTab(StarTab):
 
     def _accept(self, keys: list[str]) -> None:
         self.run(
-            "accept", "Accepting shifts", lambda progress: edits.accept_shifts(self.project, keys, progress)
+            "accept",
+            "Accepting shifts",
+            lambda progress: edits.accept_shifts(self.project, keys, progress),
+            is_edit=True,
         )
 
     def _arm_drawing(self) -> None:
@@ -241,6 +244,7 @@ class RephasingTab(StarTab):
             lambda progress: store(
                 self.project, "Change the rephasing", settings=settings, progress=progress
             ),
+            is_edit=True,
         )
 
     def _export(self) -> None:
