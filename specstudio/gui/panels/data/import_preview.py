@@ -194,7 +194,7 @@ class ImportPreview(Tab[DataTable]):
             lambda _: (files := file_statuses(project), status_table(files)),
             done,
             optional=False,
-            over=[self.table],
+            over=[self.table, self.plot],
         )
 
     def show_doubtful(self, doubt: Doubt) -> None:

@@ -155,7 +155,8 @@ class DataPanel(Panel):
             self.label_view.by_residual = listing.by_residual
             self.tabs.present(listing.found)
 
-        self.run("rows", "Listing spectra", work, done, optional=False, over=[self.table])
+        undrawn = [tab for tab in self.tabs.pages.values() if isinstance(tab, Tab) and tab.previous is None]
+        self.run("rows", "Listing spectra", work, done, optional=False, over=[self.table, *undrawn])
 
     def _ask_for_spectra(self) -> None:
         self.workspace.files_wanted.emit([])

@@ -131,7 +131,7 @@ class ExplorePanel(Panel):
             partial(filtered, project, selection),
             self._show,
             optional=False,
-            over=[self.plot.canvas, self.table],
+            over=[self.plot.canvas, self.table, *[self.spectrum] * (self.spectrum.previous is None)],
         )
 
     def _show(self, found: Filtered) -> None:
@@ -179,6 +179,7 @@ class ExplorePanel(Panel):
             lambda _: listing(table, spec, whole),
             lambda it: self.table.set_table(it.table, headings=it.headings, formats=it.formats),
             optional=False,
+            over=[self.table],
         )
 
     def _show_selected(self) -> None:

@@ -159,6 +159,8 @@ class BatchTab(Tab[None]):
             lambda _: fit_columns(self.project, batch),
             self.plot.show_table,
             optional=False,
+            # A plot that grows as the fits come in would flicker.
+            over=[] if self.is_running("batch") else [self.plot.canvas, self.companion],
         )
 
     def _show_companion(self) -> None:

@@ -102,7 +102,14 @@ class RelationsPanel(Panel):
                 return (stored, search_of(project, stored)) if stored else None
 
             if target in project.keys(SEARCHES):
-                self.run("load", f"Reading the {titles(target)} relations", load, self._take, optional=False)
+                self.run(
+                    "load",
+                    f"Reading the {titles(target)} relations",
+                    load,
+                    self._take,
+                    optional=False,
+                    over=[self.tabs],
+                )
             else:
                 self._take(None)
         if not self.is_running("load"):

@@ -75,7 +75,14 @@ class ThermometerPanel(Panel):
 
         self.sidebar.refresh()
         self._show_view()
-        self.run("state", "Reading the results", load, lambda state: self._show(*state), optional=False)
+        self.run(
+            "state",
+            "Reading the results",
+            load,
+            lambda state: self._show(*state),
+            optional=False,
+            over=[self._area],
+        )
 
     def _show(self, results: Results | None, stale: Staleness | None) -> None:
         if (measured := results.measured if results else None) is not self._measured:

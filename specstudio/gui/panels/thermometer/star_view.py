@@ -78,7 +78,14 @@ class StarView(Tab[Results]):
             self.summary.setText(describe_star(relations, rows) + caution)
             self.plot.show_table(columns)
 
-        self.run("star", "Plotting", lambda _: one_star_columns(project, measured, own), done, optional=False)
+        self.run(
+            "star",
+            "Plotting",
+            lambda _: one_star_columns(project, measured, own),
+            done,
+            optional=False,
+            over=[self.values, self.residuals],
+        )
         if not self._reddening_box.isHidden():
             self._find_reddening(star, offset)
 
