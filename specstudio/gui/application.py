@@ -34,6 +34,11 @@ def _collect_garbage() -> None:
         gc.collect(due[-1])
 
 
+def _free_closed_project() -> None:
+    """Its panels are in the oldest generation, whose turn comes only every few minutes."""
+    gc.collect()
+
+
 def configure_process() -> QTimer:
     """Keep the result: it collects garbage on the GUI thread, where alone Qt objects may be freed."""
     sys.setswitchinterval(_SWITCH_INTERVAL)
@@ -70,6 +75,7 @@ def run(paths: Sequence[Path] = (), demo: str | None = None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = MainWindow()
     sys.excepthook = lambda _, error, __: window.show_error(error)
+    window.project_closed.connect(lambda: QTimer.singleShot(_COLLECTION_INTERVAL_MS, _free_closed_project))
     window.show()
     if demo:
         window.open_demo(demo)

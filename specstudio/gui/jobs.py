@@ -252,3 +252,5 @@ class JobRunner(QObject):
         for job, thread in self._threads.items():
             if wait_for_all or not job.optional:
                 thread.join(max(0.0, deadline - time.monotonic()))
+        # A job's functions hold its panel, and so the project.
+        self._threads = {job: thread for job, thread in self._threads.items() if thread.is_alive()}

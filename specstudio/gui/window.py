@@ -59,6 +59,7 @@ def _read_project(path: Path) -> Project:
 
 
 class MainWindow(QMainWindow):
+    project_closed = Signal()
     _dropped = Signal(object, str)
 
     def __init__(self) -> None:
@@ -206,6 +207,7 @@ class MainWindow(QMainWindow):
         self.workspace.deleteLater()
         self._enter(project)
         self._remember()
+        self.project_closed.emit()
 
     def _remember(self) -> None:
         if self.project.path is not None:

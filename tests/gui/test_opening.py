@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 
 import pytest
 from PySide6.QtCore import QEvent
@@ -92,8 +93,9 @@ def test_a_closed_project_leaves_no_widget_to_hold_its_memory(app, tmp_path, loa
         app.drop(labelled_stack(tmp_path / "stack.fits"))
     for name in PANELS:
         app.click_rail(name)
+    project = weakref.ref(app.project)
     app.keys("Ctrl+N")
-    assert loose_widgets() <= before
+    assert loose_widgets() <= before and project() is None
 
 
 def test_the_first_screen_needs_no_slow_library():
