@@ -5,7 +5,7 @@ It has no style sheet, which would slow the making of every widget. The few that
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 from specstudio.gui.theme import Colour, Theme
 
@@ -30,3 +30,8 @@ def apply_style(dark: bool | None = None) -> None:
         # A sheet keeps the colours that it was set under.
         if sheet := widget.styleSheet():
             widget.setStyleSheet(sheet)
+        # So does a link.
+        if isinstance(widget, QLabel) and widget.textFormat() == Qt.TextFormat.RichText:
+            text = widget.text()
+            widget.clear()
+            widget.setText(text)

@@ -1,4 +1,5 @@
 import re
+import threading
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from specstudio.io.spectra import open_spectra, write_stack
 from specstudio.io.tables import read_table
 from specstudio.project.catalogue import Selection, catalogue, put_labels, select
 from specstudio.project.loading import load_files
+from specstudio.project.plotting.exploring import filtered
 from specstudio.project.psm.fitting import FIT_BATCH
 from specstudio.project.psm.models import add_model
 from specstudio.project.result_columns import HARMLESS
@@ -208,3 +210,16 @@ def test_any_column_can_be_plotted_among_hundreds(app, tmp_path):
     pick(app, view.plot.choosers["x"], "Subtract", "lone")
     pick(app, view.plot.choosers["x"], "Logarithmic")
     assert view.scatter.layers["note"].text.startswith("No row has z199 − lone above zero")
+
+
+def test_the_spectrum_says_what_it_waits_for_on_first_opening(app, tmp_path, monkeypatch):
+    gate = threading.Event()
+    monkeypatch.setattr(
+        "specstudio.gui.panels.explore.panel.filtered", lambda *given: gate.wait(30) and filtered(*given)
+    )
+    add_stars(app.project, tmp_path)
+    view = app.window.show_panel("Explore").spectrum
+    app.qtbot.waitUntil(lambda: app.computing(view).startswith("Gathering the columns"))
+    gate.set()
+    app.settle()
+    assert view.plot.layers and not app.computing(view)

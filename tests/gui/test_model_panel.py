@@ -242,6 +242,7 @@ def test_calibrating_shows_labels_and_residuals_before_and_after_and_fits_follow
     before, after = (np.abs(tab.labels.layers[name].y).mean() for name in ("Before", "After"))
     assert after < before
     assert np.nanstd(tab.after.layers["stack 1"].y) < np.nanstd(tab.before.layers["stack 1"].y) / 2
+    assert tab.after.mouse.viewRange()[1] == pytest.approx(tab.before.mouse.viewRange()[1], rel=0.2)
     assert panel.source.findText("before calibration") >= 0
 
     fit = app.panel("Fit")

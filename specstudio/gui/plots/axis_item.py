@@ -15,6 +15,8 @@ _LABEL_PITCH = {"left": 2.3, "right": 2.3, "bottom": 4.2}
 """The least distance between labels, in heights of the type."""
 _GAP = 8
 """Pixels between two long labels."""
+_SMALLEST_TITLE = 0.75
+"""Of the usual type, and still legible."""
 DESCENT = 3
 """Pixels under an x axis, since pyqtgraph leaves no room for the descenders of its labels."""
 OVERHANG = 10
@@ -22,14 +24,33 @@ OVERHANG = 10
 
 
 class PlainAxis(pg.AxisItem):
+    least_step = 0.0
+    _font: QFont | None = None
+    """None while pyqtgraph's own constructor runs."""
+
     def __init__(self, side: str, font: QFont) -> None:
         super().__init__(side)
         self._pitch = _LABEL_PITCH[side] * font.pixelSize()
-        self._metrics = QFontMetricsF(font)
+        self._font, self._metrics = font, QFontMetricsF(font)
         self.enableAutoSIPrefix(False)
         self.setTickFont(font)
         self.label.setFont(font)
         self.setStyle(maxTextLevel=0, tickAlpha=1.0, hideOverlappingLabels=OVERHANG)
+
+    def setLabel(self, *text: str | None, **style: str) -> None:
+        super().setLabel(*text, **style)
+        self.resizeEvent()
+
+    def resizeEvent(self, event: object = None) -> None:
+        """A title longer than its axis is set in smaller type, so that its unit is not cut off."""
+        if self._font is not None and self.label is not None:
+            room = (self.width() if self.orientation == "bottom" else self.height()) + OVERHANG
+            share = room / max(self._metrics.horizontalAdvance(self.label.toPlainText()), room)
+            font = QFont(self._font)
+            font.setPixelSize(int(font.pixelSize() * max(share, _SMALLEST_TITLE)))
+            if font != self.label.font():
+                self.label.setFont(font)
+        super().resizeEvent(event)
 
     def boundingRect(self) -> QRectF:
         return super().boundingRect().adjusted(0, 0, 0, DESCENT * (self.orientation == "bottom"))
@@ -52,6 +73,7 @@ class PlainAxis(pg.AxisItem):
             step = 10.0 ** math.floor(math.log10(2 * least))
             ends = _even_labels([round(end / step) * step for end in (low, high)], step)
             least = max(least, abs(high - low) * min((self._widest(ends) + _GAP) / max(size, 1), 0.5))
+        least = max(least, self.least_step)
         decade = 10.0 ** math.floor(math.log10(least))
         step, parts = next(pair for pair in ((1, 2), (2, 2), (5, 5), (10, 2)) if pair[0] * decade >= least)
         return [(step * decade, 0), (step * decade / parts, 0)]

@@ -37,6 +37,8 @@ class Axis:
     inverted: bool = False
     names: Sequence[str] = ()
     """Ticks for categories at 0, 1, 2..."""
+    counts: bool = False
+    """Whether only whole numbers are labelled."""
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,7 @@ class Figure(pg.GraphicsWidget):
         for item, axis, before in ((self.x_axis, content.x, old.x), (self.y_axis, content.y, old.y)):
             if axis != before or blank != old.is_blank:
                 item.setLogMode(axis.log)
+                item.least_step = float(axis.counts)
                 names = list(enumerate(map(self._tick_name, axis.names)))
                 item.setTicks([] if blank else [names] if names else None)
                 item.setLabel(html.escape(axis.label))

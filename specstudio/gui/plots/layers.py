@@ -247,9 +247,12 @@ class Marker(_Stroked):
             painter.setBrush(view.theme.background)
             painter.drawEllipse(line.center(), 4.5, 4.5)
         room = view.x.pixels - painter.fontMetrics().horizontalAdvance(self.text) - 4
-        height = view.y.pixels if self.x is not None else line.y1()
+        # Under the legend and beside a peak, as the foot of the plot is where the curve runs.
+        across, down = (
+            (12, 2.6 * painter.fontMetrics().height()) if self.x is not None else (4, line.y1() - 5)
+        )
         if 0 <= line.x1() <= view.x.pixels:
-            painter.drawText(QPointF(min(line.x1() + 4, room), height - 5), self.text)
+            painter.drawText(QPointF(min(line.x1() + across, room), down), self.text)
 
     def extent(self) -> tuple[Any, Any]:
         return ([self.x], ()) if self.x is not None else ((), [self.y])

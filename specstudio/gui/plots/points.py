@@ -19,6 +19,8 @@ from specstudio.gui.theme import Colour
 Symbol = Literal["dot", "ring", "square", "cross", "arrow"]
 _CROWD = 3000
 """From this many points in view, those that others would cover are not drawn."""
+_BARS_OF_INK = 40
+"""However many error bars there are, they share about the ink of this many solid ones."""
 _MANY = 50
 """From this many dots, a saved figure holds them as one path."""
 _MOST_BARS = 1000
@@ -126,7 +128,9 @@ class Points(Layer):
         return shown[~beyond]
 
     def _paint_errors(self, painter: QPainter, view: Viewport, shown: Ints) -> None:
-        painter.setPen(QPen(view.theme.colour(self.colour, 0.5 if len(shown) < _MANY else 0.25), 1))
+        # The more bars the fainter, so that together they do not hide the points.
+        opacity = float(np.clip(_BARS_OF_INK / max(len(shown), 1), 0.1, 0.5))
+        painter.setPen(QPen(view.theme.colour(self.colour, opacity), 1))
         for errors, across, up in ((self.errors, 0, 1), (self.x_errors, 1, 0)):
             if errors is not None:
                 reach = np.asarray(errors)[shown, None] * [-1, 1]

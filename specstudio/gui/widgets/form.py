@@ -74,7 +74,9 @@ class SettingsForm(QWidget, Generic[S]):
             self._rows[setting.name] = [field]
         else:
             field = self._choice(setting) if issubclass(setting.kind, Enum | bool) else self._entry(setting)
-            field.setFixedWidth(_FIELD_WIDTH if setting.kind in (int, float) else _FIELD_WIDTH + 24)
+            usual = _FIELD_WIDTH if setting.kind in (int, float) else _FIELD_WIDTH + 24
+            hint = self.fontMetrics().horizontalAdvance(about.unset) + 10
+            field.setFixedWidth(max(usual, min(hint, _FIELD_WIDTH + 32)))
             field.setAccessibleName(about.label)
             label = Text(f"{about.label} ({about.unit})" if about.unit else about.label)
             self._grid.addWidget(label, line, 0)

@@ -110,7 +110,7 @@ class Facts(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.problem, self.assumed, self.unused = Messages(), Text(), Text()
         self.understood: dict[str, ElidedLabel] = {}
-        self._form = QFormLayout(verticalSpacing=1)
+        self._form = QFormLayout(verticalSpacing=1, horizontalSpacing=10)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._both = boxed(
             row(

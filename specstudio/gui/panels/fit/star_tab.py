@@ -57,7 +57,7 @@ class StarTab(Tab[None]):
         )
         self.spectrum.link_x(self.residuals)
         self.correlation = Plot("Correlation between the parameters")
-        self.progress = Plot("Convergence", "Iteration", Axis("Reduced χ²", log=True))
+        self.progress = Plot("Convergence", Axis("Iteration", counts=True), Axis("Reduced χ²", log=True))
         self.progress.setFixedHeight(128)
         self.residuals.setToolTip(
             tooltip(

@@ -47,7 +47,7 @@ class ObservedTab(Tab[Comparison]):
         )
         self.label, self.summary = Choice(tip="The label to plot."), ElidedLabel()
         self.save = button("Export…", self._export, "The table of stars.")
-        self.labels = Plot(selection=self.workspace.selection)
+        self.labels = Plot("Fitted while held out", selection=self.workspace.selection)
         self.table = TableView(self.workspace.selection)
         self.before = Plot("Stacked residuals before calibration", y="Data − model", zoom_x_only=True)
         self.after = Plot("Stacked residuals of held-out stars", y="Data − model", zoom_x_only=True)
@@ -57,6 +57,7 @@ class ObservedTab(Tab[Comparison]):
             (self.references, 2),
             calibrate,
             STRETCH,
+            Text("Label", wrap=False),
             self.label,
             self.save,
         )
@@ -76,7 +77,9 @@ class ObservedTab(Tab[Comparison]):
             self.cancel("stars")
             self.table.set_table(DataTable())
             self.labels.say(NO_STARS)
-            self.after.say("")
+            self.after.say(
+                "After calibrating, this shows what the model still gets wrong at each wavelength."
+            )
             return
         project, label, state = self.project, self.label.value(), self.state
         self.run(
@@ -106,7 +109,10 @@ class ObservedTab(Tab[Comparison]):
         shown = {key: text for key, text in headings.items() if key in stars}
         self.table.set_table(stars, headings=shown, formats=formats)
         self._plot_labels(stars, name, unit_of(model, label))
-        y_range = None
+        # One scale for both, or the worse would look the better.
+        reach = 1.05 * max(
+            (np.nanmax(np.abs(it), initial=0) for each in stacks.values() for _, it in each), default=0
+        )
         for plot, source in (
             (self.before, ErrorSource.UNCALIBRATED),
             (self.after, ErrorSource.CROSS_VALIDATION),
@@ -130,15 +136,12 @@ class ObservedTab(Tab[Comparison]):
             plot.draw(
                 {**curves, "names": names_for(model, model.centre)},
                 x_range=tuple(model.wave[model.covered][[0, -1]]),
-                y_range=y_range,
+                y_range=(-reach, reach) if reach else None,
             )
-            y_range = plot.as_shown().y_range
 
     def _plot_labels(self, stars: DataTable, name: str, unit: str) -> None:
         axis = label_axis(self.state.model, self.label.value())
-        self.labels.set_labels(
-            title="Fitted while held out", x=f"Known {axis}", y=with_unit("Fitted − known", unit)
-        )
+        self.labels.set_labels(x=f"Known {axis}", y=with_unit("Fitted − known", unit))
         if f"known_{name}" not in stars:
             self.labels.say(f"No star has a known {label_title(name)}.")
             return

@@ -61,7 +61,7 @@ class ModelPanel(Panel):
             row(self.test, button("Split", self._split, "Hold a fifth of the stars above back, to test on.")),
         )
 
-        self.model = Choice(tip="The model to look at.", letters=10)
+        self.model = Choice(tip="The model to look at.", letters=13)
         self.other = Choice(tip="A second model to overlay.", letters=10)
         self.source = Choice(tip="Errors of the test set, or of training spectra while held out.", letters=11)
         self.model.chosen.connect(lambda: models.view_model(self.project, self.model.value()))

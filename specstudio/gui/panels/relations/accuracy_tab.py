@@ -108,7 +108,7 @@ class AccuracyTab(Tab[Advised]):
                 points = {
                     m: Points(x, result.errors[m], ids=table["id"], size=4, **styles[m]) for m in styles
                 }
-                trend = Curve(*running_median(x, errors), colour=Colour.INK)
+                trend = Curve(*running_median(x, errors), colour=Colour.INK, name="Running median")
                 layers = {"zero": Marker(y=0), **points, "running median": trend}
                 show_figure(plot, FigureContent(axis, y, layers, f"Unseen stars by {label_title(name)}"))
         edges = np.linspace(-3, 3, 49) * max(rms.get(method, 0) for method in styles)

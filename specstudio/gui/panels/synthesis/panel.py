@@ -171,7 +171,7 @@ class SynthesisPanel(Panel):
             show = (
                 [("Show the model", lambda: self.workspace.panel_wanted.emit("Model"))] if made.model else []
             )
-            built = f" It is {made.model}." if made.model else " They are too few for a model."
+            built = f" The model is called {made.model}." if made.model else " They are too few for a model."
             tell = self.messages.info if made.model and made.run.met and not failed else self.messages.warning
             tell(RUN, f"{made.run}{built}{failed}", *show)
 
