@@ -56,8 +56,10 @@ class Pacer:
         return self.hold is not None and job in self._held and not job.cancelled.is_set()
 
     def _working(self, running):
-        """A job that gives way to a held one is as good as held."""
+        """A job that gives way to a held one, or waits for a held edit, is as good as held."""
         due = [job for job in running.values() if not job.waits_for]
+        if any(job.is_edit and self._holds(job) for job in list(self._held)):
+            due = [job for job in due if not (job.is_edit or job.optional)]
         return {job for job in (*due, *list(self._busy)) if not self._holds(job)}
 
     def settle(self, window):

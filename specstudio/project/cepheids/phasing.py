@@ -17,14 +17,14 @@ from specstudio.engine.star_names import star_key
 from specstudio.engine.table import DataTable, as_text
 from specstudio.project.catalogue import positions
 from specstudio.project.cepheids.spectra import decisions_for, matches, own_catalogue, stored_decisions
-from specstudio.project.cepheids.stars import REMEMBERED, STARS, Solution, Star, get_star, solve
+from specstudio.project.cepheids.stars import REMEMBERED, Solution, Star, get_star, is_solved, solve
 from specstudio.project.codec import fingerprint
 from specstudio.project.store import Project, Shelf
 from specstudio.project.velocities import velocities
 
 REPHASE_SETTINGS = Shelf("rephase_settings", RephaseSettings)
-QUICK_OBSERVATIONS, QUICK_SPECTRA = 1500, 250
-"""Up to these sizes a star is solved between two frames."""
+QUICK_SPECTRA = 60
+"""For up to this many, shifts are proposed between two frames."""
 UNITS = {
     "rv": "km/s",
     "e_rv": "km/s",
@@ -279,10 +279,9 @@ def with_coordinates(spectra: DataTable, keys: Column, stars: Mapping[str, Star]
     return spectra.with_columns(columns)
 
 
-def is_small(project: Project, key: str) -> bool:
-    star = project.get(STARS, key)
-    n_observations = len(star.series) if star and star.series else 0
-    return n_observations <= QUICK_OBSERVATIONS and int(np.sum(matches(project) == key)) <= QUICK_SPECTRA
+def is_quick(project: Project, key: str) -> bool:
+    """Whether `solved_phasing` needs no job."""
+    return is_solved(get_star(project, key)) and int(np.sum(matches(project) == key)) <= QUICK_SPECTRA
 
 
 def solved_phasing(project: Project, key: str) -> Phasing:

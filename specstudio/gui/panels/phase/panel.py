@@ -32,9 +32,9 @@ from specstudio.gui.workspace import Workspace
 from specstudio.project.cepheids import edits
 from specstudio.project.cepheids.importing import ImportReport, import_tables
 from specstudio.project.cepheids.labels import CEPHEID_SHELVES, Stage, star_table, sync_labels
-from specstudio.project.cepheids.phasing import Phasing, is_small, solved_phasing
+from specstudio.project.cepheids.phasing import Phasing, is_quick, solved_phasing
 from specstudio.project.cepheids.spectra import matches, own_catalogue, unknown_stars
-from specstudio.project.cepheids.stars import STARS, get_star, is_solved
+from specstudio.project.cepheids.stars import STARS, get_star
 from specstudio.project.thermometer.measuring import MEASURED
 from specstudio.project.velocities import VELOCITY_SETUP
 
@@ -137,7 +137,7 @@ class PhasePanel(Panel):
         self.star_list.select_rows(np.flatnonzero(self.star_list.table["key"] == key))
         self.cancel("solve")
         # The first star waits for a job, so that the page and its tab are not built between the same frames.
-        if self.state and is_small(self.project, key) and is_solved(get_star(self.project, key)):
+        if self.state and is_quick(self.project, key):
             self._take(solved_phasing(self.project, key))
         else:
             # Until the job ends, the controls would show one star and edit another.
