@@ -24,24 +24,27 @@ ROWS = 100_000
 ELEMENTS = ["c", "n", "o", "na", "mg", "al", "si", "s", "k", "ca", "ti", "v", "mn", "ni", "cr", "co"]
 
 
-def fill(project, folder):
+def fill(project, folder, count=ROWS):
     """Made-up numbers in the columns of a fit of 19 labels, for four visits to each star."""
     random = np.random.default_rng(2)
     labels = {
-        name: random.normal(mean, mean / 9, ROWS)
+        name: random.normal(mean, mean / 9, count)
         for name, mean in {"teff": 5500, "logg": 3, "feh": 1}.items()
     }
-    numbers = random.permutation(ROWS)
-    labels |= {"name": np.char.add("visit ", numbers.astype("U6")), "mjd": random.uniform(58000, 59000, ROWS)}
+    numbers = random.permutation(count)
+    labels |= {
+        "name": np.char.add("visit ", numbers.astype("U6")),
+        "mjd": random.uniform(58000, 59000, count),
+    }
     labels["star"] = np.char.add("HD ", (numbers // 4).astype("U6"))
-    stack = SpectrumStack(np.linspace(5000, 5010, 200), np.ones((ROWS, 200), np.float32), None, AT_REST)
+    stack = SpectrumStack(np.linspace(5000, 5010, 200), np.ones((count, 200), np.float32), None, AT_REST)
     write_stack(folder / "long.fits", stack, DataTable(labels))
     load_files(project, [folder / "long.fits"])
     rows, setup = catalogue(project), fitting.FitSetup()
     names = column_units(dict.fromkeys(["teff", "logg", "feh", *(f"{it}_h" for it in ELEMENTS), "rv"], ""))
-    fits = {name: random.uniform(0.01, 0.1, ROWS) for name in list(names)[:132]}
-    fits |= {"teff": labels["teff"] + random.normal(0, 80, ROWS), "chi2_reduced": np.ones(ROWS)}
-    fits |= {"flags": random.choice(["", "poor_fit", "at_bound poor_fit"], ROWS), "id": rows["id"]}
+    fits = {name: random.uniform(0.01, 0.1, count) for name in list(names)[:132]}
+    fits |= {"teff": labels["teff"] + random.normal(0, 80, count), "chi2_reduced": np.ones(count)}
+    fits |= {"flags": random.choice(["", "poor_fit", "at_bound poor_fit"], count), "id": rows["id"]}
     fitting.store_batch(project, setup, fitting.batch_inputs(project, setup), rows, DataTable(fits))
 
 

@@ -16,6 +16,7 @@ from specstudio.engine.table import DataTable
 from specstudio.io.spectra import write_stack
 from specstudio.project.synthesis.codes import CodeSettings
 from specstudio.project.synthesis.in_project import CODE_SETUP
+from tests.benchmarks.bench_columns import fill
 from tests.benchmarks.bench_project import write_harps_files
 from tests.benchmarks.harness import best_time, duration
 from tests.benchmarks.heartbeat import Heartbeat
@@ -156,6 +157,19 @@ def test_cepheids(scale, three_ways, app, tmp_path):
         ["cepheid", "sample", *tables, "-o", "sample.fits"],
         lambda: app.panel("Phase"),
         lambda: (app.drop(*tables), app.tab("Sample")),
+    )
+
+
+@pytest.mark.parametrize("suffix", ["fits", "csv"])
+def test_export(scale, three_ways, app, tmp_path, suffix):
+    fill(app.project, tmp_path, 10_000 * scale)
+    app.will_pick(tmp_path / f"window.{suffix}")
+    three_ways(
+        f"Export the columns of {10_000 * scale:,} spectra with fits, as {suffix.upper()}",
+        lambda: specstudio.export_columns(app.project.path, output=f"api.{suffix}"),
+        ["columns", app.project.path, "-o", f"command.{suffix}"],
+        lambda: app.panel("Explore"),
+        lambda: app.click("Export…"),
     )
 
 
