@@ -68,6 +68,14 @@ def test_fit_options_and_a_bad_file(cli, folder):
     assert sorted(table["flags"]) == ["at_bound", "failed"]
 
 
+def test_a_calibration_that_does_harm_says_so(cli, folder):
+    """The model is right, so a few reference stars teach it only their noise."""
+    stars = draw_labels(6, seed=2, reach=0.7)
+    flux = np.array([noisy(flux_of(star), seed).flux for seed, star in enumerate(stars)])
+    write_stack("known.fits", SpectrumStack(WAVE, flux, None, INFO), table_of(stars))
+    assert "made most labels" in cli("psm", "calibrate", "model.fits", "known.fits", "-o", "c.fits").stderr
+
+
 def test_calibrate_on_a_table_of_some_labels(cli, folder):
     known = draw_labels(6, seed=2, reach=0.7)
     names = np.array([f"ref{number}" for number in range(6)])
@@ -88,6 +96,7 @@ def test_calibrate_on_a_table_of_some_labels(cli, folder):
         "c.fits",
     )
     assert "calibrated on 6" in result.stdout and "Rms error of held-out stars: Teff" in result.stdout
+    assert "made most labels" not in result.stderr
     stars = read_table("s.csv")
     before, after = (
         np.abs(stars[name] - stars["known_teff"]).mean() for name in ("uncalibrated_teff", "teff")

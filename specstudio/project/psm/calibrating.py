@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
+
 from specstudio.engine.errors import InputError
 from specstudio.engine.folds import assign_folds
 from specstudio.engine.progress import SILENT, Progress
@@ -23,6 +25,8 @@ from specstudio.project.store import Project
 
 TEST_FOLDS = 5
 """One of so many is held back for the test."""
+CLEARLY_WORSE = 1.3
+"""Times the rms before calibration. That of a few dozen stars is uncertain by half as much."""
 
 
 def calibrate_on(
@@ -56,6 +60,13 @@ def calibrate_on(
         remarks.append(
             f"Fewer than {FEWEST_STARS} stars cannot measure the errors, so fits keep the usual systematic "
             "errors and the flag 'uncalibrated'."
+        )
+    elif trial is not None and (trial.rms() > CLEARLY_WORSE * trial.rms(before=True)).sum() > (
+        np.isfinite(trial.rms()).sum() / 2
+    ):
+        remarks.append(
+            "Calibrating made most labels of held-out stars worse. Keep to the model as it was, "
+            "or use more reference stars, or better spectra and labels."
         )
     return found, " ".join(filter(None, remarks))
 

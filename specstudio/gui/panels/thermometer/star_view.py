@@ -146,6 +146,8 @@ class StarView(Tab[Results]):
         self.reddening_text.setText(
             f"The labels would agree with E(B−V) = {found.ebv + found.ebv_change:.3f} in place of "
             f"{found.ebv:.3f}: a change of {found.ebv_change:+.3f} mag."
+            if round(found.ebv_change, 3)
+            else f"The labels agree with E(B−V) = {found.ebv:.3f} as it is."
         )
 
 
