@@ -197,6 +197,9 @@ class MainWindow(QMainWindow):
         self.pages.enter(self.workspace)
 
     def _leave(self, *, for_good: bool = False) -> None:
+        # A field acts on what was typed when it loses the focus, which must be while its project is open.
+        if (focused := self.focusWidget()) is not None:
+            focused.clearFocus()
         self.pages.job_messages.clear(*self.pages.job_messages.shown)
         self.jobs.stop_all(wait_for_all=for_good)
         self.workspace.blockSignals(True)

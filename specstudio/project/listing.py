@@ -109,9 +109,11 @@ def _views(columns: Columns) -> dict[str, list[str]]:
     first = [name for name in groups.get(LABELS_GROUP, ()) if name in _HEADLINES]
     main, rest = list(first), dict(groups)
     for kind in results_in(table):
-        names = [it for it in rest.pop(kind.group) if f"e_{it}" in table or it == kind.column("phase")]
+        # A table that was joined again may have any few of a result's columns.
+        own = rest.pop(kind.group, [])
+        names = [it for it in own if f"e_{it}" in table or it == kind.column("phase")]
         usual = [it for it in map(kind.column, _HEADLINES) if it in names]
-        main += [*(usual or names[:_MAIN_RESULTS]), kind.column("flags")]
+        main += [*(usual or names[:_MAIN_RESULTS]), *{kind.column("flags")}.intersection(own)]
     main += [name for names in rest.values() for name in names]
     if "star" in main and np.array_equal(table["star"], table["name"]):
         main.remove("star")

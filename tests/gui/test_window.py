@@ -5,6 +5,7 @@ from importlib import import_module
 
 import pytest
 from PySide6.QtCore import QAbstractItemModel, QPoint, QUrl
+from PySide6.QtTest import QTest
 
 from specstudio import gui
 from specstudio.engine.errors import InputError
@@ -87,3 +88,15 @@ def test_no_class_hides_a_method_of_qt_by_accident():
                 own = {name for name in vars(kind) if re.fullmatch("[a-z]+", name)}
                 meant = {"data", "flags"} if issubclass(kind, QAbstractItemModel) else {"paint"}
                 assert not {name for name in own for base in bases if hasattr(base, name)} - meant, kind
+
+
+def test_a_field_that_is_being_typed_in_starts_no_job_once_its_project_is_closed(app, tmp_path):
+    app.drop(labelled_stack(tmp_path / "stack.fits"))
+    view = app.panel("Data").own_label_view
+    app.click("Labels from names or headers…")
+    view.cards.setFocus()
+    QTest.keyClicks(view.cards, "AIRMASS")
+    app.window.set_project(Project.create())
+    view.preview()
+    assert not view.is_running("found labels")
+    app.settle()

@@ -17,6 +17,7 @@ from specstudio.project.column_export import columns_recipe, columns_to_export
 from specstudio.project.column_names import FIT, column_groups, column_title
 from specstudio.project.columns import all_columns, out_of_date, project_columns
 from specstudio.project.joining import Join, join_labels
+from specstudio.project.listing import MAIN_COLUMNS, listing_of
 from specstudio.project.loading import load_files, remove_spectra
 from specstudio.project.plotting.points import plotted
 from specstudio.project.plotting.presets import residuals
@@ -231,3 +232,13 @@ def test_a_star_counts_as_trained_on_by_any_of_its_spectra(project):
 def test_a_cepheid_without_data_has_no_phases(project):
     store(project, "Add a star", stars={"hd1": Star("HD 1")})
     assert "cepheid_phase" not in all_columns(project)
+
+
+@pytest.mark.parametrize(
+    "columns", [{"fit_flagged": ["no"]}, {"fit_flagged": [""], "fit_flags": [""]}, {"fit_flagged": [np.nan]}]
+)
+def test_remains_of_results_in_a_joined_table_can_be_listed(project, columns):
+    own = {"name": catalogue(project)["name"][:1], "vmag": [7.0], **columns}
+    join_labels(project, "export.csv", DataTable({k: np.array(v) for k, v in own.items()}), Join("name"))
+    listing = listing_of(project, project_columns(project), Selection(), "", MAIN_COLUMNS)
+    assert "vmag" in listing.found

@@ -63,6 +63,8 @@ class View(QWidget):
 
         The plots or tables in `over` say that they are being computed until it ends. `Job` has the rest.
         """
+        if self.workspace.signalsBlocked():
+            return  # The project has been closed, and this view is about to go.
         # An error stays until the user tries something else, and is not swept away by a redraw.
         self.messages.clear(name, *["error"] * (optional and asked))
 
