@@ -132,16 +132,23 @@ def _scattered(names: Column, directions: Floats) -> Bools:
     """Whether each spectrum's name is found all over the sky."""
     which = np.unique(names, return_inverse=True)[1]
     placed = np.flatnonzero(np.isfinite(directions[:, 0]))
-    places = np.unique(np.c_[which[placed], np.round(directions[placed] / OTHER_POSITION)], axis=0)
+    places = _distinct(np.c_[which[placed], np.round(directions[placed] / OTHER_POSITION)])
     # One star at the corner of a cell can stand in all that meet there.
     return (np.bincount(places[:, 0].astype(int), minlength=which.max() + 1) > 2**3)[which]
 
 
 def _equal(values: Column, among: Bools) -> Ints:
     """[pair, 2]: each of these rows, and the first of them with the same values."""
+    # np.unique(axis=0) holds the interpreter, which stalls the window on a survey.
     rows = np.flatnonzero(among)
-    _, first, which = np.unique(values[rows], axis=0, return_index=True, return_inverse=True)
-    return np.column_stack([rows, rows[first[which.ravel()]]])
+    rows = rows[np.lexsort(values[rows].T)]
+    starts = np.ones(len(rows), bool)
+    starts[1:] = (values[rows[1:]] != values[rows[:-1]]).any(axis=1)
+    return np.column_stack([rows, rows[starts][np.cumsum(starts) - 1]])
+
+
+def _distinct(values: Column) -> Column:
+    return values[np.unique(_equal(values, np.ones(len(values), bool))[:, 1])]
 
 
 def _near(points: Floats, among: Bools) -> Ints:
@@ -160,7 +167,7 @@ def _same_position(directions: Floats, stated_keys: Column) -> Ints:
         return np.empty((0, 2), int)
     pairs = _near(directions / SAME_POSITION, placed)
     place = _connected(pairs, len(placed))
-    aliases = np.unique(np.c_[place, np.unique(stated_keys, return_inverse=True)[1]], axis=0)
+    aliases = _distinct(np.c_[place, np.unique(stated_keys, return_inverse=True)[1]])
     return pairs[np.bincount(aliases[:, 0])[place[pairs[:, 0]]] <= MOST_ALIASES]
 
 
@@ -176,7 +183,7 @@ def _repeats(values: Floats, named: Bools) -> Iterator[Ints]:
     # From quantiles of the distinct values, so that neither a wild value nor a common one sets the scale.
     sigma = [np.diff(np.nanpercentile(np.unique(column), [16, 84]))[0] / 2 for column in values.T]
     scaled = values / sigma
-    for pattern in np.unique(known[known.any(axis=1)], axis=0):
+    for pattern in _distinct(known[known.any(axis=1)]):
         rows, n_labels = (known == pattern).all(axis=1), int(pattern.sum())
         if n_labels >= FEWEST_TELLING_LABELS:
             yield _equal(values[:, pattern], rows)

@@ -1,5 +1,6 @@
 """Each main job through the API, the command line and the window, on fresh simulated files of two sizes."""
 
+import gc
 import subprocess
 import sys
 from dataclasses import replace
@@ -39,6 +40,8 @@ def three_ways(report, app, scale):
         """The command's time includes starting Python. The window's is from the click to the drawn result."""
         words = [sys.executable, "-m", "specstudio", *map(str, command)]
         by_command = best_time(lambda: subprocess.run(words, check=True, capture_output=True), 1)
+        # As the application does once it has imported its panels.
+        gc.freeze()
         with Heartbeat() as beat:
             loading, in_window = best_time(load, 1), best_time(click, 1)
         assert not app.window.messages.text("error")

@@ -49,6 +49,9 @@ class Driver:
     def quit(self):
         self._monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
         self.window.close()
+        # Here the process lives on, and the panels' parts without a parent would hold the project.
+        for panel in self.window.pages.panels.values():
+            panel.discard()
         self.window.deleteLater()
 
     def restart(self, size=(1280, 720)):
