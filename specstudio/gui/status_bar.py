@@ -66,7 +66,10 @@ class StatusBar(QStatusBar):
         if running:
             # A job that reports no fraction gets the bar that only shows that it is alive.
             self.progress.setMaximum(1000 if running[0].fraction else 0)
+            # Otherwise setValue paints at once, and with it all else in the window that is due.
+            self.progress.setUpdatesEnabled(False)
             self.progress.setValue(int(1000 * running[0].fraction))
+            self.progress.setUpdatesEnabled(True)
         else:
             self.job_menu.hide()
 
