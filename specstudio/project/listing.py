@@ -113,7 +113,9 @@ def _views(columns: Columns) -> dict[str, list[str]]:
         own = rest.pop(kind.group, [])
         names = [it for it in own if f"e_{it}" in table or it == kind.column("phase")]
         usual = [it for it in map(kind.column, _HEADLINES) if it in names]
-        main += [*(usual or names[:_MAIN_RESULTS]), *{kind.column("flags")}.intersection(own)]
+        main += usual or names[:_MAIN_RESULTS]
+        if kind.column("flags") in own:
+            main.append(kind.column("flags"))
     main += [name for names in rest.values() for name in names]
     if "star" in main and np.array_equal(table["star"], table["name"]):
         main.remove("star")

@@ -13,7 +13,7 @@ from specstudio.engine.psm.error_model import absolute_errors
 from specstudio.engine.psm.fit_settings import FitSettings
 from specstudio.engine.psm.model import SpectralModel
 from specstudio.engine.psm.training_stars import find_stars
-from specstudio.engine.psm.trial import FEWEST_STARS
+from specstudio.engine.psm.trial import FEWEST_STARS, Trial
 from specstudio.engine.psm.validate import ErrorSet
 from specstudio.engine.table import DataTable
 from specstudio.project.catalogue import SUBSETS, Selection, Subset, check_any_chosen, rows_for, select
@@ -61,14 +61,17 @@ def calibrate_on(
             f"Fewer than {FEWEST_STARS} stars cannot measure the errors, so fits keep the usual systematic "
             "errors and the flag 'uncalibrated'."
         )
-    elif trial is not None and (trial.rms() > CLEARLY_WORSE * trial.rms(before=True)).sum() > (
-        np.isfinite(trial.rms()).sum() / 2
-    ):
+    elif trial is not None and _did_harm(trial):
         remarks.append(
             "Calibrating made most labels of held-out stars worse. Keep to the model as it was, "
             "or use more reference stars, or better spectra and labels."
         )
     return found, " ".join(filter(None, remarks))
+
+
+def _did_harm(trial: Trial) -> bool:
+    after, before = trial.rms(), trial.rms(before=True)
+    return bool((after > CLEARLY_WORSE * before).sum() > np.isfinite(after).sum() / 2)
 
 
 def add_calibrated(
